@@ -2,7 +2,7 @@ import * as v from 'valibot'
 import { parseAmount } from '../shared/amount.ts'
 import { assetsOf, type Chain } from '../shared/assets.ts'
 import { digestOf } from '../shared/digest.ts'
-import { capsOn } from '../shared/policy/caps.ts'
+import { capsOn, defaultFeeCeiling } from '../shared/policy/caps.ts'
 import { USD } from '../shared/policy/document.ts'
 import type { Facts } from '../shared/policy/facts.ts'
 import { decideSpend } from '../shared/policy/spend.ts'
@@ -115,6 +115,15 @@ export function judge(wallet: Wallet, action: Action, { agent, confidence, evide
 export function overMaxFee(fee: Money | undefined, maxFee: string | undefined): Violation[] {
   if (!fee || maxFee === undefined || parseAmount(fee.amount) <= parseAmount(maxFee)) return []
   const message = `The fee is now up to ${fee.amount} ${fee.symbol}, above the ${maxFee} that was agreed.`
+  return [block('max_fee', message)]
+}
+
+/** The owner's signatures are outside the fee limit, so each has a ceiling of its own. */
+export function overCeiling(fee: Money | undefined, maxFee: string | undefined): Violation[] {
+  if (!fee || maxFee !== undefined) return overMaxFee(fee, maxFee)
+  const ceiling = defaultFeeCeiling(fee.symbol)
+  if (parseAmount(fee.amount) <= parseAmount(ceiling)) return []
+  const message = `The fee is up to ${fee.amount} ${fee.symbol}, above the ${ceiling} that is allowed unless the owner names a fee.`
   return [block('max_fee', message)]
 }
 

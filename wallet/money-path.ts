@@ -8,7 +8,7 @@ import type { Request } from '../shared/request.ts'
 import { DAY, within } from '../shared/time.ts'
 import type { Asker, Submission } from '../shared/wallet-api.ts'
 import { parseRequest } from './actions/requests.ts'
-import { decide, overMaxFee, overShownFee, prepare } from './decide.ts'
+import { decide, overCeiling, overShownFee, prepare } from './decide.ts'
 import type { Intent, Plan } from './plan.ts'
 import type { ProposalRecord } from './record.ts'
 import { type Identity, identify, unlessRepeated } from './repeats.ts'
@@ -78,7 +78,7 @@ async function run(wallet: Wallet, job: Job): Promise<Proposal> {
     if (feeNow) action.fee = valuedLike(feeNow(), action.fee)
     const violations = [
       ...decide(wallet, prepared, approved !== undefined),
-      ...overMaxFee(action.fee, job.maxFee),
+      ...(asker.agent === OWNER ? overCeiling(action.fee, job.maxFee) : []),
       ...overShownFee(action.fee, shown),
     ]
     const decision = decisionOf(violations)

@@ -13,6 +13,13 @@ export const DEFAULT_FEE_CAPS: ReadonlyMap<string, Cap> = new Map(
   ]),
 )
 
+/** For a gas coin that Purser does not know. */
+const FALLBACK_FEE_CEILING = '0.02'
+
+/** The most that one of the owner's signatures may cost where the owner named no fee. */
+export const defaultFeeCeiling = (symbol: string): string =>
+  DEFAULT_FEE_CAPS.get(symbol)?.amount ?? FALLBACK_FEE_CEILING
+
 const NOUNS: Record<Cap['type'], string> = {
   max_per_tx: 'limit per transaction',
   max_per_day: 'daily limit',

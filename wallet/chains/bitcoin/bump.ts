@@ -2,7 +2,7 @@ import { valuedLike } from '../../../shared/dollars.ts'
 import { PurserError } from '../../../shared/errors.ts'
 import { decideFee } from '../../../shared/policy/spend.ts'
 import { OWNER } from '../../../shared/proposal.ts'
-import { factsOf, overMaxFee } from '../../decide.ts'
+import { factsOf, overCeiling, overMaxFee } from '../../decide.ts'
 import { draftOf, freeCoins, parentsOf } from './coins.ts'
 import { feeAt, RELAY_RATE } from './fees.ts'
 import { MAX_INPUTS } from './history.ts'
@@ -113,6 +113,9 @@ export async function bump(spender: Spender, root: OpenPayment, rate: number, ho
     const most = how === 'automatic' ? rate : Math.floor((MAX_RISE * 1000 * lead.fee) / lead.vbytes)
     const replacements = signFamily(spender, keys, family, Math.min(rate, most), how)
     if (how === 'automatic') refuseOverLimit(spender, replacements)
+    const [refusal] = replacements.flatMap(({ next }) => overCeiling(inBtc(next.fee), undefined))
+    if (refusal && how !== 'automatic')
+      throw new PurserError(refusal.rule, refusal.message, 'Check the server, and try again.')
 
     for (const { payment, next } of replacements) {
       const { record, attempts } = payment

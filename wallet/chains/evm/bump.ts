@@ -1,8 +1,9 @@
 import { formatAmount, fromBaseUnits, parseAmount } from '../../../shared/amount.ts'
 import { valuedLike } from '../../../shared/dollars.ts'
+import { PurserError } from '../../../shared/errors.ts'
 import { decideFee } from '../../../shared/policy/spend.ts'
 import { OWNER, type Violation } from '../../../shared/proposal.ts'
-import { factsOf, overMaxFee } from '../../decide.ts'
+import { factsOf, overCeiling, overMaxFee } from '../../decide.ts'
 import type { ProposalRecord } from '../../record.ts'
 import type { Evm } from './evm.ts'
 import { feeInCoin, outbid, type Rates } from './fees.ts'
@@ -49,6 +50,9 @@ export function bump(
         record.proposal.note = `It waits for lower fees, or for the owner to speed it up. ${refusal.message}`
         return false
       }
+    } else {
+      const [refusal] = overCeiling(feeInCoin(evm, rates.maxFeePerGas * BigInt(transaction.gas)), undefined)
+      if (refusal) throw new PurserError(refusal.rule, refusal.message, 'Check the node, and try again.')
     }
 
     const cancels = (how === 'cancel' && !transaction.cleansUp) || last.cancels
