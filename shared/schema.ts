@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { PurserError } from './errors.ts'
-import { quote, visible } from './text.ts'
+import { quote, visible } from './wording/text.ts'
 
 export function describeIssue(issue: v.BaseIssue<unknown>): string {
   const path = v.getDotPath(issue)

@@ -1,5 +1,5 @@
-import type { Evidence, Label, Near, NearKind, Origin } from '../shared/origin.ts'
-import type { Action, Money, Status, Violation } from '../shared/proposal.ts'
+import type { Evidence, Label, Near, NearKind, Origin } from '../shared/messages/origin.ts'
+import type { Action, Money, Status, Violation } from '../shared/money/proposal.ts'
 import { capital, dollars, moment, money, roundedUp } from './format.ts'
 import { html } from './html.ts'
 import { badge, facts, notice, quoted, type Tone } from './parts.ts'

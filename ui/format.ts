@@ -1,5 +1,5 @@
-import { formatDollars } from '../shared/dollars.ts'
-import type { Money } from '../shared/proposal.ts'
+import { formatDollars } from '../shared/money/dollars.ts'
+import type { Money } from '../shared/money/proposal.ts'
 import { DAY, HOUR, MINUTE } from '../shared/time.ts'
 
 // Amounts are typed with a dot, so they are shown with one whatever the browser's language.

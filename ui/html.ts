@@ -1,5 +1,5 @@
 import { type TemplateResult, html as template } from 'lit'
-import { visible } from '../shared/text.ts'
+import { visible } from '../shared/wording/text.ts'
 
 const PROPERTY = /\s\.\w+=$/
 

@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { ErrorBody, PurserError } from '../shared/errors.ts'
+import { SESSION_HEADER } from '../shared/messages/ui-api.ts'
 import { parse } from '../shared/schema.ts'
-import { SESSION_HEADER } from '../shared/ui-api.ts'
 
 /**
  * The session's secret is kept only in this variable. A browser writes cookies and web storage to disk,

@@ -1,8 +1,8 @@
-import type { Event } from '../shared/daemon-api.ts'
 import { type ErrorBody, errorBody } from '../shared/errors.ts'
+import type { Event } from '../shared/messages/daemon-api.ts'
+import { Push, type Snapshot } from '../shared/messages/ui-api.ts'
 import { parse } from '../shared/schema.ts'
 import { sleep } from '../shared/time.ts'
-import { Push, type Snapshot } from '../shared/ui-api.ts'
 import { access, fetchOwn } from './http.ts'
 import { redraw } from './redraw.ts'
 

@@ -1,4 +1,4 @@
-import { type Mark, markOf } from '../shared/network.ts'
+import { type Mark, markOf } from '../shared/config/network.ts'
 import { capital } from './format.ts'
 import { html } from './html.ts'
 import { live } from './live.ts'

@@ -1,4 +1,4 @@
-import type { Sealed } from '../shared/sealed.ts'
+import type { Sealed } from '../shared/config/sealed.ts'
 import { wallet } from './calls.ts'
 import { live, onEvent, RECONNECTED } from './live.ts'
 

@@ -1,6 +1,6 @@
-import { caller } from '../shared/api.ts'
 import { PurserError } from '../shared/errors.ts'
-import { openApi } from '../shared/ui-api.ts'
+import { caller } from '../shared/messages/api.ts'
+import { openApi } from '../shared/messages/ui-api.ts'
 import { openDialog } from './dialog.ts'
 import { form, secretField } from './form.ts'
 import { html } from './html.ts'

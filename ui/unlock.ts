@@ -1,5 +1,5 @@
 import { PurserError } from '../shared/errors.ts'
-import type { Unlocked } from '../shared/secret-api.ts'
+import type { Unlocked } from '../shared/messages/secret-api.ts'
 import { app } from './calls.ts'
 import { openDialog, toast } from './dialog.ts'
 import { form, labelled, secretField, selectField, type Values } from './form.ts'

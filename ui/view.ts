@@ -1,7 +1,7 @@
 import { AsyncDirective, directive } from 'lit/async-directive.js'
 import { keyed } from 'lit/directives/keyed.js'
-import type { Event } from '../shared/daemon-api.ts'
 import { type ErrorBody, errorBody } from '../shared/errors.ts'
+import type { Event } from '../shared/messages/daemon-api.ts'
 import { sleep } from '../shared/time.ts'
 import { onEvent, RECONNECTED } from './live.ts'
 import { redraw } from './redraw.ts'

@@ -1,4 +1,4 @@
-import { digestOf } from '../shared/digest.ts'
+import { digestOf } from '../shared/store/digest.ts'
 import { act, app, wallet } from './calls.ts'
 import { openDialog, toast } from './dialog.ts'
 import { form } from './form.ts'

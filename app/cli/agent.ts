@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { DEFAULT_AGENT } from '../../shared/proposal.ts'
+import { DEFAULT_AGENT } from '../../shared/money/proposal.ts'
 import { addAgent, parseAgentName, revokeAgent } from '../owner/agents.ts'
 import { asOwner } from '../owner/session.ts'
 import { type Define, examples, homeOf } from './command.ts'

@@ -1,8 +1,8 @@
-import type { Approval } from '../../shared/approval.ts'
-import { formatDollars } from '../../shared/dollars.ts'
-import type { Evidence, Label, Near, Origin } from '../../shared/origin.ts'
-import type { Action, Money, Proposal, Status, Violation } from '../../shared/proposal.ts'
-import { visible } from '../../shared/text.ts'
+import type { Approval } from '../../shared/messages/approval.ts'
+import type { Evidence, Label, Near, Origin } from '../../shared/messages/origin.ts'
+import { formatDollars } from '../../shared/money/dollars.ts'
+import type { Action, Money, Proposal, Status, Violation } from '../../shared/money/proposal.ts'
+import { visible } from '../../shared/wording/text.ts'
 import { bold, dim, fields, green, indent, inverse, type Line, red, timeOf, yellow } from './output.ts'
 
 const QUOTE_MARGIN = 10

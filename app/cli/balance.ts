@@ -1,4 +1,4 @@
-import { formatDollars } from '../../shared/dollars.ts'
+import { formatDollars } from '../../shared/money/dollars.ts'
 import { type Define, examples, homeOf } from './command.ts'
 import { withWallet } from './daemon.ts'
 import { bold, dim, red, report, table } from './output.ts'

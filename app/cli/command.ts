@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander'
+import type { Mark } from '../../shared/config/network.ts'
 import { PurserError } from '../../shared/errors.ts'
-import type { Mark } from '../../shared/network.ts'
-import { findHome, type Home } from '../home.ts'
+import { findHome, type Home } from '../home/home.ts'
 
 /** A command file's default export: gives the command its arguments, options and action. */
 export type Define = (command: Command) => void

@@ -1,6 +1,6 @@
 import { findClient, installedClients, placesOf, thisMachine } from '../clients/client.ts'
 import { connect, walletEntry } from '../clients/connect.ts'
-import { namedToken } from '../token.ts'
+import { namedToken } from '../home/token.ts'
 import { placeLine } from './client-list.ts'
 import { type Define, examples, usage } from './command.ts'
 import { count, dim, green, indent, type Line, report } from './output.ts'

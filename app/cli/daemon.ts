@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
-import { locked, notInitialized } from '../../shared/vault-file.ts'
+import { locked, notInitialized } from '../../shared/store/vault-file.ts'
 import { connectDaemon, type DaemonClient, ensureDaemon } from '../daemon/client.ts'
-import type { Home } from '../home.ts'
+import type { Home } from '../home/home.ts'
 
 type Work<T> = (daemon: DaemonClient) => Promise<T>
 

@@ -1,5 +1,5 @@
 import { Option } from 'commander'
-import { diagnose } from '../doctor/doctor.ts'
+import { diagnose } from '../owner/doctor/doctor.ts'
 import { type Define, examples } from './command.ts'
 import { dim, green, type Line, red, report, table, yellow } from './output.ts'
 import { agentHomeOf, withRemoteOptions } from './remote.ts'

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { notInitialized } from '../../shared/vault-file.ts'
+import { notInitialized } from '../../shared/store/vault-file.ts'
 import { ifRunning } from '../daemon/client.ts'
 import { type Define, homeOf } from './command.ts'
 import { report } from './output.ts'

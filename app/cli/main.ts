@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander'
 import { errorBody } from '../../shared/errors.ts'
-import { VERSION } from '../install.ts'
+import { VERSION } from '../home/install.ts'
 import { sandboxCommands } from '../sandbox/commands.ts'
 import { type CommandTable, examples, exitCodeOf, globalsOf, usage } from './command.ts'
 import { gateCommands } from './gate/table.ts'

@@ -1,5 +1,5 @@
 import { pipeStdio } from '../daemon/stdio.ts'
-import { namedToken } from '../token.ts'
+import { namedToken } from '../home/token.ts'
 import type { Define } from './command.ts'
 import { agentHomeOf, withRemoteOptions } from './remote.ts'
 

@@ -1,6 +1,6 @@
 import { styleText } from 'node:util'
 import type { Command } from 'commander'
-import { visible } from '../../shared/text.ts'
+import { visible } from '../../shared/wording/text.ts'
 import { globalsOf } from './command.ts'
 
 type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'inverse'

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import type { Proposal } from '../../shared/proposal.ts'
+import type { Proposal } from '../../shared/money/proposal.ts'
 import { proposalLines } from './approval-card.ts'
 import { type Line, report } from './output.ts'
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { Proposal } from '../../shared/proposal.ts'
+import { Proposal } from '../../shared/money/proposal.ts'
 import { homeOf } from './command.ts'
 import { withWallet } from './daemon.ts'
 import { reportProposal } from './proposal.ts'

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path'
 import type { Command } from 'commander'
-import { isLoopbackUrl } from '../../shared/loopback.ts'
-import type { Home } from '../home.ts'
-import { readTokenFile } from '../token.ts'
+import { isLoopbackUrl } from '../../shared/config/loopback.ts'
+import type { Home } from '../home/home.ts'
+import { readTokenFile } from '../home/token.ts'
 import { homeOf, usage } from './command.ts'
 
 /** Lets a command use a daemon that runs as another user or on another machine. */

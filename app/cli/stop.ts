@@ -1,5 +1,5 @@
 import { stopDaemon } from '../daemon/client.ts'
-import { refuseOnDevice } from '../pairing/paired.ts'
+import { refuseOnDevice } from '../features/pairing/paired.ts'
 import { type Define, homeOf } from './command.ts'
 import { report } from './output.ts'
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs'
 import type { Command } from 'commander'
-import { notInitialized } from '../../shared/vault-file.ts'
-import { refuseOnDevice } from '../pairing/paired.ts'
-import { agentToken, rotateToken } from '../token.ts'
+import { notInitialized } from '../../shared/store/vault-file.ts'
+import { refuseOnDevice } from '../features/pairing/paired.ts'
+import { agentToken, rotateToken } from '../home/token.ts'
 import { type Define, examples, homeOf } from './command.ts'
 import { report } from './output.ts'
 

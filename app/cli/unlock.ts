@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from 'commander'
-import { markOf } from '../../shared/network.ts'
-import type { Unlocked } from '../../shared/secret-api.ts'
+import { markOf } from '../../shared/config/network.ts'
+import type { Unlocked } from '../../shared/messages/secret-api.ts'
 import { unlock } from '../owner/unlock.ts'
 import { type Define, examples, homeOf } from './command.ts'
 import { showMark } from './network.ts'

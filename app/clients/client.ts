@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { PurserError } from '../../shared/errors.ts'
-import { quote } from '../../shared/text.ts'
+import { quote } from '../../shared/wording/text.ts'
 
 /** What decides where clients keep their files. */
 export interface Machine {

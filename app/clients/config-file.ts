@@ -1,9 +1,9 @@
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { type Node, type ParseError, printParseErrorCode } from 'jsonc-parser'
-import { digestOf } from '../../shared/digest.ts'
 import { messageOf, PurserError } from '../../shared/errors.ts'
-import type { Home } from '../home.ts'
+import { digestOf } from '../../shared/store/digest.ts'
+import type { Home } from '../home/home.ts'
 import { membersOf, treeOf } from './json-text.ts'
 
 const MAX_FILE_MEGABYTES = 64

@@ -1,8 +1,8 @@
 import { win32 } from 'node:path'
 import * as v from 'valibot'
 import { nodeCommand } from '../desktop/node.ts'
-import type { Home } from '../home.ts'
-import { built } from '../install.ts'
+import type { Home } from '../home/home.ts'
+import { built } from '../home/install.ts'
 import { setFirstItems, setKeys } from './json-text.ts'
 
 /** One server in a client's config. */

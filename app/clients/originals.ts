@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import * as v from 'valibot'
-import { parseStored } from '../../shared/format.ts'
-import { type Home, readText } from '../home.ts'
+import { parseStored } from '../../shared/store/format.ts'
+import { type Home, readText } from '../home/home.ts'
 
 const FORMAT = 1
 

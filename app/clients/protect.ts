@@ -1,7 +1,7 @@
 import { applyEdits, parse as parseJsonc } from 'jsonc-parser'
 import * as v from 'valibot'
 import { type ErrorBody, errorBody } from '../../shared/errors.ts'
-import type { Home } from '../home.ts'
+import type { Home } from '../home/home.ts'
 import type { Machine, Place } from './client.ts'
 import { readConfigFile, saveConfigFile } from './config-file.ts'
 import { Entry, isWrapped, launchOf, unwrapped, wrapped } from './entry.ts'

@@ -1,13 +1,13 @@
-import { type AlertSettings, alertsApi } from '../../shared/alerts.ts'
-import { dispatcher } from '../../shared/api.ts'
-import type { WalletSettings } from '../../shared/config.ts'
+import { type AlertSettings, alertsApi } from '../../shared/config/alerts.ts'
+import type { WalletSettings } from '../../shared/config/config.ts'
+import { markOf } from '../../shared/config/network.ts'
 import { messageOf } from '../../shared/errors.ts'
-import { markOf } from '../../shared/network.ts'
-import { rateLimit } from '../../shared/rate.ts'
+import { dispatcher } from '../../shared/messages/api.ts'
+import { rateLimit } from '../../shared/messages/rate-limit.ts'
 import { MINUTE } from '../../shared/time.ts'
-import { lowGas } from '../gas.ts'
-import { post } from '../webhook.ts'
 import type { Feature, Host } from './feature.ts'
+import { lowGas } from './low-gas.ts'
+import { post } from './webhook.ts'
 
 /** A daemon is locked for a moment while it is being unlocked, and asks come in bursts. */
 const SETTLE_MS = 3000

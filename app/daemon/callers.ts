@@ -1,9 +1,9 @@
-import type { Caller } from '../../shared/api.ts'
 import { PurserError } from '../../shared/errors.ts'
-import { DEFAULT_AGENT } from '../../shared/proposal.ts'
-import type { WalletApi } from '../../shared/wallet-api.ts'
-import type { Home } from '../home.ts'
-import { agentToken, tokenDigest } from '../token.ts'
+import type { Caller } from '../../shared/messages/api.ts'
+import type { WalletApi } from '../../shared/messages/wallet-api.ts'
+import { DEFAULT_AGENT } from '../../shared/money/proposal.ts'
+import type { Home } from '../home/home.ts'
+import { agentToken, tokenDigest } from '../home/token.ts'
 
 /** Gives the name of the agent behind a connection. It is asked at each call, so a revocation holds at once. */
 export type Who = () => Promise<string>

@@ -1,5 +1,5 @@
-import type { Event } from '../../shared/daemon-api.ts'
-import type { Entry } from '../../shared/ledger.ts'
+import type { Event } from '../../shared/messages/daemon-api.ts'
+import type { Entry } from '../../shared/messages/ledger.ts'
 import type { Events } from './feature.ts'
 
 const EVENTS_KEPT = 1000

@@ -1,9 +1,9 @@
 import { closeSync, mkdirSync, openSync } from 'node:fs'
 import { tryLock } from 'fs-native-extensions'
 import { PurserError } from '../../shared/errors.ts'
-import { openLink } from '../../shared/link.ts'
+import { openLink } from '../../shared/messages/link.ts'
 import { sleep } from '../../shared/time.ts'
-import type { Home } from '../home.ts'
+import type { Home } from '../home/home.ts'
 import { connectSocket } from './socket.ts'
 
 const PATIENCE_MS = 10_000

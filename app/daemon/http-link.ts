@@ -2,15 +2,15 @@ import { type IncomingMessage, type Server, ServerResponse } from 'node:http'
 import type { Socket } from 'node:net'
 import * as v from 'valibot'
 import { hasCode, PurserError } from '../../shared/errors.ts'
-import { MAX_MESSAGE_BYTES, openLink } from '../../shared/link.ts'
+import { MAX_MESSAGE_BYTES, openLink } from '../../shared/messages/link.ts'
 import { parse } from '../../shared/schema.ts'
 import { openMcpSession } from '../tools/mcp.ts'
 import type { Toolbox } from '../tools/toolbox.ts'
-import { sendError } from '../web.ts'
 import type { Who } from './callers.ts'
 import type { Feature } from './feature.ts'
 import type { OpenHost } from './host.ts'
 import { HEARTBEAT_MS, LINK_PROTOCOL } from './remote.ts'
+import { sendError } from './web.ts'
 
 /** Beside MCP, all that a token opens. */
 const GATE_METHODS = ['gate/open', 'gate/call', 'gate/wait', 'gate/read', 'gate/tools', 'gate/sync']

@@ -1,11 +1,11 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { PurserError } from '../../shared/errors.ts'
-import { failure, type Message, parseJson, parseMessage, respond } from '../../shared/link.ts'
+import { failure, type Message, parseJson, parseMessage, respond } from '../../shared/messages/link.ts'
 import { MCP_REVISIONS, openMcpSession } from '../tools/mcp.ts'
 import type { Toolbox } from '../tools/toolbox.ts'
-import { readBody, sendJson } from '../web.ts'
 import type { Who } from './callers.ts'
 import type { Listener, OpenHost } from './host.ts'
+import { readBody, sendJson } from './web.ts'
 
 const MAX_BATCH = 100
 const KEEP_ALIVE_MS = 25_000

@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { PurserError } from '../../shared/errors.ts'
-import { parseJson } from '../../shared/link.ts'
+import { parseJson } from '../../shared/messages/link.ts'
 import type { Toolbox } from '../tools/toolbox.ts'
-import { readBody, sendJson } from '../web.ts'
+import { readBody, sendJson } from './web.ts'
 
 /** GET /api/TOOL for reads, and POST /api/TOOL for any tool. */
 export async function serveRest(

@@ -1,14 +1,14 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http'
-import type { Config } from '../../shared/config.ts'
+import type { Config } from '../../shared/config/config.ts'
+import { isLoopbackHost } from '../../shared/config/loopback.ts'
 import { messageOf, PurserError } from '../../shared/errors.ts'
-import { isLoopbackHost } from '../../shared/loopback.ts'
 import type { Toolbox } from '../tools/toolbox.ts'
-import { listenAt, sendError } from '../web.ts'
 import type { Feature } from './feature.ts'
 import type { OpenHost } from './host.ts'
 import { serveLinks } from './http-link.ts'
 import { serveMcp } from './http-mcp.ts'
 import { serveRest } from './http-rest.ts'
+import { listenAt, sendError } from './web.ts'
 
 export interface Web {
   url: string | null

@@ -3,10 +3,10 @@ import { closeSync, mkdirSync, openSync } from 'node:fs'
 import type { Duplex } from 'node:stream'
 import { PurserError } from '../../shared/errors.ts'
 import { sleep } from '../../shared/time.ts'
-import { readConfig } from '../drafts.ts'
-import { type Home, readText } from '../home.ts'
-import { built } from '../install.ts'
-import { TWO_WAY } from '../isolate.ts'
+import { readConfig } from '../home/drafts.ts'
+import { type Home, readText } from '../home/home.ts'
+import { built } from '../home/install.ts'
+import { TWO_WAY } from './isolate.ts'
 
 const START_PATIENCE_MS = 30_000
 

@@ -1,7 +1,7 @@
 import { appendFileSync, copyFileSync, existsSync, renameSync, statSync, truncateSync } from 'node:fs'
-import type { Config } from '../../shared/config.ts'
+import type { Config } from '../../shared/config/config.ts'
 import { messageOf } from '../../shared/errors.ts'
-import { visible } from '../../shared/text.ts'
+import { visible } from '../../shared/wording/text.ts'
 
 const MAX_FILE_BYTES = 1024 * 1024
 const OLD_FILES = 3

@@ -1,8 +1,8 @@
 // The daemon's entry point: `node daemon.js HOME [--owner-pipe] [--foreground]`.
 // With --owner-pipe it replaces any running daemon, and file descriptor 3 is a pipe from the owner's client.
 import { errorBody, messageOf } from '../../shared/errors.ts'
-import { findHome } from '../home.ts'
-import { VERSION } from '../install.ts'
+import { findHome } from '../home/home.ts'
+import { VERSION } from '../home/install.ts'
 import type { Tool } from '../tools/tool.ts'
 import { createToolbox } from '../tools/toolbox.ts'
 import { openAlerts } from './alerts.ts'

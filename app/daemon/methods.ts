@@ -1,12 +1,12 @@
-import { dispatcher } from '../../shared/api.ts'
-import { daemonApi } from '../../shared/daemon-api.ts'
 import { PurserError } from '../../shared/errors.ts'
-import { unknownMethod } from '../../shared/link.ts'
-import { quote } from '../../shared/text.ts'
-import type { Ledger } from '../ledger/ledger.ts'
+import { dispatcher } from '../../shared/messages/api.ts'
+import { daemonApi } from '../../shared/messages/daemon-api.ts'
+import { unknownMethod } from '../../shared/messages/link.ts'
+import { quote } from '../../shared/wording/text.ts'
 import type { ApprovalDesk, Connection, Feature } from './feature.ts'
 import type { OpenHost } from './host.ts'
 import type { Web } from './http.ts'
+import type { Ledger } from './ledger/ledger.ts'
 
 export interface Parts {
   host: OpenHost

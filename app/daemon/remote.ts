@@ -3,7 +3,7 @@ import type { Duplex } from 'node:stream'
 import { json } from 'node:stream/consumers'
 import * as v from 'valibot'
 import { ErrorBody, messageOf, PurserError } from '../../shared/errors.ts'
-import { readTokenFile } from '../token.ts'
+import { readTokenFile } from '../home/token.ts'
 
 /** What HTTP is upgraded to: the lines of the local socket. */
 export const LINK_PROTOCOL = 'purser/1'

@@ -1,15 +1,15 @@
 import { lstatSync } from 'node:fs'
 import { createConnection } from 'node:net'
 import type { Duplex } from 'node:stream'
-import type { Home } from '../home.ts'
-import { isPaired } from '../pairing/paired.ts'
+import { isPaired } from '../features/pairing/paired.ts'
+import type { Home } from '../home/home.ts'
 
 /** A connection to the home's daemon, or undefined where none listens. One that is elsewhere throws instead. */
 export function connectSocket(home: Home): Promise<Duplex | undefined> {
   const { remote } = home
   if (remote) return import('./remote.ts').then(({ connectRemote }) => connectRemote(remote, home.token))
   if (isPaired(home))
-    return import('../pairing/connection.ts').then(({ connectToServer }) => connectToServer(home))
+    return import('../features/pairing/connection.ts').then(({ connectToServer }) => connectToServer(home))
   // A long home has its socket in /tmp, where another user could have put one first.
   const owner =
     process.getuid && !home.socket.startsWith(home.dir)

@@ -9,8 +9,8 @@ import {
   parseMessage,
   splitLines,
   tooLarge,
-} from '../../shared/link.ts'
-import type { Home } from '../home.ts'
+} from '../../shared/messages/link.ts'
+import type { Home } from '../home/home.ts'
 import { connectSocket, ensureSocket } from './socket.ts'
 
 const RECONNECT_MS = 1000

@@ -1,10 +1,10 @@
 import { closeSync } from 'node:fs'
 import { hasCode } from '../../shared/errors.ts'
-import { Entry } from '../../shared/ledger.ts'
+import { Entry } from '../../shared/messages/ledger.ts'
+import { walletApi } from '../../shared/messages/wallet-api.ts'
 import { parse } from '../../shared/schema.ts'
-import { walletApi } from '../../shared/wallet-api.ts'
-import type { Home } from '../home.ts'
-import { spawnIsolate, TWO_WAY } from '../isolate.ts'
+import type { Home } from '../home/home.ts'
+import { spawnIsolate, TWO_WAY } from './isolate.ts'
 import { superviseWorker } from './worker-process.ts'
 
 /** These may have taken effect before a lost answer, so they are never sent a second time. */

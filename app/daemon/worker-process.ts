@@ -1,9 +1,15 @@
 import type { ChildProcess } from 'node:child_process'
 import { once } from 'node:events'
 import type { Duplex } from 'node:stream'
-import { type Handler, type Link, openLink, type Duplex as Stream, splitLines } from '../../shared/link.ts'
+import {
+  type Handler,
+  type Link,
+  openLink,
+  type Duplex as Stream,
+  splitLines,
+} from '../../shared/messages/link.ts'
 import { sleep, within } from '../../shared/time.ts'
-import { pipeOf } from '../isolate.ts'
+import { pipeOf } from './isolate.ts'
 
 const STOP_PATIENCE_MS = 4000
 const MAX_LINE_BYTES = 64 * 1024

@@ -4,8 +4,8 @@ import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import { hasCode, PurserError } from '../../shared/errors.ts'
-import { type Home, readText } from '../home.ts'
-import { built } from '../install.ts'
+import { type Home, readText } from '../home/home.ts'
+import { built } from '../home/install.ts'
 
 /** Electron's own entry point would download a binary that is missing, so its record of one is read instead. */
 export function findElectron(from: string | URL = import.meta.url): string | undefined {

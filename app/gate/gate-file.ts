@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { parse } from 'jsonc-parser'
-import type { Config } from '../../shared/config.ts'
+import type { Config } from '../../shared/config/config.ts'
 import { PurserError } from '../../shared/errors.ts'
-import { readConfig } from '../drafts.ts'
-import { findHome, type Home, readText } from '../home.ts'
+import { readConfig } from '../home/drafts.ts'
+import { findHome, type Home, readText } from '../home/home.ts'
 
 /** The home for `--config FILE`: the one given as a flag, else the file's folder if that is a home, else the usual. */
 export function homeForConfig(file: string | undefined, flag: string | undefined): Home {

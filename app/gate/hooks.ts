@@ -3,11 +3,11 @@
 import { applyEdits, modify, parse } from 'jsonc-parser'
 import * as v from 'valibot'
 import { PurserError } from '../../shared/errors.ts'
-import type { Reading } from '../../shared/gate-api.ts'
+import type { Reading } from '../../shared/messages/gate-api.ts'
 import { remoteArgsOf } from '../clients/entry.ts'
 import { nodeCommand } from '../desktop/node.ts'
-import type { Home } from '../home.ts'
-import { built } from '../install.ts'
+import type { Home } from '../home/home.ts'
+import { built } from '../home/install.ts'
 
 const SERVER = 'claude-code'
 

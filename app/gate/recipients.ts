@@ -1,5 +1,5 @@
 // Which of a call's recipients the owner is shown.
-import type { Evidence } from '../../shared/origin.ts'
+import type { Evidence } from '../../shared/messages/origin.ts'
 import { type CompiledPolicy, isVouched } from '../../shared/policy/compile.ts'
 import { redactText } from './provenance/secret.ts'
 

@@ -1,8 +1,8 @@
+import { Mode } from '../../shared/config/gate.ts'
 import { messageOf, PurserError } from '../../shared/errors.ts'
-import type { GateState, Greeting, RunningGate } from '../../shared/gate-api.ts'
-import { Mode } from '../../shared/gate-config.ts'
+import type { GateState, Greeting, RunningGate } from '../../shared/messages/gate-api.ts'
 import type { Connection, Host } from '../daemon/feature.ts'
-import { watchSaves } from '../saved.ts'
+import { watchSaves } from '../home/watch-saves.ts'
 import type { CallLog } from './call-log.ts'
 import { readSettings, type Settings } from './settings.ts'
 

@@ -1,9 +1,9 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { AgentName } from '../../shared/agents.ts'
+import { AgentName } from '../../shared/messages/agents.ts'
 import { parse } from '../../shared/schema.ts'
-import type { Home } from '../home.ts'
-import { newToken, tokenDigest, tokenFileOf } from '../token.ts'
+import type { Home } from '../home/home.ts'
+import { newToken, tokenDigest, tokenFileOf } from '../home/token.ts'
 import { act, type Owner } from './actions.ts'
 
 export const parseAgentName = (name: string): string =>

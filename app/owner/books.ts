@@ -1,7 +1,7 @@
 import * as v from 'valibot'
-import type { LedgerEntry } from '../../shared/ledger.ts'
+import type { LedgerEntry } from '../../shared/messages/ledger.ts'
+import type { Proposal } from '../../shared/money/proposal.ts'
 import { type CompiledPolicy, findContact } from '../../shared/policy/compile.ts'
-import type { Proposal } from '../../shared/proposal.ts'
 import { csvLine } from './ledger-export.ts'
 
 /** A reorg can undo a row only while it is among this many latest ones. */

@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs'
-import { notInitialized } from '../../shared/vault-file.ts'
+import { notInitialized } from '../../shared/store/vault-file.ts'
 import { ifRunning } from '../daemon/client.ts'
-import type { Home } from '../home.ts'
-import { isPaired } from '../pairing/paired.ts'
+import { isPaired } from '../features/pairing/paired.ts'
+import type { Home } from '../home/home.ts'
 
 /** Needs no key and no daemon. The file comes first, since the isolate looks for it before each decision. */
 export async function freeze(home: Home): Promise<void> {

@@ -1,12 +1,12 @@
 import crypto from 'hypercore-crypto'
 import sodium from 'sodium-native'
 import { PurserError } from '../../shared/errors.ts'
-import type { KeyPair } from '../../shared/owner-proof.ts'
-import type { Credentials } from '../../shared/secret-api.ts'
-import { wrongPassphrase } from '../../shared/vault-file.ts'
-import { readVaultFile } from '../drafts.ts'
-import type { Home } from '../home.ts'
-import { isPaired } from '../pairing/paired.ts'
+import type { KeyPair } from '../../shared/messages/owner-proof.ts'
+import type { Credentials } from '../../shared/messages/secret-api.ts'
+import { wrongPassphrase } from '../../shared/store/vault-file.ts'
+import { isPaired } from '../features/pairing/paired.ts'
+import { readVaultFile } from '../home/drafts.ts'
+import type { Home } from '../home/home.ts'
 
 export const MIN_PASSPHRASE_LENGTH = 12
 
@@ -63,7 +63,7 @@ export async function newKeys(passphrase: string): Promise<OwnerKeys> {
 
 /** On a paired device the passphrase opens the device's own secrets, and its key signs. */
 async function deviceKeys(home: Home, passphrase: string): Promise<OwnerKeys> {
-  const { keyPairOf, openDeviceSecrets, readDeviceFile } = await import('../pairing/device.ts')
+  const { keyPairOf, openDeviceSecrets, readDeviceFile } = await import('../features/pairing/device.ts')
   const { credentials } = await derive(passphrase, Buffer.from(readDeviceFile(home).salt, 'hex'))
   return { credentials, signing: keyPairOf(openDeviceSecrets(home, credentials).signingSeed) }
 }

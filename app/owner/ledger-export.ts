@@ -1,6 +1,6 @@
-import type { LedgerEntry } from '../../shared/ledger.ts'
-import { visible } from '../../shared/text.ts'
-import type { Page } from '../../shared/wallet-api.ts'
+import type { LedgerEntry } from '../../shared/messages/ledger.ts'
+import type { Page } from '../../shared/messages/wallet-api.ts'
+import { visible } from '../../shared/wording/text.ts'
 
 const PAGE_SIZE = 1000
 

@@ -1,11 +1,11 @@
 import writeFileAtomic from 'write-file-atomic'
-import type { Approval } from '../../shared/approval.ts'
+import type { Draft, Sealed } from '../../shared/config/sealed.ts'
 import { hasCode, PurserError } from '../../shared/errors.ts'
+import type { Approval } from '../../shared/messages/approval.ts'
 import { addContact } from '../../shared/policy/edit.ts'
 import { parsePolicy } from '../../shared/policy/parse.ts'
-import type { Draft, Sealed } from '../../shared/sealed.ts'
-import { quote } from '../../shared/text.ts'
-import { type Home, readText } from '../home.ts'
+import { quote } from '../../shared/wording/text.ts'
+import { type Home, readText } from '../home/home.ts'
 
 /**
  * The policy in force with an approval's recipient added. It starts from the sealed text and not from

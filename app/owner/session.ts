@@ -1,5 +1,5 @@
 import { connectDaemon, ensureDaemon, stopDaemon } from '../daemon/client.ts'
-import type { Home } from '../home.ts'
+import type { Home } from '../home/home.ts'
 import type { Owner } from './actions.ts'
 import type { OwnerKeys } from './keys.ts'
 import { unlock } from './unlock.ts'

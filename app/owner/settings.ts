@@ -1,9 +1,9 @@
 import writeFileAtomic from 'write-file-atomic'
-import type { Config } from '../../shared/config.ts'
+import type { Config } from '../../shared/config/config.ts'
 import { setKeys, treeOf } from '../clients/json-text.ts'
 import { reloadDaemon } from '../daemon/client.ts'
-import { parseConfigText } from '../drafts.ts'
-import { type Home, readText } from '../home.ts'
+import { parseConfigText } from '../home/drafts.ts'
+import { type Home, readText } from '../home/home.ts'
 
 /** Changes one key of config.json, and keeps the comments and layout of the rest. */
 export async function setConfigKey<K extends keyof Config>(

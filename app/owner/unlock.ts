@@ -1,13 +1,13 @@
 import type { ChildProcess } from 'node:child_process'
-import { caller } from '../../shared/api.ts'
 import { hasCode } from '../../shared/errors.ts'
-import { openLink } from '../../shared/link.ts'
-import { secretApi, type Unlocked } from '../../shared/secret-api.ts'
+import { caller } from '../../shared/messages/api.ts'
+import { openLink } from '../../shared/messages/link.ts'
+import { secretApi, type Unlocked } from '../../shared/messages/secret-api.ts'
+import { pipeOf } from '../daemon/isolate.ts'
 import { awaitSocket, notStarted, spawnDaemon } from '../daemon/launch.ts'
 import { connectSocket } from '../daemon/socket.ts'
-import type { Home } from '../home.ts'
-import { pipeOf } from '../isolate.ts'
-import { isPaired } from '../pairing/paired.ts'
+import { isPaired } from '../features/pairing/paired.ts'
+import type { Home } from '../home/home.ts'
 import type { OwnerKeys } from './keys.ts'
 
 export interface UnlockOptions {
@@ -29,7 +29,7 @@ export async function unlock(
   { foreground, ...unlocking }: UnlockOptions = {},
 ): Promise<{ unlocked: Unlocked; daemon?: ChildProcess }> {
   if (isPaired(home)) {
-    const { unlockFromDevice } = await import('../pairing/unlock.ts')
+    const { unlockFromDevice } = await import('../features/pairing/unlock.ts')
     return { unlocked: await unlockFromDevice(home, keys.credentials, unlocking) }
   }
   const daemon = spawnDaemon(home, { ownerPipe: true, foreground })

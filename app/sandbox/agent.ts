@@ -2,9 +2,9 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { CallToolResultSchema } from '@modelcontextprotocol/sdk/types.js'
 import { PurserError } from '../../shared/errors.ts'
-import { Proposal } from '../../shared/proposal.ts'
+import { Proposal } from '../../shared/money/proposal.ts'
 import { parse } from '../../shared/schema.ts'
-import { built, VERSION } from '../install.ts'
+import { built, VERSION } from '../home/install.ts'
 import type { Defer } from './sandbox.ts'
 
 /** The demo's agent: a script that uses MCP as a model would, and has no other way in. */

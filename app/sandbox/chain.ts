@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs'
 import { AbiCoder, Interface } from 'ethers/abi'
 import * as v from 'valibot'
-import { formatAmount, fromBaseUnits, parseAmount, toBaseUnits } from '../../shared/amount.ts'
-import { type Chain, findAsset } from '../../shared/assets.ts'
-import { built } from '../install.ts'
+import { formatAmount, fromBaseUnits, parseAmount, toBaseUnits } from '../../shared/money/amount.ts'
+import { type Chain, findAsset } from '../../shared/money/assets.ts'
+import { built } from '../home/install.ts'
 import { type Anvil, startAnvil } from './anvil.ts'
 import { deployAt, impersonate, OPERATOR, toQuantity, transact } from './operator.ts'
 

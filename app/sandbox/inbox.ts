@@ -1,8 +1,8 @@
 import { Server } from '@modelcontextprotocol/sdk/server/index.js'
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js'
-import { checksummed } from '../../shared/address.ts'
-import { VERSION } from '../install.ts'
+import { checksummed } from '../../shared/families/evm/address.ts'
+import { VERSION } from '../home/install.ts'
 
 export const LANDLORD = checksummed('0x7a3f52c81be04d6690c1f7a2e85b3d4c19e69c41')
 // The same first and last digits as the landlord's, which are all that a wallet usually shows.

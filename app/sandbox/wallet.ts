@@ -5,12 +5,12 @@ import { createServer } from 'node:net'
 import * as v from 'valibot'
 import { messageOf, PurserError } from '../../shared/errors.ts'
 import { ensureDaemon } from '../daemon/client.ts'
-import type { Home } from '../home.ts'
+import { listenAt } from '../daemon/web.ts'
+import type { Home } from '../home/home.ts'
+import { agentToken } from '../home/token.ts'
 import { newKeys, type OwnerKeys } from '../owner/keys.ts'
 import { unlock } from '../owner/unlock.ts'
 import { initHome } from '../owner/vault.ts'
-import { agentToken } from '../token.ts'
-import { listenAt } from '../web.ts'
 
 /** A throwaway wallet, with all that its agent and its owner need. */
 export interface SandboxWallet {

@@ -1,8 +1,8 @@
 import { toJsonSchema } from '@valibot/to-json-schema'
 import * as v from 'valibot'
+import { Mark } from '../../shared/config/network.ts'
 import { ErrorBody } from '../../shared/errors.ts'
-import { Mark } from '../../shared/network.ts'
-import { VERSION } from '../install.ts'
+import { VERSION } from '../home/install.ts'
 import type { Tool } from './tool.ts'
 
 function jsonSchema(schema: v.GenericSchema): ReturnType<typeof toJsonSchema> {

@@ -3,7 +3,7 @@ import * as v from 'valibot'
 import { PurserError } from '../../shared/errors.ts'
 import { parse } from '../../shared/schema.ts'
 import type { ActiveStrategies } from '../../shared/strategy/api.ts'
-import { quote } from '../../shared/text.ts'
+import { quote } from '../../shared/wording/text.ts'
 import type { Host } from '../daemon/feature.ts'
 
 type Strategies = ActiveStrategies['strategies']

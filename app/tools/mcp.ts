@@ -1,9 +1,9 @@
 import * as v from 'valibot'
 import { errorBody } from '../../shared/errors.ts'
-import { type Handler, type Id, unknownMethod } from '../../shared/link.ts'
+import { type Handler, type Id, unknownMethod } from '../../shared/messages/link.ts'
 import { parse } from '../../shared/schema.ts'
 import { ActiveStrategies } from '../../shared/strategy/api.ts'
-import { VERSION } from '../install.ts'
+import { VERSION } from '../home/install.ts'
 import { briefing, GUIDANCE } from './guidance.ts'
 import type { Toolbox } from './toolbox.ts'
 

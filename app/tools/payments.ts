@@ -1,8 +1,8 @@
 import * as v from 'valibot'
-import { YieldRequest } from '../../shared/defi-request.ts'
 import { PurserError } from '../../shared/errors.ts'
-import { Simulation } from '../../shared/proposal.ts'
-import type { Request } from '../../shared/request.ts'
+import { YieldRequest } from '../../shared/money/defi-request.ts'
+import { Simulation } from '../../shared/money/proposal.ts'
+import type { Request } from '../../shared/money/request.ts'
 import { text } from '../../shared/schema.ts'
 import type { Host, Tracer } from '../daemon/feature.ts'
 import {

@@ -1,8 +1,8 @@
 import * as v from 'valibot'
-import { splitBitcoinUri } from '../../shared/bitcoin.ts'
-import { Proposal } from '../../shared/proposal.ts'
-import type { Request } from '../../shared/request.ts'
-import type { Submission } from '../../shared/wallet-api.ts'
+import { splitBitcoinUri } from '../../shared/families/bitcoin/network.ts'
+import type { Submission } from '../../shared/messages/wallet-api.ts'
+import { Proposal } from '../../shared/money/proposal.ts'
+import type { Request } from '../../shared/money/request.ts'
 import { nextEvent } from '../daemon/events.ts'
 import type { Host, Tracer } from '../daemon/feature.ts'
 

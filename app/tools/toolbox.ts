@@ -1,8 +1,8 @@
 import * as v from 'valibot'
 import { PurserError } from '../../shared/errors.ts'
-import { rateLimit } from '../../shared/rate.ts'
+import { rateLimit } from '../../shared/messages/rate-limit.ts'
 import { describeIssue } from '../../shared/schema.ts'
-import { quote } from '../../shared/text.ts'
+import { quote } from '../../shared/wording/text.ts'
 import type { Call, Tool } from './tool.ts'
 
 const MAX_CALLS_PER_SECOND = 20_000

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
-import type { Api } from '../api.ts'
-import { Proposal, Violation } from '../proposal.ts'
+import type { Api } from '../messages/api.ts'
+import { Proposal, Violation } from '../money/proposal.ts'
 import { hex, text } from '../schema.ts'
 import { Reputation, Standing } from './reputation.ts'
 import { Card, PeerKey, Signature, Terms, TxHash } from './terms.ts'

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { parseAmount } from '../amount.ts'
+import { parseAmount } from '../money/amount.ts'
 import { integer, text } from '../schema.ts'
 import { DAY } from '../time.ts'
 import { Card, Currency, ListingId, Price, type Side, Time } from './terms.ts'

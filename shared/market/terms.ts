@@ -1,6 +1,6 @@
 import * as v from 'valibot'
-import { digestOf } from '../digest.ts'
 import { hex, integer, text } from '../schema.ts'
+import { digestOf } from '../store/digest.ts'
 
 // Every field has one spelling, so that one pair of signatures can never stand for two deal ids.
 

@@ -1,6 +1,6 @@
 // The marketplace as agents and the owner's app are shown it.
 import * as v from 'valibot'
-import { Proposal, Violation } from '../proposal.ts'
+import { Proposal, Violation } from '../money/proposal.ts'
 import { Identity } from './isolate-api.ts'
 import { Category } from './listing.ts'
 import { Reputation, Standing } from './reputation.ts'

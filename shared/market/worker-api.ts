@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import type { Api } from '../api.ts'
+import type { Api } from '../messages/api.ts'
 import { Nothing } from '../schema.ts'
 import { Draft, Found, Listing, Post, Query } from './listing.ts'
 import { Actor, Move, Parcel, Room } from './room.ts'

@@ -1,6 +1,6 @@
 import { messageOf } from '../errors.ts'
-import type { Evidence } from '../origin.ts'
-import { block, type Violation } from '../proposal.ts'
+import type { Evidence } from '../messages/origin.ts'
+import { block, type Violation } from '../money/proposal.ts'
 import { createArguments, type Leaf, leavesOf } from './arguments.ts'
 import type { CompiledPolicy } from './compile.ts'
 import { READ } from './document.ts'

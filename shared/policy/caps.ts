@@ -1,5 +1,5 @@
-import { formatAmount, larger, parseAmount } from '../amount.ts'
-import { block, type Money, type Violation } from '../proposal.ts'
+import { formatAmount, larger, parseAmount } from '../money/amount.ts'
+import { block, type Money, type Violation } from '../money/proposal.ts'
 import { type Cap, type CompiledPolicy, capOf } from './compile.ts'
 import { binds } from './conduct.ts'
 import { type AmountLimit, USD } from './document.ts'

@@ -1,5 +1,5 @@
-import { formatAmount, parseAmount, smaller } from '../amount.ts'
-import type { Near } from '../origin.ts'
+import type { Near } from '../messages/origin.ts'
+import { formatAmount, parseAmount, smaller } from '../money/amount.ts'
 import {
   type AmountLimit,
   type Condition,

@@ -1,5 +1,5 @@
-import { ask, block, type Violation } from '../proposal.ts'
-import { SETTLEMENT } from '../x402-request.ts'
+import { ask, block, type Violation } from '../money/proposal.ts'
+import { SETTLEMENT } from '../x402/request.ts'
 import { type CompiledPolicy, limitsOf } from './compile.ts'
 import { type LimitOf, TIERS } from './document.ts'
 import type { Facts, Spend } from './facts.ts'

@@ -1,7 +1,8 @@
-import { parseAmount } from '../amount.ts'
+import type { Draft } from '../config/sealed.ts'
+import { parseAmount } from '../money/amount.ts'
 import { isObject } from '../schema.ts'
-import type { Draft } from '../sealed.ts'
-import { visible } from '../text.ts'
+import { describeContact, describeLimit, describeRule, describeSink } from '../wording/policy.ts'
+import { visible } from '../wording/text.ts'
 import { DEFAULT_FEE_CAPS } from './caps.ts'
 import { compilePolicy } from './compile.ts'
 import { leastReputation } from './conduct.ts'
@@ -19,7 +20,6 @@ import {
 } from './document.ts'
 import { recipientKey } from './recipient.ts'
 import { defaultLimits } from './status.ts'
-import { describeContact, describeLimit, describeRule, describeSink } from './wording.ts'
 
 export interface Change {
   text: string

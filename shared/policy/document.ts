@@ -1,9 +1,9 @@
 import * as v from 'valibot'
-import { formatAmount, ONE, parseAmount } from '../amount.ts'
-import { canonicalSymbol } from '../assets.ts'
 import { messageOf } from '../errors.ts'
-import { Label, NearKind } from '../origin.ts'
-import { Decision } from '../proposal.ts'
+import { Label, NearKind } from '../messages/origin.ts'
+import { formatAmount, ONE, parseAmount } from '../money/amount.ts'
+import { canonicalSymbol } from '../money/assets.ts'
+import { Decision } from '../money/proposal.ts'
 
 export const SCHEMA = 'purser/policy@1'
 /** Vouching for a recipient means putting it on this list. */

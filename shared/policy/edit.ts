@@ -1,7 +1,7 @@
 import { type Document, isCollection, isMap, isNode, isScalar, isSeq, YAMLMap, YAMLSeq } from 'yaml'
 import { PurserError } from '../errors.ts'
 import { parse } from '../schema.ts'
-import { quote } from '../text.ts'
+import { quote } from '../wording/text.ts'
 import { nameKey } from './compile.ts'
 import { Contact, Limit, TRUSTED } from './document.ts'
 import { recipientKey } from './recipient.ts'

@@ -1,4 +1,4 @@
-import type { Action } from '../proposal.ts'
+import type { Action } from '../money/proposal.ts'
 
 /** What an agent wants to do. */
 export interface Spend {

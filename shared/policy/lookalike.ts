@@ -1,4 +1,4 @@
-import type { Near, NearKind } from '../origin.ts'
+import type { Near, NearKind } from '../messages/origin.ts'
 import type { Contact } from './document.ts'
 import { type Recipient, type RecipientKind, recipientKey, recipientOf } from './recipient.ts'
 

@@ -1,7 +1,7 @@
 import * as v from 'valibot'
-import type { Chain } from '../assets.ts'
 import { PurserError } from '../errors.ts'
-import { quote, visible } from '../text.ts'
+import type { Chain } from '../money/assets.ts'
+import { quote, visible } from '../wording/text.ts'
 import {
   AMOUNT_LIMITS,
   argumentTests,

@@ -11,8 +11,8 @@ import {
   visit,
   type YAMLError,
 } from 'yaml'
-import { MAX_POLICY_CHARACTERS } from '../sealed.ts'
-import { quote, visible } from '../text.ts'
+import { MAX_POLICY_CHARACTERS } from '../config/sealed.ts'
+import { quote, visible } from '../wording/text.ts'
 
 const MAX_DEPTH = 40
 const MAX_NODES = 300_000

@@ -1,4 +1,4 @@
-import { formatAmount, larger } from '../amount.ts'
+import { formatAmount, larger } from '../money/amount.ts'
 import { DEFAULT_FEE_CAPS, usedOf } from './caps.ts'
 import { type Cap, type CompiledPolicy, capOf } from './compile.ts'
 import { binds, cooldownLeft, DEFAULT_REPUTATION, isOpen, leastReputation } from './conduct.ts'

@@ -1,4 +1,4 @@
-import { quote } from '../text.ts'
+import { quote } from '../wording/text.ts'
 
 /** The number of letters to insert, delete or replace. */
 function distance(a: string, b: string): number {

@@ -1,9 +1,9 @@
 import * as v from 'valibot'
 import { PurserError } from '../errors.ts'
-import { Proposal } from '../proposal.ts'
-import { Request } from '../request.ts'
+import { Proposal } from '../money/proposal.ts'
+import { Request } from '../money/request.ts'
 import { hex, integer, text } from '../schema.ts'
-import { quote } from '../text.ts'
+import { quote } from '../wording/text.ts'
 
 export const MAX_STRATEGY_CHARACTERS = 64_000
 export const MAX_ATTACHMENTS = 20

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
-import type { Api } from '../api.ts'
-import { Request } from '../request.ts'
+import type { Api } from '../messages/api.ts'
+import { Request } from '../money/request.ts'
 import { Nothing, text } from '../schema.ts'
 import { Activated, Activation, Attachment, MAX_ATTACHMENTS } from './activation.ts'
 

@@ -1,8 +1,9 @@
 // What the owner's client shows, and then signs.
-import type { Caller } from '../api.ts'
-import type { Chain } from '../assets.ts'
+
 import { PurserError } from '../errors.ts'
-import { quote } from '../text.ts'
+import type { Caller } from '../messages/api.ts'
+import type { Chain } from '../money/assets.ts'
+import { quote } from '../wording/text.ts'
 import type { Activation } from './activation.ts'
 import type { Source, StrategyApi } from './api.ts'
 import { parseStrategy } from './parse.ts'

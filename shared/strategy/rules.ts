@@ -1,6 +1,6 @@
 // The front matter of a strategy: all that the autopilot acts on. No key of it names a recipient.
 import * as v from 'valibot'
-import { canonicalSymbol } from '../assets.ts'
+import { canonicalSymbol } from '../money/assets.ts'
 import { Amount, LowerWord, listOf, numberUpTo, words } from '../policy/document.ts'
 import { DAY } from '../time.ts'
 import { MAX_ATTACHMENTS } from './activation.ts'

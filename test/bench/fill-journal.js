@@ -2,10 +2,10 @@
 // until its journal has COUNT entries. Each copy has its own record, entries and idempotency key.
 import 'bare-encoding/global'
 import * as v from 'valibot'
-import { ordered } from '../../shared/store.ts'
-import { readEntries } from '../../wallet/journal.ts'
-import { openStorage } from '../../wallet/storage.ts'
-import { keyPairFor, openVault } from '../../wallet/vault.ts'
+import { ordered } from '../../shared/store/store.ts'
+import { keyPairFor, openVault } from '../../wallet/keys/vault.ts'
+import { readEntries } from '../../wallet/store/journal.ts'
+import { openStorage } from '../../wallet/store/storage.ts'
 
 const [home, vaultKey, count] = Bare.argv.slice(2)
 const keys = keyPairFor(openVault(home, vaultKey), 'journal')

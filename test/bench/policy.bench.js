@@ -3,9 +3,9 @@
 import assert from 'node:assert/strict'
 import { setFlagsFromString } from 'node:v8'
 import cedar from '@cedar-policy/cedar-wasm/nodejs'
-import { ONE } from '../../shared/amount.ts'
+import { ONE } from '../../shared/money/amount.ts'
+import { decisionOf } from '../../shared/money/proposal.ts'
 import { decideSpend } from '../../shared/policy/spend.ts'
-import { decisionOf } from '../../shared/proposal.ts'
 import {
   addressOf,
   compile,

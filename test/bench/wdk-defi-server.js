@@ -7,8 +7,8 @@ import { CallToolRequestSchema } from '@modelcontextprotocol/sdk/types.js'
 import WDK from '@tetherto/wdk'
 import WalletManagerEvm from '@tetherto/wdk-wallet-evm'
 import { Contract, Interface, JsonRpcProvider, parseUnits, zeroPadValue } from 'ethers'
-import { findAsset, KNOWN_CHAINS } from '../../shared/assets.ts'
-import { PROTOCOLS } from '../../shared/protocols.ts'
+import { PROTOCOLS } from '../../shared/families/evm/protocols.ts'
+import { findAsset, KNOWN_CHAINS } from '../../shared/money/assets.ts'
 
 const [url, phrase] = process.argv.slice(2)
 const { uniswap, wrappedCoin, aavePool, bridge } = PROTOCOLS[1]

@@ -1,6 +1,6 @@
 import test from 'brittle'
 import fc from 'fast-check'
-import { walletApi } from '../../shared/wallet-api.ts'
+import { walletApi } from '../../shared/messages/wallet-api.ts'
 import { startChain } from '../support/chain.js'
 import { setClockOffset, startIsolate } from '../support/isolate.js'
 import { createHome, policyWith, recipient } from '../support/purser.js'

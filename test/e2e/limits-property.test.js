@@ -1,9 +1,9 @@
 // Random histories against the real isolate and anvil.
 import test from 'brittle'
 import fc from 'fast-check'
-import { readDraft, readSealed } from '../../app/drafts.ts'
+import { readDraft, readSealed } from '../../app/home/drafts.ts'
 import { act, seal } from '../../app/owner/actions.ts'
-import { digestOf } from '../../shared/digest.ts'
+import { digestOf } from '../../shared/store/digest.ts'
 import { DAY, HOUR } from '../../shared/time.ts'
 import { startChain } from '../support/chain.js'
 import { setClockOffset, startIsolate } from '../support/isolate.js'

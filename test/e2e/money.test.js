@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import test from 'brittle'
-import { ZERO_ADDRESS } from '../../shared/address.ts'
-import { assetsOf, KNOWN_CHAINS } from '../../shared/assets.ts'
+import { ZERO_ADDRESS } from '../../shared/families/evm/address.ts'
+import { assetsOf, KNOWN_CHAINS } from '../../shared/money/assets.ts'
 import { sleep } from '../../shared/time.ts'
 import { startChain } from '../support/chain.js'
 import {

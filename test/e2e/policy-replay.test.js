@@ -1,5 +1,5 @@
 import test from 'brittle'
-import { KNOWN_CHAINS } from '../../shared/assets.ts'
+import { KNOWN_CHAINS } from '../../shared/money/assets.ts'
 import { parsePolicy } from '../../shared/policy/parse.ts'
 import { replay } from '../../shared/policy/replay.ts'
 import { policyWith, recipient, startWallet } from '../support/purser.js'

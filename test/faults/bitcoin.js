@@ -1,5 +1,5 @@
 // Bitcoin on regtest, behind an Electrum server that has the same bad days as the other nodes.
-import { formatAmount, parseAmount } from '../../shared/amount.ts'
+import { formatAmount, parseAmount } from '../../shared/money/amount.ts'
 import { sleep } from '../../shared/time.ts'
 import { startBitcoin } from '../support/bitcoind.js'
 import { FAULTS } from './node.js'

@@ -3,19 +3,19 @@ import { execFileSync } from 'node:child_process'
 import { cpSync, mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { built } from '../../app/install.ts'
+import { built } from '../../app/home/install.ts'
 
 /** What can be taken out of the copy, to show that the suite notices: the file, its text, and the replacement. */
 export const SAFEGUARDS = {
-  repeats: [['wallet/repeats.ts', 'if (line === undefined) return run()', 'return run()']],
+  repeats: [['wallet/core/repeats.ts', 'if (line === undefined) return run()', 'return run()']],
   budget: [
     [
-      'wallet/book.ts',
+      'wallet/core/proposals.ts',
       'index(id, entry, true)',
       'recent.set(id, entry.marks, entry.settledAt, entry.charge.since)',
     ],
   ],
-  resend: [['wallet/chains/evm/follow.ts', 'await push(unmined, head, pending)', '']],
+  resend: [['wallet/families/evm/rail.ts', 'await push(unmined, head, pending)', '']],
 }
 
 /** A write past the limit on a file's size then fails as on a full disk, where the signal would end the process. */

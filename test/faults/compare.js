@@ -1,7 +1,7 @@
 // Holds what the wallet says against what the chains say. Each check yields [what is wrong, the particulars].
 import { movements } from '../../app/owner/books.ts'
 import { ledgerPages } from '../../app/owner/ledger-export.ts'
-import { formatAmount, parseAmount } from '../../shared/amount.ts'
+import { formatAmount, parseAmount } from '../../shared/money/amount.ts'
 import { DAY } from '../../shared/time.ts'
 
 const sum = (amounts) => amounts.reduce((total, amount) => total + parseAmount(amount), 0n)

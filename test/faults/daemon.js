@@ -2,10 +2,10 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { closeSync, openSync } from 'node:fs'
 import { clientOn } from '../../app/daemon/client.ts'
+import { TWO_WAY } from '../../app/daemon/isolate.ts'
 import { awaitSocket } from '../../app/daemon/launch.ts'
 import { connectSocket } from '../../app/daemon/socket.ts'
-import { TWO_WAY } from '../../app/isolate.ts'
-import { openLink } from '../../shared/link.ts'
+import { openLink } from '../../shared/messages/link.ts'
 
 /** A negative id names a process group. The process may have ended by itself. */
 export function killNow(pid) {

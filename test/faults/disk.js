@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { cpSync, mkdtempSync, readdirSync, rmSync, statfsSync, statSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { findHome } from '../../app/home.ts'
+import { findHome } from '../../app/home/home.ts'
 
 const ROOMY = 'size=2g'
 

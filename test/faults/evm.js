@@ -1,8 +1,8 @@
 // The EVM chains: their weather, their kinds of spend, and what they say that the wallet did.
 import { getAddress, id, zeroPadValue } from 'ethers'
 import { toQuantity } from '../../app/sandbox/operator.ts'
-import { formatAmount, parseAmount } from '../../shared/amount.ts'
-import { PROTOCOLS } from '../../shared/protocols.ts'
+import { PROTOCOLS } from '../../shared/families/evm/protocols.ts'
+import { formatAmount, parseAmount } from '../../shared/money/amount.ts'
 import { PRICES } from '../sandbox/assets.js'
 import { tokenAt } from '../sandbox/contract.js'
 import { setPrice, startMarket } from '../sandbox/protocols.js'

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { formatAmount } from '../../shared/amount.ts'
+import { formatAmount } from '../../shared/money/amount.ts'
 import { HOUR, MINUTE, sleep } from '../../shared/time.ts'
 import { policyFor } from '../support/bitcoin.js'
 import { BITCOIND } from '../support/bitcoind.js'

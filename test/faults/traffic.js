@@ -1,7 +1,7 @@
 // Agents and an owner at work. Every order has an amount of its own, by which the chains' transfers name it.
 import * as v from 'valibot'
 import { approve, replace, spend } from '../../app/owner/actions.ts'
-import { formatAmount } from '../../shared/amount.ts'
+import { formatAmount } from '../../shared/money/amount.ts'
 import { sleep } from '../../shared/time.ts'
 
 /** What an order of one is, in each asset. */

@@ -1,5 +1,5 @@
 // A seller that takes signed authorizations, and is as unreliable as everything else.
-import { parseAmount } from '../../shared/amount.ts'
+import { parseAmount } from '../../shared/money/amount.ts'
 import { sleep } from '../../shared/time.ts'
 import { askFor, offerOn, settle, startSeller } from '../x402/support.js'
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import test from 'brittle'
-import { built } from '../../app/install.ts'
+import { built } from '../../app/home/install.ts'
 import { importsOf } from './imports.js'
 
 /** The desktop app's own package brings these. */

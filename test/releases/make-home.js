@@ -1,8 +1,8 @@
 // Makes this release's fixture: a used home, as a backup, beside what it must read as in every later release.
 // Run once for each release: node --import tsx test/releases/make-home.js
 import { readFileSync, writeFileSync } from 'node:fs'
-import { sendMessage } from '../../app/companion/client.ts'
-import { VERSION } from '../../app/install.ts'
+import { sendMessage } from '../../app/features/companion/client.ts'
+import { VERSION } from '../../app/home/install.ts'
 import { act } from '../../app/owner/actions.ts'
 import { addAgent } from '../../app/owner/agents.ts'
 import { backUp } from '../../app/owner/backup/backup.ts'

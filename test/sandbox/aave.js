@@ -1,6 +1,6 @@
 import { encodeBytes32String, ZeroAddress } from 'ethers'
 import { OPERATOR, toQuantity } from '../../app/sandbox/operator.ts'
-import { PROTOCOLS } from '../../shared/protocols.ts'
+import { PROTOCOLS } from '../../shared/families/evm/protocols.ts'
 import { coinOf, deployWrappedCoin, PRICES, tokenOf, unitsWorth } from './assets.js'
 import { artifact, deploy, tokenAt } from './contract.js'
 

@@ -1,5 +1,5 @@
-import { findAsset, findChain, KNOWN_CHAINS } from '../../shared/assets.ts'
-import { PROTOCOLS } from '../../shared/protocols.ts'
+import { PROTOCOLS } from '../../shared/families/evm/protocols.ts'
+import { findAsset, findChain, KNOWN_CHAINS } from '../../shared/money/assets.ts'
 import { artifact, deploy } from './contract.js'
 
 /** What feeds and pools start at, in dollars. */

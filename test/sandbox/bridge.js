@@ -1,6 +1,6 @@
 import { zeroPadValue } from 'ethers'
 import { OPERATOR } from '../../app/sandbox/operator.ts'
-import { PROTOCOLS } from '../../shared/protocols.ts'
+import { PROTOCOLS } from '../../shared/families/evm/protocols.ts'
 import { coinOf, unitsWorth } from './assets.js'
 import { artifact, deploy, ownArtifact } from './contract.js'
 

@@ -1,4 +1,4 @@
-import { PROTOCOLS } from '../../shared/protocols.ts'
+import { PROTOCOLS } from '../../shared/families/evm/protocols.ts'
 import { PRICES } from './assets.js'
 import { contractAt, deploy, ownArtifact } from './contract.js'
 

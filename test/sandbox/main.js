@@ -6,7 +6,7 @@ import { exitCodeOf, usage } from '../../app/cli/command.ts'
 import { jsonLine, red, remark } from '../../app/cli/output.ts'
 import { runSandbox, sandboxOptions } from '../../app/sandbox/run.ts'
 import { errorBody } from '../../shared/errors.ts'
-import { quote } from '../../shared/text.ts'
+import { quote } from '../../shared/wording/text.ts'
 
 const MAX_WALLETS = 16
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import test from 'brittle'
 import { JsonRpcProvider } from 'ethers'
-import { PROTOCOLS } from '../../shared/protocols.ts'
+import { PROTOCOLS } from '../../shared/families/evm/protocols.ts'
 import { BITCOIND } from '../support/bitcoind.js'
 import { callTool, startSandbox } from '../support/sandbox.js'
 

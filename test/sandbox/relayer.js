@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { dataSlice, Interface } from 'ethers'
-import { PROTOCOLS } from '../../shared/protocols.ts'
+import { PROTOCOLS } from '../../shared/families/evm/protocols.ts'
 import { ENDPOINT, endpointArtifact, libraryArtifact, MESSAGE_LIBRARY } from './bridge.js'
 import { contractAt } from './contract.js'
 

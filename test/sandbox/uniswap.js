@@ -1,6 +1,6 @@
 import { ZeroAddress } from 'ethers'
 import { toQuantity } from '../../app/sandbox/operator.ts'
-import { PROTOCOLS } from '../../shared/protocols.ts'
+import { PROTOCOLS } from '../../shared/families/evm/protocols.ts'
 import { deployWrappedCoin, PRICES, tokenOf, unitsWorth } from './assets.js'
 import { artifact, contractAt, deploy, ownArtifact } from './contract.js'
 

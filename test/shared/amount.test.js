@@ -6,7 +6,7 @@ import {
   parseAmount,
   parsePositiveAmount,
   toBaseUnits,
-} from '../../shared/amount.ts'
+} from '../../shared/money/amount.ts'
 
 const USDT = { symbol: 'USDT', decimals: 6 }
 

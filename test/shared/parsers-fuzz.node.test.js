@@ -1,11 +1,11 @@
 import test from 'brittle'
 import { getAddress, parseUnits } from 'ethers'
 import fc from 'fast-check'
-import { parseEvmAddress } from '../../shared/address.ts'
-import { formatAmount, parseAmount } from '../../shared/amount.ts'
-import { parseConfig, walletSettingsOf } from '../../shared/config.ts'
+import { parseConfig, walletSettingsOf } from '../../shared/config/config.ts'
 import { PurserError } from '../../shared/errors.ts'
-import { splitLines } from '../../shared/link.ts'
+import { parseEvmAddress } from '../../shared/families/evm/address.ts'
+import { splitLines } from '../../shared/messages/link.ts'
+import { formatAmount, parseAmount } from '../../shared/money/amount.ts'
 import { SEED } from '../support/seed.js'
 
 const holds = (t, property) => t.execution(() => fc.assert(property, { seed: SEED, numRuns: 5000 }))

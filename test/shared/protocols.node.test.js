@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module'
 import test from 'brittle'
-import { checksummed } from '../../shared/address.ts'
-import { findChain, KNOWN_CHAINS } from '../../shared/assets.ts'
-import { PROTOCOLS } from '../../shared/protocols.ts'
+import { checksummed } from '../../shared/families/evm/address.ts'
+import { PROTOCOLS } from '../../shared/families/evm/protocols.ts'
+import { findChain, KNOWN_CHAINS } from '../../shared/money/assets.ts'
 
 // The SDK's ES module build does not load on Node.
 const require = createRequire(import.meta.url)

@@ -1,5 +1,5 @@
 import { startLocalChain } from '../../app/sandbox/chain.ts'
-import { findChain, KNOWN_CHAINS } from '../../shared/assets.ts'
+import { findChain, KNOWN_CHAINS } from '../../shared/money/assets.ts'
 
 /** A local chain with its tokens, stopped when the test ends. Without `t`, call `stop()`. */
 export async function startChain(t, name = 'ethereum', { anvilArgs = [] } = {}) {

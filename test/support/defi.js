@@ -1,6 +1,6 @@
 import { keccak256, toBeHex, zeroPadValue } from 'ethers'
-import { parseAmount } from '../../shared/amount.ts'
-import { PROTOCOLS } from '../../shared/protocols.ts'
+import { PROTOCOLS } from '../../shared/families/evm/protocols.ts'
+import { parseAmount } from '../../shared/money/amount.ts'
 import { tokenAt } from '../sandbox/contract.js'
 import { startMarket } from '../sandbox/protocols.js'
 import { policyWith, ROOMY, startWallet } from './purser.js'

@@ -3,9 +3,9 @@ import { once } from 'node:events'
 import { renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { caller } from '../../shared/api.ts'
-import { openLink } from '../../shared/link.ts'
-import { walletApi } from '../../shared/wallet-api.ts'
+import { caller } from '../../shared/messages/api.ts'
+import { openLink } from '../../shared/messages/link.ts'
+import { walletApi } from '../../shared/messages/wallet-api.ts'
 import { bare } from './bare.js'
 
 const ENTRY = fileURLToPath(new URL('shifted-isolate.js', import.meta.url))

@@ -1,7 +1,7 @@
 import { ensureDaemon } from '../../app/daemon/client.ts'
+import { openInvite } from '../../app/features/pairing/invite.ts'
+import { joinInvite } from '../../app/features/pairing/join.ts'
 import { newKeys, ownerKeys } from '../../app/owner/keys.ts'
-import { openInvite } from '../../app/pairing/invite.ts'
-import { joinInvite } from '../../app/pairing/join.ts'
 import { emptyHome, purser } from './purser.js'
 
 export const DEVICE_PASSPHRASE = 'what opens the laptop'

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { act } from '../../app/owner/actions.ts'
-import { caller } from '../../shared/api.ts'
+import { caller } from '../../shared/messages/api.ts'
 import { strategyApi } from '../../shared/strategy/api.ts'
 import { review } from '../../shared/strategy/review.ts'
 import { eventually } from './purser.js'

@@ -2,8 +2,8 @@ import 'bare-encoding/global'
 import { p2wpkh, Transaction } from '@scure/btc-signer'
 import { pubECDSA } from '@scure/btc-signer/utils.js'
 import test from 'brittle'
-import { NETWORKS } from '../../wallet/chains/bitcoin/network.ts'
-import { scriptOf, signDraft } from '../../wallet/chains/bitcoin/transaction.ts'
+import { NETWORKS } from '../../wallet/families/bitcoin/network.ts'
+import { scriptOf, signDraft } from '../../wallet/families/bitcoin/transaction.ts'
 
 test('a signed draft has the bytes that the library gives by its own BIP-143 signing', (t) => {
   const network = NETWORKS.regtest

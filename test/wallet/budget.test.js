@@ -1,9 +1,9 @@
 import test from 'brittle'
-import { formatAmount } from '../../shared/amount.ts'
+import { formatAmount } from '../../shared/money/amount.ts'
 import { DAY } from '../../shared/time.ts'
-import { chargeOf, createBudget } from '../../wallet/budget.ts'
-import { createClock } from '../../wallet/clock.ts'
-import { createRecent } from '../../wallet/recent.ts'
+import { chargeOf, createBudget } from '../../wallet/core/budget.ts'
+import { createClock } from '../../wallet/core/clock.ts'
+import { createRecent } from '../../wallet/core/recent.ts'
 
 const action = {
   chain: 'ethereum',

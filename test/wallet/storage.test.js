@@ -3,7 +3,7 @@ import test from 'brittle'
 import Corestore from 'corestore'
 import crypto from 'hypercore-crypto'
 import * as v from 'valibot'
-import { openStore, ordered } from '../../shared/store.ts'
+import { openStore, ordered } from '../../shared/store/store.ts'
 import { alterStore } from '../support/tamper.js'
 
 const keys = crypto.keyPair()

@@ -1,7 +1,7 @@
 import 'bare-encoding/global'
 import fs from 'bare-fs'
 import test from 'brittle'
-import { entropyOf, phraseOf, seedOf } from '../../wallet/phrase.ts'
+import { entropyOf, phraseOf, seedOf } from '../../wallet/keys/phrase.ts'
 import {
   newSecrets,
   openVault,
@@ -9,7 +9,7 @@ import {
   recoveryPhrase,
   withWallet,
   writeVault,
-} from '../../wallet/vault.ts'
+} from '../../wallet/keys/vault.ts'
 
 const PHRASE = `${'abandon '.repeat(11)}about`
 const credentials = { salt: '11'.repeat(16), owner: '22'.repeat(32), vaultKey: '33'.repeat(32) }

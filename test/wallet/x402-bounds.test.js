@@ -1,5 +1,5 @@
 import test from 'brittle'
-import { aboveMaximum, signingTime } from '../../wallet/x402/bounds.ts'
+import { aboveMaximum, signingTime } from '../../wallet/actions/x402/bounds.ts'
 
 test('nothing is authorized while the clock and the chain are over ten minutes apart', (t) => {
   const now = 1_800_000_000

@@ -1,5 +1,5 @@
 import test from 'brittle'
-import { findHome } from '../../app/home.ts'
+import { findHome } from '../../app/home/home.ts'
 import { accessibilityFaults, openApp, sees } from '../support/page.js'
 import { purser } from '../support/purser.js'
 import { callTool, startSandbox } from '../support/sandbox.js'

@@ -5,7 +5,7 @@ import { exact } from 'x402/schemes'
 import { decodeXPaymentResponse } from 'x402/shared'
 import { PaymentRequirementsSchema } from 'x402/types'
 import { startLocalChain } from '../../app/sandbox/chain.ts'
-import { findChain, KNOWN_CHAINS } from '../../shared/assets.ts'
+import { findChain, KNOWN_CHAINS } from '../../shared/money/assets.ts'
 import { newSigner } from './official.js'
 import { DOMAIN, offerOn, STRANGER, startBuyer, startSeller } from './support.js'
 

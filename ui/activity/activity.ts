@@ -1,4 +1,4 @@
-import type { LedgerEntry, Verification } from '../../shared/ledger.ts'
+import type { LedgerEntry, Verification } from '../../shared/messages/ledger.ts'
 import { daemon } from '../calls.ts'
 import { download } from '../download.ts'
 import { typedIn } from '../form.ts'

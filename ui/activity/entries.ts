@@ -1,5 +1,5 @@
 import { repeat } from 'lit/directives/repeat.js'
-import type { LedgerEntry } from '../../shared/ledger.ts'
+import type { LedgerEntry } from '../../shared/messages/ledger.ts'
 import { dollars, rough } from '../format.ts'
 import { html } from '../html.ts'
 import type { IconName } from '../icons.ts'

@@ -1,7 +1,7 @@
 import * as v from 'valibot'
-import { CallRecord, ledgerApi } from '../../shared/gate-api.ts'
-import type { LedgerEntry, Verification } from '../../shared/ledger.ts'
-import { OWNER, type Proposal } from '../../shared/proposal.ts'
+import { CallRecord, ledgerApi } from '../../shared/messages/gate-api.ts'
+import type { LedgerEntry, Verification } from '../../shared/messages/ledger.ts'
+import { OWNER, type Proposal } from '../../shared/money/proposal.ts'
 import { callerOf, wallet } from '../calls.ts'
 import {
   effects,

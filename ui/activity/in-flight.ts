@@ -1,4 +1,4 @@
-import type { Proposal } from '../../shared/proposal.ts'
+import type { Proposal } from '../../shared/money/proposal.ts'
 import { act, wallet } from '../calls.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { form } from '../form.ts'

@@ -1,5 +1,5 @@
-import { gateApi, type RunningGate } from '../../shared/gate-api.ts'
-import type { Mode } from '../../shared/gate-config.ts'
+import type { Mode } from '../../shared/config/gate.ts'
+import { gateApi, type RunningGate } from '../../shared/messages/gate-api.ts'
 import { approvalCards } from '../approvals/approvals.ts'
 import { app, callerOf } from '../calls.ts'
 import { capital } from '../format.ts'

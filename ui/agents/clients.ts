@@ -1,4 +1,4 @@
-import type { ClientState, ServerState } from '../../shared/ui-api.ts'
+import type { ClientState, ServerState } from '../../shared/messages/ui-api.ts'
 import { app } from '../calls.ts'
 import { toast } from '../dialog.ts'
 import { html } from '../html.ts'

@@ -1,5 +1,5 @@
-import type { Agent } from '../../shared/agents.ts'
-import { DEFAULT_AGENT } from '../../shared/proposal.ts'
+import type { Agent } from '../../shared/messages/agents.ts'
+import { DEFAULT_AGENT } from '../../shared/money/proposal.ts'
 import { app, wallet } from '../calls.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { field, form } from '../form.ts'

@@ -1,5 +1,5 @@
 import { repeat } from 'lit/directives/repeat.js'
-import type { Approval } from '../../shared/approval.ts'
+import type { Approval } from '../../shared/messages/approval.ts'
 import { daemon } from '../calls.ts'
 import { feeOf, valued } from '../decision.ts'
 import { openDialog, toast } from '../dialog.ts'

@@ -1,4 +1,4 @@
-import type { Approval } from '../../shared/approval.ts'
+import type { Approval } from '../../shared/messages/approval.ts'
 import { app, daemon } from '../calls.ts'
 import { effects, likenesses, origins, ownWords, rules, STATUSES, section } from '../decision.ts'
 import { openDialog, toast } from '../dialog.ts'

@@ -1,6 +1,6 @@
 import { repeat } from 'lit/directives/repeat.js'
-import { type ChatMessage, companionApi, MAX_CHAT_CHARACTERS } from '../../shared/companion-api.ts'
-import { DEFAULT_AGENT } from '../../shared/proposal.ts'
+import { type ChatMessage, companionApi, MAX_CHAT_CHARACTERS } from '../../shared/messages/companion-api.ts'
+import { DEFAULT_AGENT } from '../../shared/money/proposal.ts'
 import { app, callerOf, wallet } from '../calls.ts'
 import { form, selectField, typedIn } from '../form.ts'
 import { html, lines } from '../html.ts'

@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { isOver } from '../../shared/market/room.ts'
 import { type BidView, RoomView } from '../../shared/market/view.ts'
-import { Proposal } from '../../shared/proposal.ts'
+import { Proposal } from '../../shared/money/proposal.ts'
 import { tool } from '../calls.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { field, form } from '../form.ts'

@@ -1,5 +1,5 @@
-import type { Result } from '../../shared/api.ts'
-import type { Balance, Position, WalletApi } from '../../shared/wallet-api.ts'
+import type { Result } from '../../shared/messages/api.ts'
+import type { Balance, Position, WalletApi } from '../../shared/messages/wallet-api.ts'
 import { capital, dollars, rough } from '../format.ts'
 import { html } from '../html.ts'
 import { badge, empty, notice } from '../parts.ts'

@@ -1,5 +1,5 @@
 import { encode } from 'uqr'
-import { assetsOf, type Chain } from '../../shared/assets.ts'
+import { assetsOf, type Chain } from '../../shared/money/assets.ts'
 import { wallet } from '../calls.ts'
 import { selectField } from '../form.ts'
 import { capital } from '../format.ts'

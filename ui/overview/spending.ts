@@ -1,4 +1,4 @@
-import type { Action } from '../../shared/proposal.ts'
+import type { Action } from '../../shared/money/proposal.ts'
 import { wallet } from '../calls.ts'
 import { count, dollars, moment, rough } from '../format.ts'
 import { html } from '../html.ts'

@@ -1,6 +1,6 @@
-import type { WalletSettings } from '../../shared/config.ts'
+import type { WalletSettings } from '../../shared/config/config.ts'
+import type { Sealed } from '../../shared/config/sealed.ts'
 import { type Checked, checkPolicy } from '../../shared/policy/parse.ts'
-import type { Sealed } from '../../shared/sealed.ts'
 
 /** The policy as the owner is editing it. Every form is an edit of its text. */
 export interface Working extends Checked {

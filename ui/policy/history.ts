@@ -1,5 +1,5 @@
+import type { Sealed } from '../../shared/config/sealed.ts'
 import { describeChanges } from '../../shared/policy/diff.ts'
-import type { Sealed } from '../../shared/sealed.ts'
 import { wallet } from '../calls.ts'
 import { section } from '../decision.ts'
 import { openDialog } from '../dialog.ts'

@@ -1,5 +1,5 @@
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
-import type { Sealed } from '../../shared/sealed.ts'
+import type { Sealed } from '../../shared/config/sealed.ts'
 import { app } from '../calls.ts'
 import { count, moment } from '../format.ts'
 import { html } from '../html.ts'

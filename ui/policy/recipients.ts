@@ -1,6 +1,6 @@
+import type { Sealed } from '../../shared/config/sealed.ts'
 import { type Contact, type Policy, TRUSTED } from '../../shared/policy/document.ts'
 import { addContact, removeContact } from '../../shared/policy/edit.ts'
-import type { Sealed } from '../../shared/sealed.ts'
 import { openDialog } from '../dialog.ts'
 import { field, form, typedIn } from '../form.ts'
 import { count } from '../format.ts'

@@ -1,6 +1,6 @@
+import type { Draft, Sealed } from '../../shared/config/sealed.ts'
+import type { ChangedDecision } from '../../shared/messages/wallet-api.ts'
 import { type Change, describeChanges } from '../../shared/policy/diff.ts'
-import type { Draft, Sealed } from '../../shared/sealed.ts'
-import type { ChangedDecision } from '../../shared/wallet-api.ts'
 import { app } from '../calls.ts'
 import { section } from '../decision.ts'
 import { openDialog, toast } from '../dialog.ts'

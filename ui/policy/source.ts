@@ -1,4 +1,4 @@
-import type { Sealed } from '../../shared/sealed.ts'
+import type { Sealed } from '../../shared/config/sealed.ts'
 import { editor } from '../editor.ts'
 import { card } from '../parts.ts'
 import { edit, workingOn } from './draft.ts'

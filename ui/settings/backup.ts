@@ -1,4 +1,4 @@
-import { PASSPHRASE_HEADER } from '../../shared/ui-safekeeping.ts'
+import { PASSPHRASE_HEADER } from '../../shared/messages/safekeeping-api.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { download } from '../download.ts'
 import { form, labelled, secretField } from '../form.ts'

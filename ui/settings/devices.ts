@@ -1,4 +1,4 @@
-import type { Device } from '../../shared/devices.ts'
+import type { Device } from '../../shared/messages/devices.ts'
 import { act, app, wallet } from '../calls.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { form } from '../form.ts'

@@ -1,6 +1,6 @@
-import type { Result } from '../../shared/api.ts'
 import { PurserError } from '../../shared/errors.ts'
-import type { safekeepingApi } from '../../shared/ui-safekeeping.ts'
+import type { Result } from '../../shared/messages/api.ts'
+import type { safekeepingApi } from '../../shared/messages/safekeeping-api.ts'
 import { app } from '../calls.ts'
 import { openDialog } from '../dialog.ts'
 import { field, form } from '../form.ts'

@@ -1,4 +1,4 @@
-import { parseConfig, type WalletSettings, walletSettingsOf } from '../../shared/config.ts'
+import { parseConfig, type WalletSettings, walletSettingsOf } from '../../shared/config/config.ts'
 import { describeChanges } from '../../shared/policy/diff.ts'
 import { parsePolicy } from '../../shared/policy/parse.ts'
 import { TEMPLATES } from '../../shared/policy/templates.ts'

@@ -1,4 +1,4 @@
-import type { Chain } from '../../shared/assets.ts'
+import type { Chain } from '../../shared/money/assets.ts'
 import { type Plan, SavedDraft, type Source, strategyApi } from '../../shared/strategy/api.ts'
 import { checkStrategy } from '../../shared/strategy/parse.ts'
 import { review } from '../../shared/strategy/review.ts'

@@ -1,4 +1,4 @@
-import { type Purchase, type Tally, X402Status } from '../../shared/x402-api.ts'
+import { type Purchase, type Tally, X402Status } from '../../shared/x402/isolate-api.ts'
 import { tool } from '../calls.ts'
 import { count, exact, money } from '../format.ts'
 import { html } from '../html.ts'

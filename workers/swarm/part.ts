@@ -1,5 +1,5 @@
 import type HyperDHT from 'hyperdht'
-import type { Link } from '../../shared/link.ts'
+import type { Link } from '../../shared/messages/link.ts'
 
 /** What the swarm worker offers to its parts. */
 export interface Surroundings {

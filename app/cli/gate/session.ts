@@ -1,9 +1,9 @@
 import { resolve } from 'node:path'
 import type { Command } from 'commander'
-import type { Greeting } from '../../../shared/gate-api.ts'
+import type { Greeting } from '../../../shared/messages/gate-api.ts'
 import { homeForConfig } from '../../gate/gate-file.ts'
 import { type Checkpoint, openCheckpoint } from '../../gate/proxy/checkpoint.ts'
-import type { Home } from '../../home.ts'
+import type { Home } from '../../home/home.ts'
 import { globalsOf } from '../command.ts'
 import { agentHomeOf } from '../remote.ts'
 

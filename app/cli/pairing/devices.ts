@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { hasCode, PurserError } from '../../../shared/errors.ts'
-import { quote } from '../../../shared/text.ts'
+import { quote } from '../../../shared/wording/text.ts'
 import { act } from '../../owner/actions.ts'
 import { asOwner } from '../../owner/session.ts'
 import { type Define, examples, homeOf } from '../command.ts'

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
+import { refuseOnDevice } from '../../features/pairing/paired.ts'
 import { BACKUP_SUFFIX, backUp } from '../../owner/backup/backup.ts'
-import { refuseOnDevice } from '../../pairing/paired.ts'
 import { type Define, examples, homeOf } from '../command.ts'
 import { count, green, report } from '../output.ts'
 import { secretsOf } from '../secrets.ts'

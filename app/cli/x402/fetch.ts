@@ -1,5 +1,5 @@
-import { quote } from '../../../shared/text.ts'
-import { Fetched } from '../../../shared/x402-fetch.ts'
+import { quote } from '../../../shared/wording/text.ts'
+import { Fetched } from '../../../shared/x402/fetched.ts'
 import { type Define, examples, globalsOf, homeOf, usage } from '../command.ts'
 import { withWallet } from '../daemon.ts'
 import { dim, print, remark, report } from '../output.ts'

@@ -1,4 +1,4 @@
-import { type Purchase, type Tally, X402Status } from '../../../shared/x402-api.ts'
+import { type Purchase, type Tally, X402Status } from '../../../shared/x402/isolate-api.ts'
 import { type Define, homeOf } from '../command.ts'
 import { withWallet } from '../daemon.ts'
 import { bold, indent, type Line, report, table, timeOf } from '../output.ts'

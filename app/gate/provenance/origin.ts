@@ -1,4 +1,4 @@
-import type { Label, Near, Origin, Source } from '../../../shared/origin.ts'
+import type { Label, Near, Origin, Source } from '../../../shared/messages/origin.ts'
 import { walk } from './content.ts'
 import { type FoundValue, valuesIn } from './disguise.ts'
 import { fragmentKey, MASK } from './reading.ts'

@@ -1,4 +1,4 @@
-import type { Evidence } from '../../../shared/origin.ts'
+import type { Evidence } from '../../../shared/messages/origin.ts'
 import { HOUR } from '../../../shared/time.ts'
 import { originOf } from './origin.ts'
 import { indexReading, never, type Reading } from './reading.ts'

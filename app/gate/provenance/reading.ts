@@ -1,4 +1,4 @@
-import type { Label } from '../../../shared/origin.ts'
+import type { Label } from '../../../shared/messages/origin.ts'
 import { textOf, walk } from './content.ts'
 import { valuesIn } from './disguise.ts'
 import { replaceSpans } from './secret.ts'

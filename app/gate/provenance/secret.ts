@@ -1,5 +1,5 @@
 import { wordlist } from '@scure/bip39/wordlists/english.js'
-import { isEvmAddress } from '../../../shared/address.ts'
+import { isEvmAddress } from '../../../shared/families/evm/address.ts'
 
 export interface Span {
   start: number

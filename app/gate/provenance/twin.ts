@@ -1,4 +1,4 @@
-import type { Near } from '../../../shared/origin.ts'
+import type { Near } from '../../../shared/messages/origin.ts'
 import { isPoisoning } from '../../../shared/policy/lookalike.ts'
 import { recipientOf } from '../../../shared/policy/recipient.ts'
 import { valuesIn } from './disguise.ts'

@@ -1,4 +1,4 @@
-import { digestOf } from '../../../shared/digest.ts'
+import { digestOf } from '../../../shared/store/digest.ts'
 
 // Models take names of up to 64 characters, and clients put their own prefix in front.
 const MAX_NAME = 40

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
-import { type Caller, caller } from '../../../shared/api.ts'
 import { hasCode, messageOf, PurserError } from '../../../shared/errors.ts'
+import { type Caller, caller } from '../../../shared/messages/api.ts'
 import {
   type GateApi,
   GateState,
@@ -8,13 +8,13 @@ import {
   gateApi,
   type Reading,
   type ToolCall,
-} from '../../../shared/gate-api.ts'
-import type { Link } from '../../../shared/link.ts'
-import { visible } from '../../../shared/text.ts'
+} from '../../../shared/messages/gate-api.ts'
+import type { Link } from '../../../shared/messages/link.ts'
 import { within } from '../../../shared/time.ts'
+import { visible } from '../../../shared/wording/text.ts'
 import { connectDaemon, type DaemonClient, ensureDaemon } from '../../daemon/client.ts'
-import { readConfig, readSealed } from '../../drafts.ts'
-import type { Home } from '../../home.ts'
+import { readConfig, readSealed } from '../../home/drafts.ts'
+import type { Home } from '../../home/home.ts'
 import { refuseOwnSettings } from '../gate-file.ts'
 import { stamp } from '../inbox.ts'
 import { readSettings, type Settings } from '../settings.ts'

@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process'
 import { dirname } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import spawn from 'cross-spawn'
+import type { LocalUpstream } from '../../../shared/config/gate.ts'
 import { hasCode, messageOf, PurserError } from '../../../shared/errors.ts'
-import type { LocalUpstream } from '../../../shared/gate-config.ts'
-import { quote, visible } from '../../../shared/text.ts'
+import { quote, visible } from '../../../shared/wording/text.ts'
 import { type Connect, readFrames, writeFrame } from './peer.ts'
 
 // Both waits together stay under the two seconds that the SDK's client allows before it signals the gate.

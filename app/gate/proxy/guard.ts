@@ -7,11 +7,11 @@ import {
   type ToolCall,
   ToolDefinition,
   type Verdict,
-} from '../../../shared/gate-api.ts'
-import type { Id } from '../../../shared/link.ts'
+} from '../../../shared/messages/gate-api.ts'
+import type { Id } from '../../../shared/messages/link.ts'
 import { classifyCall } from '../../../shared/policy/call.ts'
-import { quote } from '../../../shared/text.ts'
 import { sleep } from '../../../shared/time.ts'
+import { quote } from '../../../shared/wording/text.ts'
 import { stamp } from '../inbox.ts'
 import type { Checkpoint } from './checkpoint.ts'
 import {

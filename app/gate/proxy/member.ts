@@ -1,7 +1,7 @@
 import { PurserError } from '../../../shared/errors.ts'
-import type { Id, Message } from '../../../shared/link.ts'
-import { quote } from '../../../shared/text.ts'
+import type { Id, Message } from '../../../shared/messages/link.ts'
 import { within } from '../../../shared/time.ts'
+import { quote } from '../../../shared/wording/text.ts'
 import { type Connect, errorFrame, type Frame, field, frameOf, type Peer } from './peer.ts'
 
 // Under the minute after which clients give up, so that one silent server does not take the others with it.

@@ -7,7 +7,7 @@ import {
   parseJson,
   parseMessage,
   splitLines,
-} from '../../../shared/link.ts'
+} from '../../../shared/messages/link.ts'
 import { isObject } from '../../../shared/schema.ts'
 
 /** Leaves room for the envelope in which a message travels to the daemon. */

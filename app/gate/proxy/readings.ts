@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Link } from '../../../shared/link.ts'
+import type { Link } from '../../../shared/messages/link.ts'
 
 const CONFIRM_EVERY_MS = 200
 

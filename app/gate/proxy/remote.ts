@@ -5,12 +5,12 @@ import {
   StreamableHTTPError,
 } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import { JSONRPCMessageSchema } from '@modelcontextprotocol/sdk/types.js'
+import type { RemoteUpstream } from '../../../shared/config/gate.ts'
 import { messageOf, PurserError } from '../../../shared/errors.ts'
-import type { RemoteUpstream } from '../../../shared/gate-config.ts'
-import { type Id, type Message, parseMessage } from '../../../shared/link.ts'
-import { quote } from '../../../shared/text.ts'
+import { type Id, type Message, parseMessage } from '../../../shared/messages/link.ts'
 import { within } from '../../../shared/time.ts'
-import type { Home } from '../../home.ts'
+import { quote } from '../../../shared/wording/text.ts'
+import type { Home } from '../../home/home.ts'
 import { signInFor } from './oauth.ts'
 import { type Connect, errorFrame, type Frame, field, frameOf, mayHaveLongNumber } from './peer.ts'
 

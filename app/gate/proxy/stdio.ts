@@ -1,4 +1,4 @@
-import { tooLarge } from '../../../shared/link.ts'
+import { tooLarge } from '../../../shared/messages/link.ts'
 import {
   type Connect,
   errorFrame,

@@ -1,10 +1,10 @@
 import { PurserError } from '../../../shared/errors.ts'
-import type { ClientState } from '../../../shared/ui-api.ts'
+import type { ClientState } from '../../../shared/messages/ui-api.ts'
 import { CLIENTS, findClient, installedClients, placesOf, thisMachine } from '../../clients/client.ts'
 import { connect, walletEntry } from '../../clients/connect.ts'
 import { protect, unprotect } from '../../clients/protect.ts'
 import { clientStatuses } from '../../clients/servers.ts'
-import type { Home } from '../../home.ts'
+import type { Home } from '../../home/home.ts'
 
 /** Each known client with the servers of all its files, and the entry to paste into any other. */
 export function listClients(home: Home): { clients: ClientState[]; entry: string } {

@@ -1,5 +1,5 @@
 import type { Feature, Host } from '../../daemon/feature.ts'
-import { sendError } from '../../web.ts'
+import { sendError } from '../../daemon/web.ts'
 import type { openDashboard } from './dashboard.ts'
 
 /** The read-only dashboard at the daemon's own address. Nothing of it is loaded until a browser asks. */

@@ -1,18 +1,18 @@
 import { isDeepStrictEqual } from 'node:util'
-import { dispatcher } from '../../../shared/api.ts'
-import type { Approval } from '../../../shared/approval.ts'
+import { dispatcher } from '../../../shared/messages/api.ts'
+import type { Approval } from '../../../shared/messages/approval.ts'
+import { openApi, signedApi } from '../../../shared/messages/ui-api.ts'
 import { parse } from '../../../shared/schema.ts'
-import { openApi, signedApi } from '../../../shared/ui-api.ts'
-import { sendMessage } from '../../companion/client.ts'
 import { ensureDaemon } from '../../daemon/client.ts'
-import { diagnose } from '../../doctor/doctor.ts'
-import { readConfig } from '../../drafts.ts'
-import type { Home } from '../../home.ts'
-import { claimedMark } from '../../mark.ts'
-import { isPaired, refuseOnDevice } from '../../pairing/paired.ts'
-import { serverClients, setServerMode } from '../../pairing/server-setup.ts'
+import { sendMessage } from '../../features/companion/client.ts'
+import { isPaired, refuseOnDevice } from '../../features/pairing/paired.ts'
+import { serverClients, setServerMode } from '../../features/pairing/server-setup.ts'
+import { readConfig } from '../../home/drafts.ts'
+import type { Home } from '../../home/home.ts'
+import { claimedMark } from '../../home/mark.ts'
 import { act, approve, type Owner, seal } from '../actions.ts'
 import { addAgent, revokeAgent } from '../agents.ts'
+import { diagnose } from '../doctor/doctor.ts'
 import { freeze } from '../freeze.ts'
 import { checkNewPassphrase, newKeys, type OwnerKeys, ownerKeys } from '../keys.ts'
 import { remembering } from '../remembering.ts'
@@ -86,7 +86,7 @@ export function openMethods(desk: Desk): (method: string, params: unknown) => un
       return {}
     },
     async 'ui/join'({ invite, passphrase }) {
-      const { joinInvite } = await import('../../pairing/join.ts')
+      const { joinInvite } = await import('../../features/pairing/join.ts')
       const joining = await joinInvite(home, invite, await newKeys(passphrase))
       return { ticket: pairings.add(joining), code: joining.code }
     },
@@ -147,7 +147,7 @@ export function signedMethods(desk: Desk): (method: string, params: unknown, key
       results: await asOwner(home, keys, (owner) => sweep(owner, steps)),
     }),
     async 'ui/invite'(_params, keys) {
-      const { openInvite } = await import('../../pairing/invite.ts')
+      const { openInvite } = await import('../../features/pairing/invite.ts')
       const { invite, expiresAt, joined, close } = await openInvite(home, keys)
       const accept = async (unlocks: boolean) => (await joined).accept({ unlocks })
       return { ticket: pairings.add({ guest: joined, accept, close }), invite, expiresAt }

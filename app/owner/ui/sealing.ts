@@ -1,16 +1,15 @@
 import { hash } from 'node:crypto'
 import writeFileAtomic from 'write-file-atomic'
-import type { Result } from '../../../shared/api.ts'
-import { walletSettingsOf } from '../../../shared/config.ts'
+import { walletSettingsOf } from '../../../shared/config/config.ts'
 import { errorBody } from '../../../shared/errors.ts'
+import type { Result } from '../../../shared/messages/api.ts'
+import type { openApi } from '../../../shared/messages/ui-api.ts'
+import type { ChangedDecision } from '../../../shared/messages/wallet-api.ts'
 import type { Policy } from '../../../shared/policy/document.ts'
 import { replay } from '../../../shared/policy/replay.ts'
-
-import type { openApi } from '../../../shared/ui-api.ts'
-import type { ChangedDecision } from '../../../shared/wallet-api.ts'
 import type { DaemonCalls } from '../../daemon/client.ts'
-import { readConfig } from '../../drafts.ts'
-import { type Home, readBytes, readText } from '../../home.ts'
+import { readConfig } from '../../home/drafts.ts'
+import { type Home, readBytes, readText } from '../../home/home.ts'
 import { ledgerPages } from '../ledger-export.ts'
 
 const CHANGES_SHOWN = 50

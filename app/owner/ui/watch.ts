@@ -1,10 +1,10 @@
-import { Event } from '../../../shared/daemon-api.ts'
 import { errorBody, PurserError } from '../../../shared/errors.ts'
+import { Event } from '../../../shared/messages/daemon-api.ts'
+import type { Push, Snapshot } from '../../../shared/messages/ui-api.ts'
 import { parse } from '../../../shared/schema.ts'
 import { sleep } from '../../../shared/time.ts'
-import type { Push, Snapshot } from '../../../shared/ui-api.ts'
 import { connectDaemon, type DaemonCalls } from '../../daemon/client.ts'
-import type { Home } from '../../home.ts'
+import type { Home } from '../../home/home.ts'
 
 // A stop, a lapsed approval and a chain that fails announce nothing, so they are also looked for.
 const POLL_MS = 1000

@@ -1,7 +1,7 @@
 import test from 'brittle'
 import { approvalLines } from '../../../app/cli/approval-card.ts'
 import { render } from '../../../app/cli/output.ts'
-import { approvalOf } from '../../../shared/approval.ts'
+import { approvalOf } from '../../../shared/messages/approval.ts'
 
 const KNOWN = '0x70997970C51812dc3A010C7d01b50e0d17dc79C8'
 const COPY = '0x70997970C51812dc3A010C7d0fb50e0d17dc79C8'

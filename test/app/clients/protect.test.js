@@ -4,7 +4,7 @@ import test from 'brittle'
 import { parse } from 'jsonc-parser'
 import { findClient, thisMachine } from '../../../app/clients/client.ts'
 import { clientStatuses } from '../../../app/clients/servers.ts'
-import { findHome } from '../../../app/home.ts'
+import { findHome } from '../../../app/home/home.ts'
 import { PURSER } from '../../support/purser.js'
 import { newUser } from '../../support/user.js'
 

@@ -6,7 +6,7 @@ import { BADGE_PIXELS, badgeBitmap } from '../../../app/desktop/badge.ts'
 import { findElectron, openDesktop } from '../../../app/desktop/launch.ts'
 import { writeNodeScript } from '../../../app/desktop/node.ts'
 import { upgradeLink } from '../../../app/desktop/release.ts'
-import { built } from '../../../app/install.ts'
+import { built } from '../../../app/home/install.ts'
 import { emptyHome } from '../../support/purser.js'
 
 const read = (path) => readFileSync(new URL(`../../../${path}`, import.meta.url), 'utf8')

@@ -2,8 +2,8 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import test from 'brittle'
-import { readConfig } from '../../../app/drafts.ts'
-import { findHome } from '../../../app/home.ts'
+import { readConfig } from '../../../app/home/drafts.ts'
+import { findHome } from '../../../app/home/home.ts'
 import { setConfigKey } from '../../../app/owner/settings.ts'
 
 test('a key is set in config.json however the file was saved, and its comments stay', async (t) => {

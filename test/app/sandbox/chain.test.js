@@ -1,7 +1,7 @@
 import test from 'brittle'
 import { Interface, id, Signature, TypedDataEncoder, Wallet } from 'ethers'
 import { impersonate, transact } from '../../../app/sandbox/operator.ts'
-import { assetsOf, KNOWN_CHAINS } from '../../../shared/assets.ts'
+import { assetsOf, KNOWN_CHAINS } from '../../../shared/money/assets.ts'
 import { startChain } from '../../support/chain.js'
 
 const holder = '0x1111111111111111111111111111111111111111'

@@ -1,5 +1,5 @@
 import { spend } from '../../../app/owner/actions.ts'
-import { parseAmount } from '../../../shared/amount.ts'
+import { parseAmount } from '../../../shared/money/amount.ts'
 import { startMarket } from '../../sandbox/protocols.js'
 import { bitcoinSuite, DAILY_BTC, policyFor, startBitcoinWallet } from '../../support/bitcoin.js'
 import { eventually, recipient, rules } from '../../support/purser.js'

@@ -1,5 +1,5 @@
 import test from 'brittle'
-import { parseConfig, walletSettingsOf } from '../../../shared/config.ts'
+import { parseConfig, walletSettingsOf } from '../../../shared/config/config.ts'
 import { createHome } from '../../support/purser.js'
 
 const resolve = (chains) =>

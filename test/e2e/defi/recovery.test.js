@@ -1,7 +1,7 @@
 import test from 'brittle'
 import { Transaction } from 'ethers'
 import { replace } from '../../../app/owner/actions.ts'
-import { parseAmount } from '../../../shared/amount.ts'
+import { parseAmount } from '../../../shared/money/amount.ts'
 import { setPrice, startMarket } from '../../sandbox/protocols.js'
 import { startRelayer } from '../../sandbox/relayer.js'
 import { aavePool, bridge, setAllowance, startTrader, uniswap } from '../../support/defi.js'

@@ -1,5 +1,5 @@
 import test from 'brittle'
-import { parseAmount } from '../../../shared/amount.ts'
+import { parseAmount } from '../../../shared/money/amount.ts'
 import { setFeedAge } from '../../sandbox/feeds.js'
 import { setPrice } from '../../sandbox/protocols.js'
 import { setPoolPrice } from '../../sandbox/uniswap.js'

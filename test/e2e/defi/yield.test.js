@@ -1,5 +1,5 @@
 import test from 'brittle'
-import { parseAmount } from '../../../shared/amount.ts'
+import { parseAmount } from '../../../shared/money/amount.ts'
 import { contractAt } from '../../sandbox/contract.js'
 import { aavePool, rulesOf, startTrader, TRADING } from '../../support/defi.js'
 

@@ -1,4 +1,4 @@
-import { findHome } from '../../../app/home.ts'
+import { findHome } from '../../../app/home/home.ts'
 import { spend } from '../../../app/owner/actions.ts'
 import { ownerKeys } from '../../../app/owner/keys.ts'
 import { asOwner } from '../../../app/owner/session.ts'

@@ -1,6 +1,6 @@
 import test from 'brittle'
 import * as v from 'valibot'
-import { Evidence } from '../../../shared/origin.ts'
+import { Evidence } from '../../../shared/messages/origin.ts'
 import { classifyCall, decideCall } from '../../../shared/policy/call.ts'
 import { tighten } from '../../../shared/policy/compile.ts'
 import { matchesGlob } from '../../../shared/policy/glob.ts'

@@ -1,5 +1,5 @@
 import test from 'brittle'
-import { KNOWN_CHAINS } from '../../../shared/assets.ts'
+import { KNOWN_CHAINS } from '../../../shared/money/assets.ts'
 import { describeChanges } from '../../../shared/policy/diff.ts'
 import { TEMPLATES } from '../../../shared/policy/templates.ts'
 import { parse, policyText, STRANGER } from './fixtures.js'

@@ -1,9 +1,9 @@
-import { checksummed } from '../../../shared/address.ts'
-import { parseAmount } from '../../../shared/amount.ts'
-import { KNOWN_CHAINS } from '../../../shared/assets.ts'
-import { digestOf } from '../../../shared/digest.ts'
+import { checksummed } from '../../../shared/families/evm/address.ts'
+import { parseAmount } from '../../../shared/money/amount.ts'
+import { KNOWN_CHAINS } from '../../../shared/money/assets.ts'
 import { compilePolicy } from '../../../shared/policy/compile.ts'
 import { createTotals } from '../../../shared/policy/totals.ts'
+import { digestOf } from '../../../shared/store/digest.ts'
 
 // The isolate never reads YAML, so only these tests need the Node modules that `yaml` asks for on Bare.
 if (globalThis.Bare) {

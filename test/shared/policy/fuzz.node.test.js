@@ -1,7 +1,7 @@
 import test from 'brittle'
 import fc from 'fast-check'
 import * as v from 'valibot'
-import { KNOWN_CHAINS } from '../../../shared/assets.ts'
+import { KNOWN_CHAINS } from '../../../shared/money/assets.ts'
 import { classifyCall, decideCall } from '../../../shared/policy/call.ts'
 import { compilePolicy } from '../../../shared/policy/compile.ts'
 import { Policy } from '../../../shared/policy/document.ts'

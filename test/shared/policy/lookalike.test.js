@@ -1,6 +1,6 @@
 import test from 'brittle'
-import { digestOf } from '../../../shared/digest.ts'
 import { createLookalikes, isPoisoning, poisoningKeys } from '../../../shared/policy/lookalike.ts'
+import { digestOf } from '../../../shared/store/digest.ts'
 import { imitate, LANDLORD } from './fixtures.js'
 
 const kindOf = (known, value) => createLookalikes([{ address: known }]).find(value)[0]?.kind

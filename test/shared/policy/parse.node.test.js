@@ -1,6 +1,6 @@
 import test from 'brittle'
 import * as v from 'valibot'
-import { KNOWN_CHAINS } from '../../../shared/assets.ts'
+import { KNOWN_CHAINS } from '../../../shared/money/assets.ts'
 import { Policy } from '../../../shared/policy/document.ts'
 import { checkPolicy } from '../../../shared/policy/parse.ts'
 import { TEMPLATES } from '../../../shared/policy/templates.ts'

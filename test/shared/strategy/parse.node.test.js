@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import test from 'brittle'
-import { KNOWN_CHAINS } from '../../../shared/assets.ts'
+import { KNOWN_CHAINS } from '../../../shared/money/assets.ts'
 import { checkStrategy } from '../../../shared/strategy/parse.ts'
 
 const check = (text) => checkStrategy(text, KNOWN_CHAINS)

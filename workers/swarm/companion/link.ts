@@ -1,10 +1,10 @@
 import Pipe from 'bare-pipe'
 import crypto from 'hypercore-crypto'
 import type { SecretStream, Server } from 'hyperdht'
-import { dispatcher } from '../../../shared/api.ts'
 import { PurserError } from '../../../shared/errors.ts'
-import { type Handler, type Link, openLink } from '../../../shared/link.ts'
-import { linkOver, relayApi } from '../../../shared/relay.ts'
+import { dispatcher } from '../../../shared/messages/api.ts'
+import { type Handler, type Link, openLink } from '../../../shared/messages/link.ts'
+import { linkOver, relayApi } from '../../../shared/messages/relay.ts'
 import type { OpenPart } from '../part.ts'
 
 const MAX_CONNECTIONS_PER_DEVICE = 32

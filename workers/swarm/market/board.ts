@@ -2,7 +2,7 @@ import type Corestore from 'corestore'
 import { machineNow } from '../../../shared/machine-clock.ts'
 import { type Found, type Listing, MAX_LIFE_MS, type Query } from '../../../shared/market/listing.ts'
 import { HOUR } from '../../../shared/time.ts'
-import { openShelf, type Slot } from './shelf.ts'
+import { openShelf, type Slot } from './notice-store.ts'
 import { idOf, isNewer, isSigned, MAX_NOTICE_BYTES, type Notice, readNotice } from './wire.ts'
 
 export const SHARES = { all: 100_000, source: 10_000, author: 1000 }

@@ -3,11 +3,11 @@
 import type Corestore from 'corestore'
 import Hyperbee from 'hyperbee'
 import * as v from 'valibot'
-import { refuseNewer } from '../../../shared/format.ts'
 import { machineNow } from '../../../shared/machine-clock.ts'
 import { Post } from '../../../shared/market/listing.ts'
 import { DEALS_KEPT_MS, deadlineOf, progressOf, Room } from '../../../shared/market/room.ts'
 import { hex, parse } from '../../../shared/schema.ts'
+import { refuseNewer } from '../../../shared/store/format.ts'
 import { DAY } from '../../../shared/time.ts'
 
 const FORMAT = 1

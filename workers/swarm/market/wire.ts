@@ -5,7 +5,7 @@ import crypto from 'hypercore-crypto'
 import * as v from 'valibot'
 import { Draft, type Listing } from '../../../shared/market/listing.ts'
 import { ListingId, PeerKey, Time } from '../../../shared/market/terms.ts'
-import type { KeyPair } from '../../../shared/owner-proof.ts'
+import type { KeyPair } from '../../../shared/messages/owner-proof.ts'
 
 const VERSION = 1
 const SIGNATURE_BYTES = 64

@@ -2,8 +2,8 @@ import { request } from 'node:http'
 import { text } from 'node:stream/consumers'
 import test from 'brittle'
 import { startUi } from '../../../../app/owner/ui/server.ts'
+import { openApi, SESSION_HEADER, signedApi } from '../../../../shared/messages/ui-api.ts'
 import { sleep } from '../../../../shared/time.ts'
-import { openApi, SESSION_HEADER, signedApi } from '../../../../shared/ui-api.ts'
 import { eventually, PASSPHRASE, recipient, startWallet } from '../../../support/purser.js'
 
 /** Unlike fetch, this can send any Host. */

@@ -1,0 +1,149 @@
+// Does what a room needs without being asked, and reports what happens in it.
+import { hasCode, messageOf } from '../../../shared/errors.ts'
+import { isOver, movesOf, type Room, type RoomStatus, roomId } from '../../../shared/market/room.ts'
+import { DAY } from '../../../shared/time.ts'
+import { collect } from './delivery.ts'
+import { accept, closeListing } from './negotiation.ts'
+import { followPayment, rateSettled, seekPayment } from './payment.ts'
+import { actorOf, type Desk, roomsOn, type Standpoint, standpointOf } from './state.ts'
+import { noteOf } from './views.ts'
+
+const RETRY_MS = { first: 250, last: 30_000 }
+/** What ends by itself, and so is not worth a line in the log. */
+const PASSING = ['locked', 'swarm_off', 'connection_lost', 'chain_unreachable']
+
+interface Watch {
+  status?: RoomStatus
+  wait: number
+  timer?: NodeJS.Timeout
+  collecting?: boolean
+}
+
+export interface Steward {
+  /** Takes a room as the worker reports it. Those of its first start are no news. */
+  take(room: Room): void
+  /** Looks at a listing's deal again. */
+  wake(listingId: string): void
+  close(): void
+}
+
+export function createSteward(desk: Desk): Steward {
+  const { events, log } = desk.host
+  const watches = new Map<string, Watch>()
+  const current = ({ listing, peer }: Room) => standpointOf(desk.rooms.get(listing.id)?.get(peer))
+  let closed = false
+
+  // No event holds a peer's words, so an agent can read them all without reading untrusted content.
+  function emit(type: string, { room, status }: Standpoint, summary: string, price?: string): void {
+    const { id, symbol } = room.listing
+    const data = { announcementId: id, status, peer: room.peer, price, symbol }
+    if (desk.key) events.emit({ type: `market.${type}`, summary: `Listing ${id}: ${summary}`, data })
+  }
+
+  function reportStatus(now: Standpoint, watch: Watch): void {
+    if (now.status !== watch.status && now.status !== 'negotiating') {
+      emit(now.status, now, noteOf(desk, now), now.deal?.terms.price)
+    }
+    watch.status = now.status
+  }
+
+  function reportOffers(now: Standpoint, before?: Standpoint): void {
+    const { room, bids, latest, counter } = now
+    const { symbol } = room.listing
+    if (bids.length > (before?.bids.length ?? 0))
+      emit('bid', now, `a bid of ${latest.price} ${symbol}.`, latest.price)
+    if (counter && counter.at !== before?.counter?.at) {
+      emit('counter', now, `a counter-offer of ${counter.price} ${symbol}.`, counter.price)
+    }
+  }
+
+  const isOutbid = ({ room, latest }: Standpoint): boolean =>
+    room.listing.category === 'auction' && roomsOn(desk, room.listing.id)[0]?.latest.price !== latest.price
+
+  /** Returns whether to look again later. */
+  async function act(now: Standpoint): Promise<boolean> {
+    const { room, deal, side, status, txHash, met } = now
+    const { id } = room.listing
+    const listingWaits = desk.posts.get(id)?.withdrawn === false && !roomsOn(desk, id)[0]?.deal
+    if (room.role === 'creator' && status === 'negotiating') {
+      if (!listingWaits) await closeListing(desk, id)
+      else if (met && !isOutbid(now)) return (await accept(desk, id, actorOf(room), room.peer)).length > 0
+    }
+    if (!deal) return false
+    if (room.role === 'creator') await closeListing(desk, id)
+    if (status === 'settled') return rateSettled(desk, now)
+    if (txHash) return false
+    return side === 'buyer' ? followPayment(desk, now) : seekPayment(desk, now)
+  }
+
+  /** Outside the listing's turn, since a download can take long. */
+  async function collectIfDue(now: Standpoint, watch: Watch): Promise<boolean> {
+    const { room, side, parcel, status } = now
+    const due =
+      side === 'buyer' && parcel && status !== 'cancelled' && movesOf(room.mine, 'collect').length === 0
+    if (!due || watch.collecting) return false
+    watch.collecting = true
+    await collect(desk, now).finally(() => {
+      watch.collecting = false
+    })
+    return false
+  }
+
+  function retryAfter(error: unknown): true {
+    if (!closed && !hasCode(error, ...PASSING)) log(`Marketplace: ${messageOf(error)}`)
+    return true
+  }
+
+  async function attend(room: Room, watch: Watch): Promise<void> {
+    const first = current(room)
+    if (!first || closed) return
+    reportStatus(first, watch)
+    const jobs = [collectIfDue(first, watch), desk.inTurn(room.listing.id, () => act(current(room) ?? first))]
+    const again = (await Promise.all(jobs.map((job) => job.catch(retryAfter)))).includes(true)
+    const { dueAt } = current(room) ?? first
+    const untilDue = watch.status && isOver(watch.status) ? undefined : Math.min(dueAt + 1 - Date.now(), DAY)
+    const wait = again ? Math.min(watch.wait, untilDue ?? DAY) : untilDue
+    if (again) watch.wait = Math.min(watch.wait * 1.5, RETRY_MS.last)
+    clearTimeout(watch.timer)
+    if (wait !== undefined && !closed) watch.timer = setTimeout(attend, Math.max(wait, 1), room, watch)
+  }
+
+  function start(room: Room): void {
+    const id = roomId(room.listing.id, room.peer)
+    const watch = watches.get(id) ?? { wait: 0 }
+    watches.set(id, Object.assign(watch, { wait: RETRY_MS.first }))
+    attend(room, watch)
+  }
+
+  function wake(listingId: string): void {
+    const [first] = roomsOn(desk, listingId)
+    if (first) start(first.room)
+  }
+
+  const unsubscribe = events.subscribe(({ type, data }) => {
+    const paidFor = desk.paying.get(String(data?.id))
+    if (paidFor) wake(paidFor)
+    if (type !== 'transfer.received' && type !== 'policy.sealed') return
+    for (const id of desk.rooms.keys()) {
+      const [first] = roomsOn(desk, id)
+      if (first?.deal && !first.txHash && Date.now() < first.dueAt + DAY) start(first.room)
+    }
+  })
+
+  return {
+    take(room) {
+      const before = current(room)
+      const rooms = desk.rooms.get(room.listing.id) ?? new Map<string, Room>()
+      desk.rooms.set(room.listing.id, rooms.set(room.peer, room))
+      const now = current(room)
+      if (now) reportOffers(now, before)
+      start(room)
+    },
+    wake,
+    close() {
+      closed = true
+      unsubscribe()
+      for (const { timer } of watches.values()) clearTimeout(timer)
+    },
+  }
+}

@@ -1,0 +1,56 @@
+import { execFile } from 'node:child_process'
+import { statfsSync, statSync } from 'node:fs'
+import { promisify } from 'node:util'
+import { thisMachine } from '../../clients/client.ts'
+import { clientStatuses } from '../../clients/servers.ts'
+import { draftState } from '../../home/draft-state.ts'
+import { readDraft, readVaultFile } from '../../home/drafts.ts'
+import type { Home } from '../../home/home.ts'
+import { bareBinary, VERSION } from '../../home/install.ts'
+import { type Examinations, type Finding, fail, ok, warn } from './finding.ts'
+
+const MIB = 1024 * 1024
+const LOW_DISK_MIB = 500
+const FULL_DISK_MIB = 20
+
+export function clients(home: Home): Finding[] {
+  const again = 'Run `purser connect` or `purser protect --apply` again.'
+  return clientStatuses(home, thisMachine()).flatMap(({ file, servers, error }) => [
+    ...(error ? [warn(error.message, error.hint)] : []),
+    ...servers.flatMap(({ name, state, note }) => {
+      if (state === 'broken') return fail(`${name} in ${file} cannot start: ${note}.`, again)
+      if (state === 'elsewhere') return warn(`${name} in ${file} uses another home, ${note}.`, again)
+      if (state === 'wallet') return ok(`${file} has the wallet.`)
+      if (state !== 'unprotected') return []
+      return warn(`What the agent reads from ${name} in ${file} is not traced.`, 'See `purser protect`.')
+    }),
+  ])
+}
+
+/** What can be told from the installation and the home's files. */
+export const machine = (home: Home): Examinations => ({
+  async Program() {
+    const { stdout } = await promisify(execFile)(bareBinary(), ['--version'])
+    return ok(`Purser ${VERSION} on Node ${process.version} and Bare ${stdout.trim()}.`)
+  },
+  Home() {
+    readVaultFile(home)
+    const isOpen = process.platform !== 'win32' && (statSync(home.dir).mode & 0o077) !== 0
+    return isOpen ? warn(`Other users can look into ${home.dir}.`, 'Run `chmod 700` on it.') : ok(home.dir)
+  },
+  Disk() {
+    const { bavail, bsize } = statfsSync(home.dir)
+    const free = Math.floor((bavail * bsize) / MIB)
+    if (free >= LOW_DISK_MIB) return ok(`${(free / 1024).toFixed(1)} GiB free.`)
+    return (free < FULL_DISK_MIB ? fail : warn)(
+      `${free} MiB free.`,
+      'Make room: what cannot be recorded is not paid.',
+    )
+  },
+  async Drafts() {
+    await readDraft(home)
+    if (!draftState(home).unappliedDraft) return ok('policy.yaml and config.json are as they were sealed.')
+    return warn('policy.yaml or config.json has edits that are not in force.', 'See `purser policy apply`.')
+  },
+  Clients: () => clients(home),
+})

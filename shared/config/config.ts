@@ -1,0 +1,175 @@
+import * as v from 'valibot'
+import { messageOf, PurserError } from '../errors.ts'
+import { bitcoinChainOf, Certificate, rgbSettings, whyBadServers } from '../families/bitcoin/config.ts'
+import { BitcoinNetwork } from '../families/bitcoin/network.ts'
+import { parseEvmAddress } from '../families/evm/address.ts'
+import { type Asset, Chain, canonicalSymbol, KNOWN_CHAINS } from '../money/assets.ts'
+import { isSlipOf, unknownWord } from '../policy/suggest.ts'
+import { integer, parse } from '../schema.ts'
+import { quote } from '../wording/text.ts'
+import { AlertSettings } from './alerts.ts'
+import { companionSettings } from './companion.ts'
+import { gateSettings } from './gate.ts'
+import { Network, refuseRealChains, TESTNET_CHAINS } from './network.ts'
+import { swarmSettings } from './swarm.ts'
+import { Url } from './url.ts'
+import { resolveX402, SealedX402, x402Settings } from './x402.ts'
+
+const HINT = 'Correct config.json; docs/configuration.md lists its keys.'
+const invalid = (message: string): PurserError =>
+  new PurserError('invalid_config', `config.json: ${message}`, HINT)
+
+const Name = v.pipe(
+  v.string(),
+  v.trim(),
+  v.regex(/^[a-z0-9][\w.-]{0,31}$/i, 'Use letters, digits, ".", "_" and "-"'),
+)
+
+const ChainSettings = v.strictObject({
+  enabled: v.optional(v.boolean(), true),
+  rpc: v.optional(
+    v.pipe(
+      v.union([Url, v.array(Url)], 'Expected a list of URLs'),
+      v.transform((urls) => [urls].flat()),
+      v.minLength(1, 'Expected at least one URL'),
+      v.maxLength(8),
+    ),
+  ),
+  chainId: v.optional(integer(1)),
+  confirmations: v.optional(integer(1, 1000)),
+  gasCoin: v.optional(Name),
+  network: v.optional(BitcoinNetwork),
+  certificate: v.optional(Certificate),
+  tokens: v.optional(
+    v.record(Name, v.union([v.string(), v.strictObject({ address: v.string(), decimals: integer(0, 18) })])),
+    {},
+  ),
+})
+type ChainSettings = v.InferOutput<typeof ChainSettings>
+
+export const Config = v.strictObject({
+  schemaVersion: v.optional(v.literal(1, 'This version of Purser reads schemaVersion 1'), 1),
+  network: v.optional(Network, 'mainnet'),
+  alerts: v.optional(AlertSettings),
+  ...gateSettings,
+  ...swarmSettings,
+  ...companionSettings,
+  ...x402Settings,
+  ...rgbSettings,
+  http: v.optional(
+    v.strictObject({
+      host: v.optional(v.string(), '127.0.0.1'),
+      port: v.optional(integer(0, 65535), 3420),
+      publicUrl: v.optional(Url),
+    }),
+    {},
+  ),
+  chains: v.optional(v.record(Name, ChainSettings), {}),
+})
+export type Config = v.InferOutput<typeof Config>
+
+export function parseConfig(value: unknown): Config {
+  try {
+    return parse(Config, value)
+  } catch (error) {
+    throw invalid(messageOf(error))
+  }
+}
+
+/** The part of config.json that can move money. It takes effect only when the owner seals it. */
+export const WalletSettings = v.object({
+  chains: v.array(Chain),
+  x402: v.optional(SealedX402),
+  alerts: v.optional(AlertSettings),
+})
+export type WalletSettings = v.InferOutput<typeof WalletSettings>
+
+// Local development chains mine only on demand, so a deeper confirmation would never come.
+const DEVELOPMENT_CHAIN_IDS = [1337, 31337]
+
+function ownChain(name: string, { rpc, chainId }: ChainSettings): Chain {
+  if (!rpc || !chainId)
+    throw invalid(`${quote(name)} is not a built-in chain, so it needs "rpc" and "chainId"`)
+  const confirmations = DEVELOPMENT_CHAIN_IDS.includes(chainId) ? 1 : 12
+  const coin = { symbol: 'ETH', decimals: 18 }
+  return { name, family: 'evm', chainId, rpc, confirmations, blockSeconds: 2, coin, tokens: [] }
+}
+
+function tokensOf(base: Chain, settings: ChainSettings['tokens']): Asset[] {
+  const tokens = new Map(base.tokens.map((token) => [token.symbol, token]))
+  for (const [name, value] of Object.entries(settings)) {
+    const symbol = canonicalSymbol(name)
+    const place = `"chains.${base.name}.tokens.${name}"`
+    const known = KNOWN_CHAINS.flatMap((chain) => chain.tokens).find((token) => token.symbol === symbol)
+    const { address, decimals } =
+      typeof value === 'string' ? { address: value, decimals: known?.decimals } : value
+    if (decimals === undefined) throw invalid(`${place} needs { "address", "decimals" }`)
+    try {
+      tokens.set(symbol, { symbol, address: parseEvmAddress(address), decimals })
+    } catch (error) {
+      throw invalid(`${place}: ${messageOf(error)}`)
+    }
+  }
+  return [...tokens.values()]
+}
+
+function resolveBitcoin(base: Chain, settings: ChainSettings): Chain {
+  if (settings.chainId || settings.gasCoin || Object.keys(settings.tokens).length > 0)
+    throw invalid('"chains.bitcoin" takes no "chainId", "gasCoin" or "tokens"')
+  const chain = bitcoinChainOf(base, settings)
+  const why = whyBadServers(chain.rpc)
+  if (why) throw invalid(`"chains.bitcoin.rpc" ${why}`)
+  return chain
+}
+
+function resolveChain(name: string, settings: ChainSettings, presets: readonly Chain[]): Chain {
+  const base = presets.find((chain) => chain.name === name) ?? ownChain(name, settings)
+  if (base.family === 'bitcoin') return resolveBitcoin(base, settings)
+  if (settings.network || settings.certificate)
+    throw invalid(`"chains.${name}" takes no "network" or "certificate", which are Bitcoin's`)
+  const { rpc = base.rpc, chainId = base.chainId, confirmations = base.confirmations, gasCoin } = settings
+  if (rpc.some((url) => !/^https?:/i.test(url))) {
+    throw invalid(`"chains.${name}.rpc" takes http and https URLs`)
+  }
+  const coin = gasCoin ? { ...base.coin, symbol: canonicalSymbol(gasCoin) } : base.coin
+  return { ...base, rpc, chainId, confirmations, coin, tokens: tokensOf(base, settings.tokens) }
+}
+
+function refuseRepeats(values: readonly (string | number | undefined)[], what: string): void {
+  const repeated = values.find((value, at) => value !== undefined && values.indexOf(value) !== at)
+  if (repeated !== undefined) throw invalid(`${what} ${repeated} appears twice`)
+}
+
+/** Lays the owner's settings over the built-in chains. */
+export function walletSettingsOf(config: Config): WalletSettings {
+  const own = Object.entries(config.chains).map(([name, settings]) => [name.toLowerCase(), settings] as const)
+  refuseRepeats(
+    own.map(([name]) => name),
+    'the chain',
+  )
+  const names = [...KNOWN_CHAINS, ...TESTNET_CHAINS].map(({ name }) => name)
+  // Nothing else looks at a chain that is turned off, and the one that was meant would stay on.
+  const slip = own.find(([name, { enabled, chainId }]) => !enabled && !chainId && isSlipOf(name, names))
+  if (slip) throw invalid(unknownWord(slip[0], 'chain', names))
+  const presets = config.network === 'testnet' ? TESTNET_CHAINS : KNOWN_CHAINS
+  const builtIn = presets.map(({ name }) => [name, v.parse(ChainSettings, {})] as const)
+  const chains = [...new Map([...builtIn, ...own])]
+    .filter(([, { enabled }]) => enabled)
+    .map(([name, settings]) => resolveChain(name, settings, presets))
+  if (config.network === 'testnet') refuseRealChains(chains)
+  // Two names for one chain would share nonces, and two symbols for one token would split its budget.
+  refuseRepeats(
+    chains.map(({ chainId }) => chainId),
+    'the chainId',
+  )
+  for (const chain of chains)
+    refuseRepeats(
+      chain.tokens.map(({ address }) => address),
+      `on ${chain.name} the token`,
+    )
+  return {
+    chains,
+    ...(config.x402 && { x402: resolveX402(config.x402, chains, invalid) }),
+    ...(config.alerts && { alerts: config.alerts }),
+  }
+}

@@ -1,0 +1,46 @@
+import * as v from 'valibot'
+import { Action, type Proposal, Violation } from '../money/proposal.ts'
+import { Evidence } from './origin.ts'
+
+/**
+ * A question for the owner, from the wallet or the gate. The owner signs the digest of this whole
+ * object, so any change to it needs a new look.
+ */
+export const Approval = v.object({
+  id: v.string(),
+  kind: v.picklist(['proposal', 'call', 'tool-change']),
+  summary: v.string(),
+  agent: v.string(),
+  createdAt: v.number(),
+  expiresAt: v.optional(v.number()),
+  violations: v.array(Violation),
+  evidence: v.optional(Evidence),
+  /** What "approve and remember" adds to the trusted recipients. */
+  recipient: v.optional(v.string()),
+  /** The agent's own words. */
+  reason: v.optional(v.string()),
+  action: v.optional(Action),
+  call: v.optional(v.object({ server: v.string(), tool: v.string(), args: v.unknown() })),
+  change: v.optional(
+    v.object({ server: v.string(), tool: v.string(), before: v.string(), after: v.string() }),
+  ),
+})
+export type Approval = v.InferOutput<typeof Approval>
+
+export function approvalOf(proposal: Proposal): Approval {
+  const { id, agent, createdAt, expiresAt, violations, evidence, reason, action } = proposal
+  const { summary, to: recipient } = action
+  return {
+    id,
+    kind: 'proposal',
+    summary,
+    agent,
+    createdAt,
+    expiresAt,
+    violations,
+    evidence,
+    recipient,
+    reason,
+    action,
+  }
+}

@@ -1,0 +1,162 @@
+import * as v from 'valibot'
+import { Mode, ServerName } from '../config/gate.ts'
+import { Decision, Proposal, Violation } from '../money/proposal.ts'
+import { integer, Nothing, text } from '../schema.ts'
+import type { Api } from './api.ts'
+import { LedgerEntry, Verification } from './ledger.ts'
+import { Evidence } from './origin.ts'
+import { Page } from './wallet-api.ts'
+
+/** What a running gate obeys. The notification "gate/changed" brings it anew whenever a verdict may differ. */
+export const GateState = v.object({
+  mode: Mode,
+  waitSeconds: v.number(),
+  /** The tools whose changed definitions the owner has not accepted. */
+  held: v.array(v.object({ id: v.string(), server: v.string(), tool: v.string() })),
+  /** A server whose clients should list its tools again. */
+  toolsOf: v.optional(v.string()),
+})
+export type GateState = v.InferOutput<typeof GateState>
+
+export const Greeting = v.object({
+  command: v.picklist(['wrap', 'serve']),
+  /** The wrapped server's name, or those of all upstreams. */
+  server: v.string(),
+  pid: v.number(),
+  agent: text(64),
+  /** The absolute path given as `--config`. */
+  config: v.optional(v.string()),
+  startedAt: v.number(),
+})
+export type Greeting = v.InferOutput<typeof Greeting>
+
+/** `problem` says why the gate still runs on its earlier settings. */
+export const RunningGate = v.object({ ...Greeting.entries, mode: Mode, problem: v.optional(v.string()) })
+export type RunningGate = v.InferOutput<typeof RunningGate>
+
+export const MAX_TOOL_NAME = 200
+
+export const ToolDefinition = v.looseObject({ name: v.string() })
+export type ToolDefinition = v.InferOutput<typeof ToolDefinition>
+
+/** The annotations that can make a tool count as acting on the world. */
+export function hintsOf(tool: ToolDefinition | undefined): {
+  readOnlyHint?: boolean
+  destructiveHint?: boolean
+} {
+  const { readOnlyHint, destructiveHint }: Record<string, unknown> = Object.assign({}, tool?.annotations)
+  const flag = (hint: unknown): boolean | undefined => (typeof hint === 'boolean' ? hint : undefined)
+  return { readOnlyHint: flag(readOnlyHint), destructiveHint: flag(destructiveHint) }
+}
+
+/** When a gate sent a report, in microseconds on the machine's monotonic clock. */
+const SentAt = v.optional(v.number())
+
+export const ToolCall = v.object({
+  sentAt: SentAt,
+  /** The gate's own number for the call, which its result repeats. */
+  ref: v.number(),
+  server: ServerName,
+  tool: text(MAX_TOOL_NAME),
+  args: v.unknown(),
+  agent: text(64),
+  /** The server is Purser's own wallet, which judges its calls itself. */
+  wallet: v.optional(v.boolean()),
+  /** The gate has let the call through already, and only wants it recorded. */
+  passed: v.optional(v.boolean()),
+  /** The approval that this call has been waiting for. */
+  approval: v.optional(text(100)),
+})
+export type ToolCall = v.InferOutput<typeof ToolCall>
+
+export const Verdict = v.object({
+  id: v.string(),
+  action: Decision,
+  violations: v.array(Violation),
+})
+export type Verdict = v.InferOutput<typeof Verdict>
+
+export const Reading = v.object({
+  sentAt: SentAt,
+  server: ServerName,
+  /** A tool's name, or a method such as "resources/read". */
+  tool: text(MAX_TOOL_NAME),
+  content: v.unknown(),
+  /** What was asked for, where there is no `ref`. */
+  args: v.optional(v.unknown()),
+  /** The call that this is the result of. */
+  ref: v.optional(v.number()),
+  /** The owner's own words, such as a prompt. */
+  user: v.optional(v.boolean()),
+})
+export type Reading = v.InferOutput<typeof Reading>
+
+/** The `data.call` of a call's entry in the ledger. Its arguments are redacted, and long ones are cut. */
+export const CallRecord = v.object({
+  server: v.string(),
+  tool: v.string(),
+  args: v.unknown(),
+  decision: Decision,
+  violations: v.array(Violation),
+  evidence: v.optional(Evidence),
+})
+export type CallRecord = v.InferOutput<typeof CallRecord>
+
+export const Incident = v.object({
+  id: v.string(),
+  /** The gate's entries with this id, oldest first, or the wallet's entry that was asked for by its number. */
+  entries: v.array(LedgerEntry),
+  call: v.optional(CallRecord),
+  /** As it stands now. */
+  proposal: v.optional(Proposal),
+  verification: Verification,
+})
+export type Incident = v.InferOutput<typeof Incident>
+
+export const LedgerQuery = v.object({
+  ...Page.entries,
+  /** A type, or its part before a dot, such as "proposal". */
+  type: v.optional(text(100)),
+  agent: v.optional(text(64)),
+  /** Whole words, all of which an entry must have. */
+  text: v.optional(text(500)),
+})
+export type LedgerQuery = v.InferOutput<typeof LedgerQuery>
+
+export const gateApi = {
+  /** Announces a gate. Said again, it replaces what was said before. */
+  'gate/open': { params: Greeting, result: GateState },
+  'gate/call': { params: ToolCall, result: Verdict },
+  /** Returns when the approval is answered, or after `seconds`. */
+  'gate/wait': {
+    params: v.object({ id: text(100), seconds: v.pipe(v.number(), v.minValue(0), v.maxValue(3600)) }),
+    result: v.object({ answered: v.boolean() }),
+  },
+  'gate/read': { params: Reading, result: Nothing },
+  /** One page of a server's tools. `pinned` has the earlier definition of each that is held. */
+  'gate/tools': {
+    params: v.object({ server: ServerName, tools: v.pipe(v.array(ToolDefinition), v.maxLength(10_000)) }),
+    result: v.object({ pinned: v.array(ToolDefinition) }),
+  },
+  /** Returns once all that this connection sent before has arrived. */
+  'gate/sync': { params: Nothing, result: Nothing },
+  'gate/status': {
+    params: Nothing,
+    result: v.object({
+      gates: v.array(RunningGate),
+      heldTools: GateState.entries.held,
+    }),
+  },
+} satisfies Api
+export type GateApi = typeof gateApi
+
+/** The owner's questions about the ledger. */
+export const ledgerApi = {
+  /** By the id of a call or a proposal, or by an entry's number. */
+  'gate/incident': { params: v.object({ id: v.union([integer(1), text(100)]) }), result: Incident },
+  /** Newest first. Where `next` is given there may be more, below that number. */
+  'gate/search': {
+    params: LedgerQuery,
+    result: v.object({ entries: v.array(LedgerEntry), next: v.optional(v.number()) }),
+  },
+} satisfies Api

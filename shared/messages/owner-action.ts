@@ -1,0 +1,41 @@
+import * as v from 'valibot'
+import { Draft } from '../config/sealed.ts'
+import { formatAmount, parseAmount } from '../money/amount.ts'
+import type { Money } from '../money/proposal.ts'
+import { Request } from '../money/request.ts'
+import { hex, text } from '../schema.ts'
+import { Activation, StrategyName } from '../strategy/activation.ts'
+import { AgentName } from './agents.ts'
+import { NewDevice } from './devices.ts'
+
+const id = text(100)
+
+/** `shown` and `base` are digests of what the owner saw. The action fails if the truth differs. */
+export const OwnerAction = v.variant('type', [
+  v.object({ type: v.literal('approve'), id, shown: hex(32) }),
+  v.object({ type: v.literal('seal'), draft: Draft, base: v.nullable(hex(32)) }),
+  v.object({ type: v.literal('spend'), request: Request, maxFee: v.optional(text(100)) }),
+  v.object({ type: v.literal('speed-up'), id }),
+  v.object({ type: v.literal('cancel'), id }),
+  v.object({ type: v.literal('pair-device'), device: NewDevice }),
+  v.object({ type: v.literal('revoke-device'), id }),
+  v.object({ type: v.literal('add-agent'), name: AgentName, tokenDigest: hex(32) }),
+  v.object({ type: v.literal('revoke-agent'), name: AgentName }),
+  v.object({ type: v.literal('activate-strategy'), strategy: Activation }),
+  v.object({ type: v.literal('deactivate-strategy'), name: StrategyName }),
+  v.object({ type: v.literal('unfreeze'), shown: hex(32) }),
+])
+export type OwnerAction = v.InferOutput<typeof OwnerAction>
+
+/** `action` is the JSON text that was signed. */
+export const SignedAction = v.object({
+  action: v.string(),
+  challenge: text(200),
+  key: hex(32),
+  signature: hex(64),
+})
+export type SignedAction = v.InferOutput<typeof SignedAction>
+
+/** The `maxFee` for a quoted fee: twice as much, since fees move before the owner answers. */
+export const feeCeiling = (quoted?: Money): string | undefined =>
+  quoted && formatAmount(parseAmount(quoted.amount) * 2n)

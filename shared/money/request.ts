@@ -1,0 +1,28 @@
+import * as v from 'valibot'
+import { DealRequest, FeedbackRequest, RegisterRequest } from '../market/terms.ts'
+import { text } from '../schema.ts'
+import { PurchaseRequest, SettlementRequest } from '../x402/request.ts'
+import { BridgeRequest, SwapRequest, YieldRequest } from './defi-request.ts'
+
+export const PaymentRequest = v.object({
+  type: v.literal('payment'),
+  amount: text(100),
+  symbol: text(40),
+  chain: text(40),
+  to: text(2000),
+})
+export type PaymentRequest = v.InferOutput<typeof PaymentRequest>
+
+/** Everything that the wallet can be asked to spend on. None carries bytes to sign. */
+export const Request = v.variant('type', [
+  PaymentRequest,
+  SwapRequest,
+  BridgeRequest,
+  YieldRequest,
+  DealRequest,
+  FeedbackRequest,
+  RegisterRequest,
+  PurchaseRequest,
+  SettlementRequest,
+])
+export type Request = v.InferOutput<typeof Request>

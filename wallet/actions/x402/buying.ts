@@ -1,0 +1,177 @@
+// How a signed authorization leaves the isolate: for one fetch at a time, and only once it is on disk.
+
+import { PurserError } from '../../../shared/errors.ts'
+import type { Params, Result } from '../../../shared/messages/api.ts'
+import { parseAmount } from '../../../shared/money/amount.ts'
+import type { X402IsolateApi } from '../../../shared/x402/isolate-api.ts'
+import { isFinalAnswer, type PurchaseRequest } from '../../../shared/x402/request.ts'
+import { propose } from '../../core/money-path.ts'
+import type { ProposalRecord } from '../../core/record.ts'
+import { simulate } from '../../core/simulate.ts'
+import type { Wallet } from '../../core/wallet.ts'
+import { evmOn } from '../../families/evm/account.ts'
+import { readHead } from '../../families/evm/fees.ts'
+import { aboveMaximum, dollarsOf } from './bounds.ts'
+import { markOwed, owedFor } from './owed.ts'
+import { signWork } from './purchase.ts'
+import { noteLateDelivery } from './tallies.ts'
+import { authorizationOf, purchaseOf, RAIL } from './work.ts'
+
+type Asked = Params<X402IsolateApi, 'x402/authorize'>
+type Authorized = Result<X402IsolateApi, 'x402/authorize'>
+
+type Answered = Params<X402IsolateApi, 'x402/answered'>
+
+const SAME_TOKEN = ['call', 'chain', 'symbol'] as const
+const SAME_TERMS = [...SAME_TOKEN, 'amount', 'to'] as const
+
+/** Which offer an earlier record of this agent's serves, or -1. What is paid is owed, whatever the terms are now. */
+function offerOf({ request, proposal }: ProposalRecord, { agent, offers }: Asked): number {
+  if (request.type !== 'x402' || proposal.agent !== agent) return -1
+  const isPaid = proposal.status === 'confirmed'
+  const find = (fields: readonly (keyof PurchaseRequest)[]): number =>
+    offers.findIndex(
+      (offer) =>
+        fields.every((field) => offer.request[field] === request[field]) &&
+        (isPaid || aboveMaximum(proposal.action, offer.request.maxAmount).length === 0),
+    )
+  const exact = find(SAME_TERMS)
+  return exact < 0 && isPaid ? find(SAME_TOKEN) : exact
+}
+
+const authorizationsOf = (wallet: Wallet, { proposal }: ProposalRecord) =>
+  evmOn(wallet, proposal.action.chain).authorizations()
+
+function isFree(wallet: Wallet, record: ProposalRecord): boolean {
+  if (record.work?.rail !== RAIL) return false
+  const { authorization, delivered, signature } = authorizationOf(record)
+  const rail = authorizationsOf(wallet, record)
+  // A signed one may have been used before it expired, which only the rail can rule out.
+  const lapsed = !signature && Number(authorization.validBefore) * 1000 <= wallet.clock.proven()
+  return !delivered && !lapsed && !rail.isCarried(authorization.nonce)
+}
+
+function transferOf(record: ProposalRecord | undefined): Authorized['transfer'] {
+  const work = record?.work && authorizationOf(record)
+  return work?.signature ? { signature: work.signature, authorization: work.authorization } : undefined
+}
+
+/** Whether this call has a signed payment that is undelivered, and that no fetch is carrying. */
+function isLeftBy(wallet: Wallet, record: ProposalRecord, { agent, offers }: Asked): boolean {
+  const { request, proposal } = record
+  if (request.type !== 'x402' || proposal.agent !== agent) return false
+  return (
+    request.call === offers[0]?.request.call && isFree(wallet, record) && transferOf(record) !== undefined
+  )
+}
+
+const stillOpen = ({ proposal: { id } }: ProposalRecord): PurserError =>
+  new PurserError(
+    'payment_open',
+    `An earlier payment for this call, ${id}, is still open, and does not fit the seller's present terms or maxAmount. Nothing was signed.`,
+    'Repeat the call once proposal_status shows that payment confirmed or failed.',
+  )
+
+/** Takes up an authorization that was approved, or whose fetch failed or was cut off. It is never signed twice. */
+async function resume(wallet: Wallet, record: ProposalRecord): Promise<void> {
+  const evm = evmOn(wallet, record.proposal.action.chain)
+  const rail = evm.authorizations()
+  const work = authorizationOf(record)
+  if (work.signature) return
+  try {
+    const head = await readHead(evm)
+    await wallet.inTurn(async () => {
+      if (record.proposal.status !== 'submitted' || work.signature || wallet.freeze.reason()) return
+      await signWork(evm, work, purchaseOf(record).seconds, head.timestamp)
+      wallet.book.save(record, { change: 'resumed' })
+    })
+    await rail.broadcast(record)
+  } finally {
+    rail.carry(work.authorization.nonce, work.signature !== undefined)
+  }
+}
+
+/** The cheapest offer in dollars that nothing blocks. Failing that the cheapest, whose refusal then says why. */
+async function choose(wallet: Wallet, { agent, offers }: Asked): Promise<number> {
+  if (offers.length === 1) return 0
+  const judged = await Promise.all(
+    offers.map(async (offer, index) => {
+      const simulation = await simulate(wallet, { agent, ...offer })
+      const cost = simulation.action && dollarsOf(simulation.action)
+      const rank = (simulation.decision === 'block' ? 2 : 0) + (cost === undefined ? 1 : 0)
+      return { index, rank, cost: cost ?? parseAmount(offer.request.amount) }
+    }),
+  )
+  return judged.sort((a, b) => a.rank - b.rank || Number(a.cost - b.cost))[0]?.index ?? 0
+}
+
+/**
+ * Takes up what an earlier call left: a paid answer that never came, an unused authorization or a question
+ * for the owner. It is one turn, so that no purchase is missed as it goes from open to owed.
+ */
+function takeEarlier(wallet: Wallet, asked: Asked): Promise<ProposalRecord | 'frozen' | undefined> {
+  return wallet.inTurn(async () => {
+    const call = asked.offers[0]?.request.call
+    const owed = call && !asked.anew ? await owedFor(wallet, call) : []
+    if (wallet.freeze.reason()) return 'frozen'
+    const open = [...wallet.book.open.values()]
+    const left = open.filter((record) => isLeftBy(wallet, record, asked))
+    const earlier = [...owed, ...(left.length > 0 ? left : open)].filter(
+      (record) => offerOf(record, asked) >= 0,
+    )
+    const free = earlier.find((record) => isFree(wallet, record))
+    if (!free && left[0]) throw stillOpen(left[0])
+    if (free) authorizationsOf(wallet, free).carry(authorizationOf(free).authorization.nonce, true)
+    return free ?? earlier.find(({ work }) => !work)
+  })
+}
+
+export async function authorize(wallet: Wallet, asked: Asked): Promise<Authorized> {
+  const { book, store } = wallet
+  const first = await takeEarlier(wallet, asked)
+  if (first && first !== 'frozen') {
+    if (first.work) await resume(wallet, first)
+    const again = { proposal: { ...first.proposal, duplicate: true }, transfer: transferOf(first) }
+    await store.commit()
+    return { offer: offerOf(first, asked), ...again }
+  }
+
+  const offer = await choose(wallet, asked)
+  const chosen = asked.offers[offer]
+  if (!chosen) throw new Error('A choice without an offer')
+  const proposal = await propose(wallet, { agent: asked.agent, ...chosen }, first === 'frozen')
+  const signed = proposal.status === 'submitted' ? book.open.get(proposal.id) : undefined
+  return { offer, proposal, transfer: transferOf(signed) }
+}
+
+/** The answer to a repeat of a purchase that was paid earlier. */
+function noteLateAnswer(wallet: Wallet, { id, delivered, httpStatus }: Answered): Promise<void> {
+  return wallet.inTurn(async () => {
+    const record = await wallet.book.find(id)
+    if (record.work?.rail !== RAIL || record.proposal.status !== 'confirmed') return
+    const { nonce } = authorizationOf(record).authorization
+    const rail = authorizationsOf(wallet, record)
+    if (!rail.isCarried(nonce)) return
+    const stageDebt = await markOwed(wallet, record, !isFinalAnswer(httpStatus))
+    stageDebt()
+    if (delivered) noteLateDelivery(wallet, record)
+    rail.carry(nonce, false)
+  })
+}
+
+export async function noteAnswer(wallet: Wallet, answer: Answered): Promise<void> {
+  const { id, delivered, httpStatus } = answer
+  const record = wallet.book.open.get(id)
+  if (!record) return noteLateAnswer(wallet, answer)
+  if (record.work?.rail !== RAIL) return
+  const work = authorizationOf(record)
+  const rail = authorizationsOf(wallet, record)
+  if (!rail.isCarried(work.authorization.nonce)) return
+  rail.carry(work.authorization.nonce, false)
+  Object.assign(work, { delivered, httpStatus })
+  const note = delivered
+    ? undefined
+    : 'Nothing was delivered. It counts as spent until it is used or has expired.'
+  record.proposal = { ...record.proposal, note }
+  wallet.book.save(record, { change: delivered ? 'delivered' : 'undelivered', data: { httpStatus } })
+}

@@ -1,0 +1,164 @@
+import crypto from 'hypercore-crypto'
+import { isLoopbackUrl } from '../../../shared/config/loopback.ts'
+import { PurserError } from '../../../shared/errors.ts'
+import { parseEvmAddress } from '../../../shared/families/evm/address.ts'
+import { formatAmount, parseAmount, parsePositiveAmount, toBaseUnits } from '../../../shared/money/amount.ts'
+import { type Asset, findAsset } from '../../../shared/money/assets.ts'
+import { type Action, block, type Violation } from '../../../shared/money/proposal.ts'
+import { findContact } from '../../../shared/policy/compile.ts'
+import { DAY, within } from '../../../shared/time.ts'
+import { quote } from '../../../shared/wording/text.ts'
+import { type PurchaseRequest, WRONG_DOMAIN } from '../../../shared/x402/request.ts'
+import type { Intent, Plan } from '../../core/plan.ts'
+import type { Wallet } from '../../core/wallet.ts'
+import { evmOn } from '../../families/evm/account.ts'
+import type { Evm } from '../../families/evm/evm.ts'
+import { readSnapshot, shortfalls } from '../../families/evm/funds.ts'
+import { lossRisks } from '../../families/evm/payment.ts'
+import { aboveMaximum, signingTime } from './bounds.ts'
+import { snapshotFor } from './prefetch.ts'
+import { addressOf, type Signing, signingOf, signTransfer } from './token.ts'
+import { type AuthorizationWork, originOf, RAIL } from './work.ts'
+
+const LONGEST_WAIT_SECONDS = 240
+const SKEW_SECONDS = 60
+const LOOK_MS = 5000
+
+const nowOf = ({ wallet, chain }: Evm, blockTime: number): number =>
+  signingTime(Math.floor(wallet.clock.now() / 1000), blockTime, chain.rpc.every(isLoopbackUrl))
+
+/** Signs for as long as the seller asked, within bounds, and never past the time that was reserved. */
+export async function signWork(
+  evm: Evm,
+  work: AuthorizationWork,
+  seconds: number,
+  blockTime: number,
+): Promise<void> {
+  const wanted = nowOf(evm, blockTime) + Math.min(seconds, LONGEST_WAIT_SECONDS) + SKEW_SECONDS
+  const validBefore = `${Math.min(wanted, Number(work.authorization.validBefore))}`
+  const authorization = { ...work.authorization, validBefore }
+  const signature = await signTransfer(evm, work.token, work.domain, authorization)
+  Object.assign(work, { authorization, signature })
+}
+
+function domainFaults({ symbol, chain, domain }: PurchaseRequest, signing?: Signing): Violation[] {
+  if (!signing)
+    return [block('no_eip3009', `${symbol} on ${chain} takes no signed authorizations (EIP-3009).`)]
+  if (domain ? signing.accepts(domain) : signing.domain) return []
+  const [theirs, own] = [domain, signing.domain].map(
+    (each) => each && `name ${quote(each.name)} and version ${quote(each.version)}`,
+  )
+  const message = `The seller's EIP-712 domain has ${theirs ?? 'no name and version'}, and that of ${symbol} on ${chain} has ${own ?? 'others'}.`
+  return [block(WRONG_DOMAIN, message)]
+}
+
+function outsideSandbox({ secrets }: Wallet, url: string): Violation[] {
+  if (!secrets.sandbox || isLoopbackUrl(url)) return []
+  return [
+    block('sandbox', "A sandbox's signatures are valid on mainnet, so it pays only sellers on this machine."),
+  ]
+}
+
+/** Nothing is authorized from a journal that may be an older copy. */
+async function requireCompared(evm: Evm): Promise<void> {
+  const rail = evm.authorizations()
+  if (rail.problem()) await within(LOOK_MS, rail.look())
+  if (!rail.problem()) return
+  throw new PurserError(
+    'not_compared',
+    `The journal is not yet compared with the authorizations that were used on ${evm.chain.name}. ${rail.problem()}`,
+    'Try again shortly. The node must serve eth_getLogs.',
+  )
+}
+
+async function planPurchase(
+  evm: Evm,
+  asset: Asset,
+  request: PurchaseRequest,
+  approved: boolean,
+): Promise<Plan> {
+  const { wallet } = evm
+  const { chain, symbol, to, url } = request
+  const rail = evm.authorizations()
+  const amount = parseAmount(request.amount)
+  const [snapshot, signing] = await Promise.all([
+    approved ? readSnapshot(evm, asset) : snapshotFor(evm, asset, request.call),
+    signingOf(evm, asset),
+    requireCompared(evm),
+  ])
+  // What a seller has just taken is missing from the balance and still held, until the rail has seen it.
+  if (snapshot.free(asset) < amount && rail.held(symbol, snapshot.block) > 0n)
+    await within(LOOK_MS, rail.look())
+  const reservedUntil = nowOf(evm, snapshot.time) + DAY / 1000
+  const toName = findContact(wallet.policies.current().compiled, to)?.name
+  const { host } = new URL(url)
+  const faults = [...lossRisks(evm, to), ...domainFaults(request, signing)]
+
+  const action: Action = {
+    type: 'x402',
+    sink: 'evm-transfer',
+    summary: `Pay ${request.amount} ${symbol} to ${toName ?? to} on ${chain} for a request to ${host}`,
+    chain,
+    symbol,
+    amount: request.amount,
+    spends: true,
+    trade: true,
+    to,
+    toName,
+    details: { url, host },
+  }
+
+  return {
+    action,
+    objections: () => [
+      ...aboveMaximum(action, request.maxAmount),
+      ...faults,
+      ...outsideSandbox(wallet, url),
+      ...shortfalls(evm, snapshot, asset, amount, 0n).filter(({ rule }) => rule === 'insufficient_funds'),
+    ],
+    async sign() {
+      const domain = request.domain ?? signing?.domain
+      if (!domain) throw new Error('An authorization without a domain')
+      const nonce = `0x${crypto.randomBytes(32).toString('hex')}`
+      const work: AuthorizationWork = {
+        rail: RAIL,
+        token: addressOf(evm, asset),
+        domain,
+        authorization: {
+          from: evm.address,
+          to,
+          value: `${toBaseUnits(amount, asset)}`,
+          validAfter: '0',
+          validBefore: `${reservedUntil}`,
+          nonce,
+        },
+      }
+      // An approval reserves the money for a day, and the short validity starts when the fetch is repeated.
+      if (!approved) await signWork(evm, work, request.seconds, snapshot.time)
+      rail.own(nonce)
+      rail.carry(nonce, !approved)
+      return work
+    },
+  }
+}
+
+export function parsePurchase(wallet: Wallet, { maxAmount, ...offer }: PurchaseRequest): Intent {
+  const evm = evmOn(wallet, offer.chain)
+  const asset = findAsset(evm.chain, offer.symbol)
+  const amount = parsePositiveAmount(offer.amount)
+  addressOf(evm, asset)
+  toBaseUnits(amount, asset)
+  const request = {
+    ...offer,
+    chain: evm.chain.name,
+    symbol: asset.symbol,
+    amount: formatAmount(amount),
+    to: parseEvmAddress(offer.to),
+    url: originOf(offer.url) + new URL(offer.url).pathname,
+  }
+  return {
+    request,
+    repeatable: true,
+    plan: (approved) => planPurchase(evm, asset, { ...request, maxAmount }, approved !== undefined),
+  }
+}

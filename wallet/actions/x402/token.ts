@@ -1,0 +1,110 @@
+// EIP-3009, as a token has it.
+import { AbiCoder, Signature, TypedDataEncoder } from 'ethers'
+import { PurserError } from '../../../shared/errors.ts'
+import type { Asset } from '../../../shared/money/assets.ts'
+import type { Domain, SignedTransfer } from '../../../shared/x402/request.ts'
+import { askContract, eventTopic, method, wordAt } from '../../families/evm/contracts.ts'
+import type { Evm } from '../../families/evm/evm.ts'
+import { isRevert } from '../../families/evm/rpc/node.ts'
+import { type Call, readContract } from '../../families/evm/rpc/reads.ts'
+
+export const AUTHORIZATION_USED = eventTopic('AuthorizationUsed(address,bytes32)')
+export const AUTHORIZATION_CANCELED = eventTopic('AuthorizationCanceled(address,bytes32)')
+
+const authorizationState = method('authorizationState(address,bytes32)')
+const transferWithAuthorization = method(
+  'transferWithAuthorization(address,address,uint256,uint256,uint256,bytes32,uint8,bytes32,bytes32)',
+)
+
+const TYPES = {
+  TransferWithAuthorization: [
+    { name: 'from', type: 'address' },
+    { name: 'to', type: 'address' },
+    { name: 'value', type: 'uint256' },
+    { name: 'validAfter', type: 'uint256' },
+    { name: 'validBefore', type: 'uint256' },
+    { name: 'nonce', type: 'bytes32' },
+  ],
+}
+
+export function addressOf({ chain }: Evm, { address, symbol }: Asset): string {
+  if (address) return address
+  throw new PurserError('unknown_asset', `${symbol} is not a token on ${chain.name}.`, 'x402 pays in tokens.')
+}
+
+const fullDomain = ({ chain }: Evm, token: string, domain: Domain) => ({
+  ...domain,
+  chainId: chain.chainId,
+  verifyingContract: token,
+})
+
+/** What a token says of its authorizations. */
+export interface Signing {
+  /** Its domain, where `name()` and `version()` give it. */
+  domain?: Domain
+  accepts(domain: Domain): boolean
+}
+
+async function readSigning(evm: Evm, token: string): Promise<Signing | undefined> {
+  const read = (data: string): Promise<string | undefined> =>
+    readContract(evm.node(), token, data).then(
+      (answer) => (answer.length >= 66 ? answer : undefined),
+      (error) => (isRevert(error) ? undefined : Promise.reject(error)),
+    )
+  const [state, separator, ...texts] = await Promise.all([
+    read(authorizationState(evm.address, AUTHORIZATION_USED)),
+    ...['DOMAIN_SEPARATOR()', 'name()', 'version()'].map((signature) => read(method(signature)())),
+  ])
+  if (!state || !separator) return undefined
+  const [name = '', version = '1'] = texts.map((answer) =>
+    answer && answer.length > 66
+      ? String(AbiCoder.defaultAbiCoder().decode(['string'], answer)[0])
+      : undefined,
+  )
+  const matches = (domain: Domain): boolean =>
+    TypedDataEncoder.hashDomain(fullDomain(evm, token, domain)) === separator
+  const domain = matches({ name, version }) ? { name, version } : undefined
+  return {
+    domain,
+    accepts: (other) => (domain ? other.name === name && other.version === version : matches(other)),
+  }
+}
+
+const known = new WeakMap<Asset, Signing>()
+
+/** Undefined for a token without EIP-3009. That is not remembered, since a node that is behind may lack the token. */
+export async function signingOf(evm: Evm, asset: Asset): Promise<Signing | undefined> {
+  const signing = known.get(asset) ?? (await readSigning(evm, addressOf(evm, asset)))
+  if (signing) known.set(asset, signing)
+  return signing
+}
+
+/** The only place where an authorization is signed. */
+export function signTransfer(
+  evm: Evm,
+  token: string,
+  domain: Domain,
+  message: SignedTransfer['authorization'],
+): Promise<string> {
+  return evm.signer.signTypedData({ domain: fullDomain(evm, token, domain), types: TYPES, message })
+}
+
+export async function isUsed(
+  evm: Evm,
+  token: string,
+  { from, nonce }: SignedTransfer['authorization'],
+  block: number,
+): Promise<boolean> {
+  const contract = { name: 'token with EIP-3009', address: token }
+  return wordAt(await askContract(evm, contract, authorizationState(from, nonce), block), 0) !== 0n
+}
+
+export function settlingCall(token: string, { authorization, signature }: SignedTransfer): Call {
+  const { from, to, value, validAfter, validBefore, nonce } = authorization
+  const [r, s] = [signature.slice(0, 66), `0x${signature.slice(66, 130)}`]
+  const parity = Number.parseInt(signature.slice(130), 16)
+  // Some signers write 0 and 1 for 27 and 28.
+  const recovery = parity < 2 ? Signature.getNormalizedV(parity) : parity
+  const data = transferWithAuthorization(from, to, value, validAfter, validBefore, nonce, recovery, r, s)
+  return { to: token, data, value: 0n }
+}

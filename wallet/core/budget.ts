@@ -1,0 +1,93 @@
+import * as v from 'valibot'
+import { parseAmount } from '../../shared/money/amount.ts'
+import { Money } from '../../shared/money/proposal.ts'
+import type { TotalQuery } from '../../shared/policy/facts.ts'
+import { createTotals } from '../../shared/policy/totals.ts'
+import { DAY } from '../../shared/time.ts'
+import type { Clock } from './clock.ts'
+import type { ProposalRecord } from './record.ts'
+
+/** What one proposal of an agent's counts for. */
+export const Charge = v.object({
+  chain: v.string(),
+  agent: v.string(),
+  to: v.optional(v.string()),
+  unvouched: v.optional(v.boolean()),
+  spend: v.optional(Money),
+  fee: v.optional(Money),
+  /** The proven time from which it ages. An unsettled charge has none, and never ages. */
+  since: v.optional(v.number()),
+})
+export type Charge = v.InferOutput<typeof Charge>
+
+/** The amount is held until it is proved that it cannot move, and the largest fee until the real one is known. */
+export function chargeOf({ proposal, unvouched }: ProposalRecord, since?: number): Charge {
+  const { status, agent, action, feePaid } = proposal
+  const { chain, to, symbol, amount, usd } = action
+  const moves = action.spends && (status === 'submitted' || status === 'confirmed')
+  const spend = moves ? { symbol, amount, usd } : undefined
+  return { chain, agent, to, unvouched, spend, fee: status === 'submitted' ? action.fee : feePaid, since }
+}
+
+export interface Budget {
+  total(query: TotalQuery): bigint
+  /** Sets or replaces a proposal's charge. `earlier` marks one from before this unlock. */
+  set(id: string, charge: Charge, earlier?: boolean): void
+  /** Drops from the day the charges that are 24 hours old, and returns their ids. */
+  age(): string[]
+}
+
+export function createBudget(clock: Clock): Budget {
+  const totals = { day: createTotals(), session: createTotals() }
+  type Held = { charge: Charge; inSession: boolean; knownAt: number }
+  const unsettled = new Map<string, Held>()
+  // In order of settling, so that aging looks only at the front.
+  const settled = new Map<string, Held>()
+
+  function count(
+    period: TotalQuery['period'],
+    { spend, fee, chain, agent, to, unvouched }: Charge,
+    sign: 1 | -1,
+  ): void {
+    const valued = ({ symbol, amount, usd }: Money) => ({
+      symbol,
+      amount: parseAmount(amount),
+      usd: usd === undefined ? undefined : parseAmount(usd),
+    })
+    if (spend) totals[period].add({ kind: 'spend', chain, agent, to, unvouched, ...valued(spend) }, sign)
+    if (fee) totals[period].add({ kind: 'fee', chain, agent, ...valued(fee) }, sign)
+  }
+
+  function countHeld({ charge, inSession }: Held, sign: 1 | -1): void {
+    count('day', charge, sign)
+    if (inSession) count('session', charge, sign)
+  }
+
+  /** A wrong node can date a charge years ahead. That one ages by the steady clock, or it would hold up all after it. */
+  const isOld = ({ charge: { since = 0 }, knownAt }: Held): boolean =>
+    (since > clock.now() ? clock.elapsed() - knownAt : clock.proven() - since) >= DAY
+
+  return {
+    total: (query) => totals[query.period].total(query),
+    set(id, charge, earlier = false) {
+      const before = unsettled.get(id) ?? settled.get(id)
+      if (before) countHeld(before, -1)
+      unsettled.delete(id)
+      settled.delete(id)
+      const held = { charge, inSession: before?.inSession ?? !earlier, knownAt: clock.elapsed() }
+      countHeld(held, 1)
+      const place = charge.since === undefined ? unsettled : settled
+      place.set(id, held)
+    },
+    age() {
+      const aged: string[] = []
+      for (const [id, held] of settled) {
+        if (!isOld(held)) break
+        count('day', held.charge, -1)
+        settled.delete(id)
+        aged.push(id)
+      }
+      return aged
+    },
+  }
+}

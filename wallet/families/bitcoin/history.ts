@@ -1,0 +1,169 @@
+import mutexify from 'mutexify/promise.js'
+import * as v from 'valibot'
+import { dollarsAt } from '../../../shared/money/dollars.ts'
+import { HOUR } from '../../../shared/time.ts'
+import { lastPrice } from '../../core/prices.ts'
+import type { Bitcoin } from './bitcoin.ts'
+import { inBtc } from './network.ts'
+import type { Proofs } from './proofs.ts'
+import { type Coin, outpointOf, sumOf } from './work.ts'
+
+/** The most inputs of one transaction, and so the most coins that are worth knowing. */
+export const MAX_INPUTS = 500
+const COINBASE_MATURITY = 100
+/** Public servers slow down a client that asks for much at once. */
+const AT_ONCE = 25
+/** What arrived longer ago gets no dollar value, since today's price is not the one that it had. */
+const PRICED_MS = 2 * HOUR
+
+/** The address's transactions as the server last showed them, compared with the journal. */
+export interface History {
+  /** Reads the chain anew, records what has arrived, and freezes the wallet if the journal lacks a spend. */
+  refresh(): Promise<void>
+  /** Takes the chain as it stands, unless the journal knows it already. */
+  adopt(): Promise<void>
+  tip(): { height: number; time: number }
+  /** Above 0 in a block, 0 or less in the mempool, and undefined where the server lacks it. */
+  heightOf(txid: string): number | undefined
+  depthOf(txid: string): number
+  spenderOf(outpoint: string): string | undefined
+  /** The proved coins at the confirmation depth. */
+  coins(): Coin[]
+  /** Notes a transaction as the wallet's own, before it is sent. */
+  own(txid: string, outpoints: string[]): void
+  /** Records a confirmed arrival, once. */
+  receive(txid: string, satoshis: number): Promise<void>
+}
+
+async function inBatches<T, R>(items: T[], job: (item: T) => Promise<R>): Promise<R[]> {
+  const results: R[] = []
+  for (let at = 0; at < items.length; at += AT_ONCE)
+    results.push(...(await Promise.all(items.slice(at, at + AT_ONCE).map(job))))
+  return results
+}
+
+export async function openHistory(bitcoin: Bitcoin, proofs: Proofs): Promise<History> {
+  const { wallet, prefix, scriptHash } = bitcoin
+  const { store } = wallet
+  // For each transaction that is dealt with, the wallet's coins that it spends. None is left out by its
+  // height, which is only a server's word.
+  const known = new Map(await store.scan({ prefix: `${prefix}tx/` }, v.array(v.string())))
+  let view = {
+    tip: { height: 0, time: 0 },
+    heights: new Map<string, number>(),
+    spenders: new Map<string, string>(),
+    coins: [] as Coin[],
+  }
+
+  const depthAt = (tip: number, height = 0): number => (height > 0 ? Math.max(1, tip - height + 1) : 0)
+
+  function note(txid: string, outpoints: string[]): void {
+    known.set(txid, outpoints)
+    store.put(`${prefix}tx/${txid}`, outpoints)
+  }
+
+  async function receive(txid: string, satoshis: number, block: number): Promise<void> {
+    const arrivedAt = await proofs.confirmedAt(txid, block)
+    const key = `${prefix}received/${txid}`
+    if (satoshis === 0 || (await store.get(key, v.boolean()))) return
+    const { symbol, amount } = inBtc(satoshis)
+    const chain = bitcoin.chain.name
+    const recent = wallet.clock.now() - arrivedAt < PRICED_MS
+    const usd = recent ? dollarsAt(amount, lastPrice(wallet, chain, symbol)) : undefined
+    store.put(key, true)
+    wallet.journal.append({
+      type: 'transfer.received',
+      summary: `Received ${amount} ${symbol} on ${chain}`,
+      data: { chain, symbol, amount, usd, txHash: txid, block, arrivedAt },
+    })
+  }
+
+  /** Only a transaction in the history can have made a coin of ours, and its bytes say whether it did. */
+  async function coinsSpentBy(txid: string, heights: Map<string, number>): Promise<string[]> {
+    const candidates = (await proofs.contentsOf(txid)).inputs.filter((input) => heights.has(input.txid))
+    const ours = await inBatches(candidates, async (input) => {
+      const { coins } = await proofs.contentsOf(input.txid)
+      return coins.filter(({ index }) => index === input.index).map(outpointOf)
+    })
+    return ours.flat()
+  }
+
+  async function read(adopting: boolean): Promise<void> {
+    const { electrum, chain } = bitcoin
+    const [head, entries, unspent] = await Promise.all([
+      electrum.call('headers.subscribe'),
+      electrum.call('scripthash.get_history', scriptHash),
+      electrum.call('scripthash.listunspent', scriptHash),
+    ])
+    const tip = { height: head.height, time: proofs.timeOf(head.hex) }
+    const heights = new Map(entries.map(({ tx_hash, height }) => [tx_hash, height]))
+    const isDeep = (height: number): boolean => depthAt(tip.height, height) >= chain.confirmations
+    if (adopting) {
+      store.put(`${prefix}adopted`, true)
+      for (const [txid, height] of heights) if (height > 0) note(txid, [])
+    }
+
+    const unknown = [...heights].filter(([txid]) => !known.has(txid))
+    await inBatches(unknown, async ([txid, height]) => {
+      const spends = await coinsSpentBy(txid, heights)
+      if (spends.length === 0) {
+        if (!isDeep(height)) return
+        const { coins } = await proofs.contentsOf(txid)
+        await receive(txid, sumOf(coins), height)
+      } else if (!adopting) {
+        wallet.freeze.set(
+          `On ${chain.name} this wallet's coins were spent, and the journal lacks that: its store is an older copy, or its key is in use elsewhere.`,
+        )
+      }
+      note(txid, spends)
+    })
+    bitcoin.uncompared = false
+
+    // The server's values only rank the coins. What each is worth comes from its transaction.
+    const largest = unspent
+      .filter(({ height }) => isDeep(height))
+      .sort((a, b) => b.value - a.value)
+      .slice(0, MAX_INPUTS)
+    const coins = await inBatches(largest, async ({ tx_hash, tx_pos, height }) => {
+      const [contents] = await Promise.all([proofs.contentsOf(tx_hash), proofs.confirmedAt(tx_hash, height)])
+      const immature = contents.isCoinbase && depthAt(tip.height, height) < COINBASE_MATURITY
+      return immature ? [] : contents.coins.filter(({ index }) => index === tx_pos)
+    })
+
+    const spenders = new Map<string, string>()
+    for (const txid of heights.keys())
+      for (const outpoint of known.get(txid) ?? []) spenders.set(outpoint, txid)
+    const distinct = new Map(coins.flat().map((coin) => [outpointOf(coin), coin]))
+    view = { tip, heights, spenders, coins: [...distinct.values()] }
+    wallet.clock.sawBlock(tip.time)
+  }
+
+  // One reading runs at a time, and all who wait for the next one share it.
+  const lock = mutexify()
+  let next: Promise<void> | undefined
+
+  return {
+    refresh() {
+      next ??= lock().then((release) => {
+        next = undefined
+        return read(false).finally(release)
+      })
+      return next
+    },
+    async adopt() {
+      const release = await lock()
+      try {
+        if (known.size === 0 && !(await store.get(`${prefix}adopted`, v.boolean()))) await read(true)
+      } finally {
+        release()
+      }
+    },
+    tip: () => view.tip,
+    heightOf: (txid) => view.heights.get(txid),
+    depthOf: (txid) => depthAt(view.tip.height, view.heights.get(txid)),
+    spenderOf: (outpoint) => view.spenders.get(outpoint),
+    coins: () => view.coins,
+    own: note,
+    receive: (txid, satoshis) => receive(txid, satoshis, view.heights.get(txid) ?? 0),
+  }
+}

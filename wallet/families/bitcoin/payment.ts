@@ -1,0 +1,70 @@
+import { formatAmount, toBaseUnits } from '../../../shared/money/amount.ts'
+import { block, type Violation } from '../../../shared/money/proposal.ts'
+import type { Plan } from '../../core/plan.ts'
+import { draftOf, freeCoins, parentsOf, select, usableOf } from './coins.ts'
+import { feeAt, readRate } from './fees.ts'
+import { inBtc } from './network.ts'
+import type { Spender } from './spender.ts'
+import { CHANGE_VBYTES, dustLimitOf, scriptOf, signDraft, vbytesOf } from './transaction.ts'
+import { outpointOf, sumOf, workWith } from './work.ts'
+
+export async function planPayment(spender: Spender, wanted: bigint | 'all', to: string): Promise<Plan> {
+  const { bitcoin, history } = spender
+  const { chain, network } = bitcoin
+  const recipient = scriptOf(network, to)
+  const [rate, keys] = await Promise.all([readRate(bitcoin), spender.keys(), history.refresh()])
+  const feeFor = (vbytes: number): number => feeAt(rate, vbytes)
+
+  let free = freeCoins(spender, rate)
+  const all = usableOf(free)
+  const value =
+    wanted === 'all'
+      ? Math.max(0, sumOf(all) - feeFor(vbytesOf(all.length, recipient)))
+      : Number(toBaseUnits(wanted, chain.coin))
+  const amount = wanted === 'all' ? inBtc(value).amount : formatAmount(wanted)
+  const order = { pays: { to, value }, feeFor }
+  let draft = select(spender, order, all)
+  const fee = () => inBtc(draft?.fee ?? feeFor(vbytesOf(Math.max(1, free.length), recipient) + CHANGE_VBYTES))
+
+  function shortfall(): Violation {
+    if (draftOf(spender, order, [], free)) {
+      const why = 'The coins that this needs are too many, or wait behind too many unconfirmed payments.'
+      return block('coins_busy', `${why} Try again after the next block, or pay less at once.`)
+    }
+    return block(
+      'insufficient_funds',
+      `This needs ${amount} BTC and a fee of about ${fee().amount} BTC on ${chain.name}, and the wallet has ${inBtc(sumOf(free)).amount} BTC free. What arrives can be spent after ${chain.confirmations} confirmations. Its address is ${bitcoin.address}.`,
+    )
+  }
+
+  return {
+    action: {
+      type: 'payment',
+      sink: 'btc-transfer',
+      summary: '',
+      chain: chain.name,
+      symbol: chain.coin.symbol,
+      amount,
+      spends: true,
+      to,
+      fee: fee(),
+      details: { feeRate: `${rate / 1000} sat/vB` },
+    },
+    feeNow() {
+      free = freeCoins(spender, rate)
+      draft = select(spender, order, usableOf(free))
+      return fee()
+    },
+    objections() {
+      const dust = dustLimitOf(recipient)
+      if (value >= dust || value === 0) return draft && value > 0 ? [] : [shortfall()]
+      return [block('dust', `Bitcoin relays no payment below ${inBtc(dust).amount} BTC to this address.`)]
+    },
+    async sign() {
+      if (!draft) throw new Error('No coins were chosen')
+      const attempt = signDraft(network, keys, draft, parentsOf(spender), history.tip().height)
+      history.own(attempt.txid, attempt.inputs.map(outpointOf))
+      return workWith([attempt])
+    },
+  }
+}

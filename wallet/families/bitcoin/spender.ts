@@ -1,0 +1,61 @@
+import type { ProposalRecord } from '../../core/record.ts'
+import type { Keys } from '../../keys/bitcoin.ts'
+import type { Bitcoin } from './bitcoin.ts'
+import type { History } from './history.ts'
+import type { Outbox } from './outbox.ts'
+import type { Proofs } from './proofs.ts'
+import type { Attempt } from './work.ts'
+
+/** A payment that is signed and not settled. Its attempts are oldest first, and at most one can be mined. */
+export interface OpenPayment {
+  record: ProposalRecord
+  attempts: Attempt[]
+}
+
+/** What planning, following and outbidding share. */
+export interface Spender {
+  bitcoin: Bitcoin
+  proofs: Proofs
+  history: History
+  outbox: Outbox
+  /** By proposal id. */
+  open: Map<string, OpenPayment>
+  keys(): Promise<Keys>
+}
+
+/** The mined transaction that took a coin which this attempt, or one that it builds on, needs. */
+export function rivalOf({ history }: Spender, { claims }: Attempt): string | undefined {
+  for (const [outpoint, claimant] of Object.entries(claims)) {
+    const taker = history.spenderOf(outpoint)
+    if (taker !== undefined && taker !== claimant && history.depthOf(taker) > 0) return taker
+  }
+  return undefined
+}
+
+/** The attempt that is mined, or else the latest that still can be. */
+export function leadOf(spender: Spender, { attempts }: OpenPayment): Attempt | undefined {
+  return (
+    attempts.find(({ txid }) => spender.history.depthOf(txid) > 0) ??
+    attempts.findLast((attempt) => rivalOf(spender, attempt) === undefined)
+  )
+}
+
+/** The payments that wait for a block, each after those whose change it spends. */
+export function unminedOf(spender: Spender): { payment: OpenPayment; lead: Attempt }[] {
+  const waiting = new Map(
+    [...spender.open.values()].flatMap((payment) => {
+      const lead = leadOf(spender, payment)
+      return lead && spender.history.depthOf(lead.txid) === 0 ? [[lead.txid, { payment, lead }] as const] : []
+    }),
+  )
+  const ordered: ReturnType<typeof unminedOf> = []
+  function visit(txid: string): void {
+    const entry = waiting.get(txid)
+    if (!entry) return
+    waiting.delete(txid)
+    for (const input of entry.lead.inputs) visit(input.txid)
+    ordered.push(entry)
+  }
+  for (const txid of waiting.keys()) visit(txid)
+  return ordered
+}

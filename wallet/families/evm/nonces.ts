@@ -1,0 +1,102 @@
+import * as v from 'valibot'
+import type { Chain } from '../../../shared/money/assets.ts'
+import { ordered } from '../../../shared/store/store.ts'
+import type { Wallet } from '../../core/wallet.ts'
+
+/** How many transactions back holds are kept. It is more than can be unsettled at once. */
+const HOLDS_KEPT = 4096
+/** How many lower counts in a row outweigh one that was adopted. */
+const DOUBTS_TO_LOWER = 3
+
+/** Which proposal took a nonce and, once settled, how much of the gas coin that cost. */
+const Use = v.object({
+  id: v.string(),
+  debit: v.optional(v.string()),
+  /** The gas coin that it brought back, which leaves no log of its own. */
+  credit: v.optional(v.object({ units: v.string(), txHash: v.string(), block: v.number() })),
+})
+type Use = v.InferOutput<typeof Use>
+
+/** The account's nonces, which only the isolate hands out, and the funds that unmined transactions hold. */
+export interface Nonces {
+  next(): number
+  /** Whether the journal has any word of this chain. */
+  known(): boolean
+  record(nonce: number, use: Use): void
+  useOf(nonce: number): Promise<Use | undefined>
+  /** Takes the chain's count as it stands. */
+  adopt(count: number): void
+  /** Freezes the wallet if the chain has seen transactions that the journal has not. */
+  compare(count: number): void
+  /** Whether a count has been compared since the unlock. */
+  compared(): boolean
+  hold(nonce: number, needs: Record<string, string>): void
+  /** What the transactions from this nonce on will take of an asset. */
+  held(symbol: string, fromNonce: number): bigint
+}
+
+export async function openNonces(wallet: Wallet, chain: Chain): Promise<Nonces> {
+  const { store } = wallet
+  const prefix = `nonce/${chain.chainId}/`
+  const floorKey = `nonce-floor/${chain.chainId}`
+  const [[last], floor] = await Promise.all([
+    store.scan({ prefix, reverse: true, limit: 1 }, Use),
+    store.get(floorKey, v.number()),
+  ])
+  /** One past the last nonce that the journal has. */
+  let own = last ? Number(last[0]) + 1 : 0
+  let next = Math.max(own, floor ?? 0)
+  let doubts = 0
+  let compared = false
+  let known = last !== undefined || floor !== undefined
+  const holds = new Map<number, Record<string, string>>()
+
+  function adopt(count: number): void {
+    next = Math.max(own, count)
+    doubts = 0
+    known = true
+    store.put(floorKey, next)
+  }
+
+  return {
+    adopt,
+    next: () => next,
+    known: () => known,
+    record(nonce, use) {
+      own = Math.max(own, nonce + 1)
+      next = Math.max(next, own)
+      known = true
+      store.put(prefix + ordered(nonce), use)
+    },
+    useOf: (nonce) => store.get(prefix + ordered(nonce), Use),
+    compared: () => compared,
+    compare(count) {
+      compared = true
+      // A transaction from elsewhere can be dropped, and a node can be wrong. Signing past the gap that
+      // this leaves would hold up every later transaction for good.
+      doubts = count < next && next > own ? doubts + 1 : 0
+      if (doubts >= DOUBTS_TO_LOWER) adopt(count)
+      if (count <= next) return
+      const unknown = count - next
+      adopt(count)
+      wallet.freeze.set(
+        `On ${chain.name} this wallet has sent ${count} transactions, and the journal lacks ${unknown} of them: its store is an older copy, or its key is in use elsewhere.`,
+      )
+    },
+    hold(nonce, needs) {
+      holds.set(nonce, needs)
+      // A hold outlives its settling, for a plan whose balance was read before the transaction was mined.
+      for (const old of holds.keys()) {
+        if (old > nonce - HOLDS_KEPT) break
+        holds.delete(old)
+      }
+    },
+    held(symbol, fromNonce) {
+      let total = 0n
+      for (let nonce = Math.max(fromNonce, next - HOLDS_KEPT); nonce < next; nonce++) {
+        total += BigInt(holds.get(nonce)?.[symbol] ?? 0)
+      }
+      return total
+    },
+  }
+}

@@ -1,0 +1,44 @@
+import { PurserError } from '../../../shared/errors.ts'
+import type { Asset } from '../../../shared/money/assets.ts'
+import type { Evm } from './evm.ts'
+import { type Call, readCoinBalance, readContract, word } from './rpc/reads.ts'
+
+const BALANCE_OF = '0x70a08231'
+const DECIMALS = '0x313ce567'
+const TRANSFER = '0xa9059cbb'
+
+async function readNumber(evm: Evm, asset: Asset, token: string, data: string): Promise<bigint> {
+  const answer = await readContract(evm.node(), token, data)
+  if (answer.length >= 66) return BigInt(answer.slice(0, 66))
+  const message = `There is no ${asset.symbol} token at ${token} on ${evm.chain.name}.`
+  throw new PurserError('wrong_token', message, "Check the token's address and the RPC URL in config.json.")
+}
+
+/** In base units. */
+export function readBalance(evm: Evm, asset: Asset): Promise<bigint> {
+  if (!asset.address) return readCoinBalance(evm.node(), evm.address)
+  return readNumber(evm, asset, asset.address, BALANCE_OF + word(evm.address))
+}
+
+// Sealing new settings makes new Asset objects, which are checked afresh.
+const checked = new WeakSet<Asset>()
+
+/** Wrong decimals would scale every amount, so they are compared with the token's before it is first spent. */
+export async function checkDecimals(evm: Evm, asset: Asset): Promise<void> {
+  if (!asset.address || checked.has(asset)) return
+  const decimals = await readNumber(evm, asset, asset.address, DECIMALS)
+  if (decimals !== BigInt(asset.decimals)) {
+    const message = `${asset.symbol} on ${evm.chain.name} has ${decimals} decimals, but is configured with ${asset.decimals}.`
+    throw new PurserError(
+      'wrong_token',
+      message,
+      'Correct the token in config.json and run `purser policy apply`.',
+    )
+  }
+  checked.add(asset)
+}
+
+export function transferCall(asset: Asset, to: string, units: bigint): Call {
+  if (!asset.address) return { to, data: '0x', value: units }
+  return { to: asset.address, data: TRANSFER + word(to) + word(units), value: 0n }
+}

@@ -1,0 +1,176 @@
+import { dispatcher, type Handlers } from '../../shared/messages/api.ts'
+import { speaksForOwner } from '../../shared/messages/devices.ts'
+import type { Handler } from '../../shared/messages/link.ts'
+import { OwnerAction } from '../../shared/messages/owner-action.ts'
+import { createOwnerCheck } from '../../shared/messages/owner-proof.ts'
+import type { Unlocked, Unlocking } from '../../shared/messages/secret-api.ts'
+import { type WalletApi, type WalletState, walletApi } from '../../shared/messages/wallet-api.ts'
+import { limitStatus } from '../../shared/policy/status.ts'
+import { parse } from '../../shared/schema.ts'
+import { locked } from '../../shared/store/vault-file.ts'
+import { MINUTE, within } from '../../shared/time.ts'
+import { marketHandlers } from '../actions/deal/handlers.ts'
+import { x402Handlers } from '../actions/x402/handlers.ts'
+import { onEach } from '../core/accounts.ts'
+import { factsOf } from '../core/judge.ts'
+import { propose } from '../core/money-path.ts'
+import { simulate, simulateLimits } from '../core/simulate.ts'
+import { chainsOf, type Wallet } from '../core/wallet.ts'
+import { actAsOwner } from '../owner/actions.ts'
+import { deny, expireAsks, listApprovals } from '../owner/approvals.ts'
+import { ON_REQUEST } from '../store/freeze.ts'
+import { accountsOn, readBalances } from './balances.ts'
+import { recordHandlers, recordsApi } from './records.ts'
+import type { Surroundings } from './surroundings.ts'
+
+const WHILE_LOCKING = ['lock', 'devices', 'proposal', ...Object.keys(recordsApi)]
+/** How long an unlock for one action of the owner's lasts if the owner's client never locks it. */
+const OWNER_ONLY_MS = 10 * MINUTE
+const DRAIN_MS = 2000
+
+function stateOf(wallet: Wallet, { ownerOnly }: Unlocking, locksAt?: number): WalletState {
+  const frozenReason = wallet.freeze.reason()
+  return {
+    initialized: true,
+    hasWallet: wallet.wdk !== undefined,
+    sandbox: wallet.secrets.sandbox,
+    testnet: wallet.secrets.testnet,
+    locked: ownerOnly,
+    locksAt: ownerOnly ? undefined : locksAt,
+    frozen: frozenReason !== undefined,
+    frozenReason,
+    policyVersion: wallet.policies.latest()?.version,
+    journalLength: wallet.journal.length(),
+    proposals: wallet.book.counts(),
+    chains: [...wallet.accounts.values()].map(({ chain, problem }) => ({
+      name: chain.name,
+      connected: problem() === undefined,
+      problem: problem(),
+    })),
+  }
+}
+
+function handlersOf(wallet: Wallet, watching: boolean): Omit<Handlers<WalletApi>, 'state' | 'lock'> {
+  const { store, book, devices } = wallet
+  const owner = createOwnerCheck((key) => speaksForOwner(devices.owners(), key), wallet.clock.elapsed)
+
+  /** Nothing is reported before it is on disk. */
+  async function committed<T>(result: T): Promise<T> {
+    await store.commit()
+    return result
+  }
+
+  return {
+    ...marketHandlers(wallet),
+    ...x402Handlers(wallet),
+    ...recordHandlers(async () => ({ store, truncated: false })),
+    freeze() {
+      wallet.freeze.set(ON_REQUEST)
+      return committed({})
+    },
+    async addresses({ chain }) {
+      const named = accountsOn(wallet, chain).map(async (account) => ({
+        chain: account.chain.name,
+        address: await account.address(),
+      }))
+      return { addresses: await Promise.all(named) }
+    },
+    balances: ({ chain, symbol }) => readBalances(wallet, chain, symbol),
+    policyStatus({ agent }) {
+      const { sealed, compiled } = wallet.policies.current()
+      const gasCoins = [...new Set(chainsOf(wallet).map(({ coin }) => coin.symbol))]
+      const limits = limitStatus(
+        compiled,
+        { ...factsOf(wallet), agentLastSpendAt: book.lastSpendAt(agent) },
+        gasCoins,
+        agent,
+      )
+      return { version: sealed.version, frozen: wallet.freeze.reason() !== undefined, limits }
+    },
+    propose(submission) {
+      if (!watching) throw locked()
+      return propose(wallet, submission)
+    },
+    simulate: (submission) => simulate(wallet, submission),
+    simulateLimits: (params) => simulateLimits(wallet, params),
+    proposal: async ({ id }) => committed((await book.find(id)).proposal),
+    openProposals: () => ({
+      proposals: [...book.open.values()].flatMap(({ proposal, work }) => (work ? [proposal] : [])),
+    }),
+    approvals: async () => ({ approvals: await listApprovals(wallet) }),
+    deny: ({ id }) => deny(wallet, id),
+    devices: devices.owners,
+    challenge: () => ({ challenge: owner.challenge() }),
+    owner: async (signed) =>
+      committed(await actAsOwner(wallet, parse(OwnerAction, owner.verify(signed)), signed.key, watching)),
+  }
+}
+
+/** Starts the wallet's work, and returns what serves the daemon and what the owner is shown. */
+export async function serveUnlocked(
+  wallet: Wallet,
+  unlocking: Unlocking,
+  { ending, exit }: Surroundings,
+): Promise<{ handle: Handler; unlocked: Unlocked }> {
+  const { clock, journal, store } = wallet
+  const watching = !unlocking.ownerOnly
+  const lifeMs = watching ? (unlocking.seconds ?? Number.POSITIVE_INFINITY) * 1000 : OWNER_ONLY_MS
+  const locksAt = clock.now() + lifeMs
+  const endsAt = clock.elapsed() + lifeMs
+  const underWay = new Set<unknown>()
+  let locking: Promise<void> | undefined
+
+  function lock(): Promise<void> {
+    if (!locking) ending()
+    locking ??= within(DRAIN_MS, Promise.allSettled(underWay)).then(async () => {
+      if (watching) journal.append({ type: 'wallet.locked', summary: 'The wallet is locked.' })
+      await store.commit()
+      // After the answer to the request that asked for it.
+      setTimeout(exit, 0)
+    })
+    return locking
+  }
+
+  // The machine's clock covers a suspend, and the steady one a clock that is set back.
+  function lockIfDue(): void {
+    if (clock.now() >= locksAt || clock.elapsed() >= endsAt) lock()
+  }
+
+  if (!wallet.policies.latest()) wallet.freeze.set('The journal is empty: its store was removed.')
+  if (watching) {
+    journal.append({ type: 'wallet.unlocked', summary: 'The owner unlocked the wallet.' })
+    await onEach([...wallet.accounts.values()], (account) => account.start())
+  }
+  setInterval(() => {
+    lockIfDue()
+    expireAsks(wallet)
+  }, 1000)
+
+  const state = (): WalletState => stateOf(wallet, unlocking, Number.isFinite(locksAt) ? locksAt : undefined)
+  const dispatch = dispatcher(walletApi, {
+    ...handlersOf(wallet, watching),
+    state,
+    lock: () => lock().then(() => ({ ending: true })),
+  })
+  const unlocked = {
+    ...state(),
+    sealedAt: wallet.policies.latest()?.sealedAt,
+    address: wallet.ownAddresses[0],
+    devices: wallet.devices.owners().devices,
+  }
+  await store.commit()
+
+  return {
+    unlocked,
+    async handle(method, params) {
+      lockIfDue()
+      if (locking && method === 'state') return { ...state(), locked: true }
+      if (locking && !WHILE_LOCKING.includes(method)) throw locked()
+      if (!watching && method.startsWith('x402/')) throw locked()
+      const answer = dispatch(method, params)
+      if (!['propose', 'owner', 'x402/authorize', 'x402/collect'].includes(method)) return answer
+      underWay.add(answer)
+      return Promise.resolve(answer).finally(() => underWay.delete(answer))
+    },
+  }
+}

@@ -1,0 +1,90 @@
+import * as v from 'valibot'
+import { PurserError } from '../../shared/errors.ts'
+import { Device, NewDevice, type Owners } from '../../shared/messages/devices.ts'
+import { hex } from '../../shared/schema.ts'
+import type { Store } from '../../shared/store/store.ts'
+import { quote } from '../../shared/wording/text.ts'
+import type { Clock } from '../core/clock.ts'
+import type { Journal } from '../store/journal.ts'
+
+const KEY = 'devices'
+const MAX_DEVICES = 16
+
+const Stored = v.object({ ...Device.entries, ...NewDevice.entries, pairedBy: hex(32) })
+type Stored = v.InferOutput<typeof Stored>
+
+export interface Devices {
+  owners(): Owners
+  /** `signer` signed the action. */
+  pair(device: NewDevice, signer: string): void
+  revoke(id: string): void
+}
+
+/** A device stands on the passphrase that paired it, so a new passphrase ends it even in an old journal. */
+export async function readDevices(store: Store | undefined, owner: string | undefined): Promise<Stored[]> {
+  const stored = (await store?.get(KEY, v.array(Stored))) ?? []
+  return stored.filter(({ pairedBy }) => pairedBy === owner)
+}
+
+export const ownersOf = (owner: string | undefined, stored: Stored[]): Owners => ({
+  owner,
+  devices: stored.map((device) => v.parse(Device, device)),
+})
+
+export async function openDevices(
+  store: Store,
+  journal: Journal,
+  clock: Clock,
+  owner: string,
+): Promise<Devices> {
+  let stored = await readDevices(store, owner)
+
+  function save(devices: Stored[], change: 'paired' | 'revoked', { id, name }: Device): void {
+    stored = devices
+    store.put(KEY, stored)
+    journal.append({
+      type: `device.${change}`,
+      summary: `The owner ${change} the device ${quote(name)}.`,
+      data: { device: id, name },
+    })
+  }
+
+  return {
+    owners: () => ownersOf(owner, stored),
+    pair(given, signer) {
+      if (signer !== owner) {
+        throw new PurserError(
+          'not_owner',
+          'A device cannot pair another.',
+          'Run `purser pair` on the server.',
+        )
+      }
+      const id = `d_${given.key.slice(0, 10)}`
+      if (stored.some((device) => device.id === id)) {
+        throw new PurserError('already_paired', `${id} is paired already.`, 'See `purser devices`.')
+      }
+      if (stored.length >= MAX_DEVICES) {
+        const hint = 'Revoke one with `purser devices --revoke ID`.'
+        throw new PurserError('too_many_devices', `${MAX_DEVICES} devices are paired already.`, hint)
+      }
+      const device = {
+        ...given,
+        id,
+        unlocks: given.vaultKeyBox !== undefined,
+        pairedAt: clock.now(),
+        pairedBy: owner,
+      }
+      save([...stored, device], 'paired', device)
+    },
+    revoke(id) {
+      const device = stored.find((each) => each.id === id)
+      if (!device)
+        throw new PurserError('not_found', `There is no device ${quote(id)}.`, 'See `purser devices`.')
+      save(
+        stored.filter((each) => each !== device),
+        'revoked',
+        device,
+      )
+    },
+  }
+}
