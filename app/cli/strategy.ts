@@ -8,8 +8,8 @@ import { formatDollars } from '../../shared/money/dollars.ts'
 import { nameOf } from '../../shared/strategy/activation.ts'
 import {
   isEdited,
+  type ListedStrategy,
   type Plan,
-  type Shelved,
   type Source,
   type Step,
   strategyApi,
@@ -46,7 +46,7 @@ function fromFile(given: string): Source | undefined {
   return undefined
 }
 
-function sourceOf({ name, draft, activated, problem }: Shelved): Source {
+function sourceOf({ name, draft, activated, problem }: ListedStrategy): Source {
   const text = draft ?? activated?.text
   if (problem === undefined && text !== undefined) return { name, text }
   throw new PurserError(
@@ -69,7 +69,7 @@ async function find(daemon: DaemonCalls, given: string): Promise<Source> {
   )
 }
 
-function rowOf(entry: Shelved): Line[] {
+function rowOf(entry: ListedStrategy): Line[] {
   const { name, state, activated, problem } = entry
   const edit = isEdited(entry) ? 'The file has changed since, and is a draft until you activate it.' : ''
   return [

@@ -8,7 +8,7 @@ export const Source = v.pick(Activation, ['name', 'text'])
 export type Source = v.InferOutput<typeof Source>
 
 /** A strategy under one name: the file on disk, and the text that the owner activated. */
-export const Shelved = v.object({
+export const ListedStrategy = v.object({
   name: v.string(),
   state: v.picklist(['draft', 'active', 'expired']),
   draft: v.optional(v.string()),
@@ -16,7 +16,7 @@ export const Shelved = v.object({
   problem: v.optional(v.string()),
   activated: v.optional(Activated),
 })
-export type Shelved = v.InferOutput<typeof Shelved>
+export type ListedStrategy = v.InferOutput<typeof ListedStrategy>
 
 export const Step = v.object({
   strategy: v.string(),
@@ -60,7 +60,7 @@ export const AutopilotState = v.object({
 export type AutopilotState = v.InferOutput<typeof AutopilotState>
 
 export const strategyApi = {
-  'strategy/list': { params: Nothing, result: v.object({ strategies: v.array(Shelved) }) },
+  'strategy/list': { params: Nothing, result: v.object({ strategies: v.array(ListedStrategy) }) },
   'strategy/attachments': {
     params: v.object({ files: v.pipe(v.array(text(200)), v.maxLength(MAX_ATTACHMENTS)) }),
     result: v.object({ attachments: v.array(Attachment) }),
@@ -89,5 +89,5 @@ export const SavedDraft = v.object({
 })
 
 /** Whether the file differs from the text in force. */
-export const isEdited = ({ draft, activated }: Shelved): boolean =>
+export const isEdited = ({ draft, activated }: ListedStrategy): boolean =>
   draft !== undefined && activated !== undefined && draft !== activated.text

@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { PurserError } from '../../shared/errors.ts'
 import { nameOf } from '../../shared/strategy/activation.ts'
-import { AutopilotState, isEdited, type Shelved } from '../../shared/strategy/api.ts'
+import { AutopilotState, isEdited, type ListedStrategy } from '../../shared/strategy/api.ts'
 import { act, tool } from '../calls.ts'
 import { openDialog } from '../dialog.ts'
 import { field, form } from '../form.ts'
@@ -31,7 +31,7 @@ Say here, in your own words, what your agent should do and avoid.
 /** It outlasts the screen, so that looking elsewhere loses no typing. */
 let editing: Editing | undefined
 
-function create(shelf: Shelved[]): void {
+function create(listed: ListedStrategy[]): void {
   openDialog('New strategy', (close) =>
     form({
       fields: field('Name', 'name', { placeholder: 'balanced' }),
@@ -39,7 +39,7 @@ function create(shelf: Shelved[]): void {
       cancel: close,
       run({ name: typed = '' }) {
         const name = nameOf(typed)
-        if (shelf.some((each) => each.name === name))
+        if (listed.some((each) => each.name === name))
           throw new PurserError(
             'invalid_name',
             `There is a strategy ${name} already.`,
@@ -52,7 +52,7 @@ function create(shelf: Shelved[]): void {
   )
 }
 
-function row(entry: Shelved): unknown {
+function row(entry: ListedStrategy): unknown {
   const { name, state, draft, activated, problem } = entry
   const text = draft ?? activated?.text
   const tone = state === 'active' ? 'good' : 'plain'
@@ -72,12 +72,12 @@ function row(entry: Shelved): unknown {
 }
 
 export default view((scope) => {
-  const shelf = scope.load(() => strategies('strategy/list', {}), /^(strategy|draft)\./)
+  const listed = scope.load(() => strategies('strategy/list', {}), /^(strategy|draft)\./)
   const sealed = scope.load(readSealed, /^policy\./)
   const plan = scope.load(() => strategies('strategy/plan', {}), CHANGES)
   const state = scope.load(() => tool('agent_state', {}, State), CHANGES)
   scope.every(POLL_MS, () => {
-    shelf.reload()
+    listed.reload()
     plan.reload()
   })
 
@@ -87,7 +87,7 @@ export default view((scope) => {
 
   function overview(): unknown {
     const last = state.value?.autopilot?.lastAction
-    const list = show(shelf, ({ strategies: all }) =>
+    const list = show(listed, ({ strategies: all }) =>
       all.length > 0
         ? html`<ul class="rows">${all.map(row)}</ul>`
         : empty(
@@ -99,7 +99,7 @@ export default view((scope) => {
     const adding = button({
       label: 'New strategy',
       look: 'small',
-      run: () => create(shelf.value?.strategies ?? []),
+      run: () => create(listed.value?.strategies ?? []),
     })
     return html`
       ${card('Your strategies', list, forOwner(adding))}

@@ -13,7 +13,7 @@ import {
   MAX_STRATEGY_CHARACTERS,
   nameOf,
 } from '../../../shared/strategy/activation.ts'
-import type { Shelved } from '../../../shared/strategy/api.ts'
+import type { ListedStrategy } from '../../../shared/strategy/api.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { Home } from '../../home/home.ts'
 
@@ -80,15 +80,15 @@ async function draftFiles(home: Home): Promise<{ file: string; name: string; pro
     })
 }
 
-export async function listStrategies(home: Home, activations: Activated[]): Promise<Shelved[]> {
-  const shelf = new Map<string, Shelved>()
+export async function listStrategies(home: Home, activations: Activated[]): Promise<ListedStrategy[]> {
+  const listed = new Map<string, ListedStrategy>()
   for (const activated of activations) {
     const state = isInForce(activated, Date.now()) ? 'active' : 'expired'
-    shelf.set(activated.name, { name: activated.name, state, activated })
+    listed.set(activated.name, { name: activated.name, state, activated })
   }
   for (const [at, { file, name, problem }] of (await draftFiles(home)).entries()) {
-    const entry = shelf.get(name) ?? { name, state: 'draft' }
-    shelf.set(name, entry)
+    const entry = listed.get(name) ?? { name, state: 'draft' }
+    listed.set(name, entry)
     if (at >= MAX_DRAFTS) entry.problem = `Only the first ${MAX_DRAFTS} files in strategies/ are read.`
     else if (entry.draft !== undefined)
       Object.assign(entry, { draft: undefined, problem: 'Two files have this name.' })
@@ -99,7 +99,7 @@ export async function listStrategies(home: Home, activations: Activated[]): Prom
       (error) => Object.assign(entry, { problem: messageOf(error) }),
     )
   }
-  return [...shelf.values()]
+  return [...listed.values()]
 }
 
 export async function saveDraft(home: Home, name: string, text: string): Promise<void> {

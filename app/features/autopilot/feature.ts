@@ -28,7 +28,7 @@ export interface Autopilot extends Feature {
 
 export function openAutopilot(host: Host, market: () => Promise<Market>): Autopilot {
   const { home, wallet, events } = host
-  const shelf = () => import('./drafts.ts')
+  const drafts = () => import('./drafts.ts')
   let activations: Promise<Activated[]> | undefined
   let loading: Promise<Pilot> | undefined
   let expiry: NodeJS.Timeout | undefined
@@ -82,10 +82,10 @@ export function openAutopilot(host: Host, market: () => Promise<Market>): Autopi
 
   const dispatch = dispatcher(strategyApi, {
     'strategy/list': async () => ({
-      strategies: await (await shelf()).listStrategies(home, await activated()),
+      strategies: await (await drafts()).listStrategies(home, await activated()),
     }),
     async 'strategy/attachments'({ files }) {
-      const { readAttachment } = await shelf()
+      const { readAttachment } = await drafts()
       const attachments = []
       for (const file of files) attachments.push((await readAttachment(home, file)).attachment)
       return { attachments }
@@ -131,7 +131,7 @@ export function openAutopilot(host: Host, market: () => Promise<Market>): Autopi
       async run({ name: typed, content }) {
         const name = nameOf(typed)
         const [{ saveDraft }, { checkStrategy }] = await Promise.all([
-          shelf(),
+          drafts(),
           import('../../../shared/strategy/parse.ts'),
         ])
         await saveDraft(home, name, content)

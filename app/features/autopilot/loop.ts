@@ -1,13 +1,13 @@
 /** However many reasons there are to look again, passes are at least this far apart. */
 const PAUSE_MS = 200
 
-export interface Lane {
+export interface Loop {
   wake(): void
   close(): void
 }
 
 /** Runs one pass at a time: when woken, and after the milliseconds that the last one returned. A pass never throws. */
-export function openLane(pass: () => Promise<number | undefined>): Lane {
+export function openLoop(pass: () => Promise<number | undefined>): Loop {
   let timer: NodeJS.Timeout | undefined
   let state: 'resting' | 'due' | 'running' | 'wanted' | 'closed' = 'resting'
 

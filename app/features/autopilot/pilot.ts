@@ -11,7 +11,7 @@ import { HOUR, MINUTE } from '../../../shared/time.ts'
 import type { Host } from '../../daemon/feature.ts'
 import type { Market } from '../market/index.ts'
 import { note } from './funds.ts'
-import { openLane } from './loop.ts'
+import { openLoop } from './loop.ts'
 import { type Need, readRules, type Strategy, submissionOf, surveyFunds } from './survey.ts'
 import type { Trade } from './trades.ts'
 
@@ -103,28 +103,28 @@ export function openPilot(
     }
   }
 
-  function record(lane: keyof typeof held, steps: Step[]): void {
-    const known = new Set(held[lane].map(causeOf))
-    held[lane] = steps.filter(({ status }) => status === 'held')
+  function record(loop: keyof typeof held, steps: Step[]): void {
+    const known = new Set(held[loop].map(causeOf))
+    held[loop] = steps.filter(({ status }) => status === 'held')
     checkedAt = Date.now()
-    for (const { strategy, summary, why } of held[lane].filter((step) => !known.has(causeOf(step))))
+    for (const { strategy, summary, why } of held[loop].filter((step) => !known.has(causeOf(step))))
       events.emit({ type: 'autopilot.held', summary: `${summary}: held back. ${why}`, data: { strategy } })
   }
 
   /** `pass` returns how soon it wants to run again, if sooner than its strategies ask. */
-  function laneFor(
-    lane: keyof typeof held,
+  function loopFor(
+    loop: keyof typeof held,
     uses: typeof usesFunds,
     pass: (now: Course) => Promise<number | undefined>,
   ) {
-    return openLane(async () => {
+    return openLoop(async () => {
       try {
         const now = await course()
         const users = now.strategies.filter(uses)
         const { halted } = now
         if (halted)
           record(
-            lane,
+            loop,
             users.map(({ name }) => note(name, 'held', 'Follow the strategy', halted)),
           )
         const waits = [
@@ -139,7 +139,7 @@ export function openPilot(
     })
   }
 
-  const funds = laneFor('funds', usesFunds, async (now) => {
+  const funds = loopFor('funds', usesFunds, async (now) => {
     const { moves, history } = await lookAtFunds(now)
     awaited = new Set(history.map(({ proposal }) => proposal.id))
     record('funds', [...now.faults, ...moves])
@@ -152,7 +152,7 @@ export function openPilot(
     return duplicate ? undefined : 0
   })
 
-  const trades = laneFor('trades', usesMarket, async (now) => {
+  const trades = loopFor('trades', usesMarket, async (now) => {
     const steps = await lookAtTrades(now)
     record('trades', steps)
     const next = steps.find(canGo)

@@ -51,7 +51,7 @@ export async function surveyTrades(
     ...scene.board.filter(isJudged).map(({ card }) => card),
     ...live.map(({ latest }) => latest.card),
   ]
-  // A peer with two cards is held to the worse.
+  // If a peer has two identities, use the lower reputation.
   await Promise.allSettled(
     cards.map(async (card) => {
       const score = (await market.standing(card))?.score

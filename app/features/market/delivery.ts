@@ -8,7 +8,7 @@ import { hasCode, PurserError } from '../../../shared/errors.ts'
 import { MAX_DELIVERY_BYTES, type Parcel } from '../../../shared/market/room.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { Home } from '../../home/home.ts'
-import { type Desk, findDeal, move, type Standpoint } from './state.ts'
+import { findDeal, type MarketState, move, type Standpoint } from './state.ts'
 
 const MAX_SHOWN_BYTES = 1024 * 1024
 
@@ -64,16 +64,16 @@ async function fromOutbox(home: Home, file: string): Promise<string> {
 }
 
 export async function deliver(
-  desk: Desk,
+  state: MarketState,
   id: string,
   { result, file, ...labels }: Delivering,
 ): Promise<void> {
-  const from = file === undefined ? file : await fromOutbox(desk.host.home, file)
+  const from = file === undefined ? file : await fromOutbox(state.host.home, file)
   checkSize(from === undefined ? Buffer.byteLength(result ?? '') : (await stat(from)).size)
   if ((result === undefined) === (from === undefined)) {
     throw new PurserError('invalid_arguments', 'Give one of "result" and "file".', 'Text goes in "result".')
   }
-  const { room, deal, side, status, parcel: earlier } = await findDeal(desk, id)
+  const { room, deal, side, status, parcel: earlier } = await findDeal(state, id)
   if (side !== 'seller')
     throw new PurserError('not_seller', 'Only the seller delivers.', 'Wait for the delivery.')
   if (earlier)
@@ -85,7 +85,7 @@ export async function deliver(
       'Post a new listing.',
     )
   }
-  const path = await vacantPath(desk.host.home, deal.id)
+  const path = await vacantPath(state.host.home, deal.id)
   if (from === undefined) await writeFile(path, result ?? '', { flag: 'wx', mode: 0o600 })
   else await copyFile(from, path, constants.COPYFILE_EXCL)
   const {
@@ -93,18 +93,18 @@ export async function deliver(
     contentType = from === undefined ? 'text/plain' : 'application/octet-stream',
   } = labels
   const parcel = { filename, contentType, ...(await measure(path)) }
-  await desk.worker('market/deliver', { id, peer: room.peer, parcel, path })
+  await state.worker('market/deliver', { id, peer: room.peer, parcel, path })
 }
 
 /** Fetches the seller's delivery, and tells the room whether it is what its hash promised. */
-export async function collect(desk: Desk, { room, deal, parcel }: Standpoint): Promise<void> {
+export async function collect(state: MarketState, { room, deal, parcel }: Standpoint): Promise<void> {
   if (!deal || !parcel) return
-  const path = await vacantPath(desk.host.home, deal.id)
-  await desk.worker('market/download', { id: room.listing.id, peer: room.peer, path })
+  const path = await vacantPath(state.host.home, deal.id)
+  await state.worker('market/download', { id: room.listing.id, peer: room.peer, path })
   const { size, sha256 } = await measure(path)
   const intact = size === parcel.size && sha256 === parcel.sha256
   if (!intact) await rm(path)
-  await move(desk, room, { type: 'collect', intact })
+  await move(state, room, { type: 'collect', intact })
 }
 
 /** The content where it is text of a size to show and still matches its hash, and otherwise nothing. */

@@ -23,8 +23,8 @@ import {
   remove,
 } from './negotiation.ts'
 import { pay, rate } from './payment.ts'
-import { createSteward } from './room-follower.ts'
-import { createDesk, findListing, roomsOn } from './state.ts'
+import { followRooms } from './room-follower.ts'
+import { createMarketState, findListing, roomsOn } from './state.ts'
 import {
   announcementOf,
   forgetStandings,
@@ -40,16 +40,16 @@ const Objections = v.optional(v.array(Violation), [])
 export type Market = ReturnType<typeof openMarket>
 
 export function openMarket(host: Host, tracer: Tracer, swarm: Swarm) {
-  const desk = createDesk(host, tracer, swarm)
-  const steward = createSteward(desk)
+  const state = createMarketState(host, tracer, swarm)
+  const follower = followRooms(state)
   const hear = dispatcher(marketNewsApi, {
     'market/room'(room) {
       if (room.rated) forgetStandings()
-      steward.take(room)
+      follower.take(room)
       return {}
     },
     'market/posted'(post) {
-      desk.posts.set(post.listing.id, post)
+      state.posts.set(post.listing.id, post)
       return {}
     },
     'market/board'() {
@@ -60,7 +60,7 @@ export function openMarket(host: Host, tracer: Tracer, swarm: Swarm) {
 
   /** Makes a change, and gives a connected peer a moment to have it before saying how things stand. */
   async function change(id: string, job: () => Promise<unknown>): Promise<Outcome> {
-    const violations = v.parse(Objections, await desk.inTurn(id, job))
+    const violations = v.parse(Objections, await state.inTurn(id, job))
     if (violations.length > 0) {
       return {
         announcementId: id,
@@ -69,33 +69,33 @@ export function openMarket(host: Host, tracer: Tracer, swarm: Swarm) {
         note: 'The policy refused it, and nothing was sent.',
       }
     }
-    const { status, price, note } = summaryOf(desk, await findListing(desk, id))
-    const peers = roomsOn(desk, id).map(({ room }) => room.peer)
-    await Promise.all(peers.map((peer) => desk.worker('market/acknowledged', { id, peer })))
+    const { status, price, note } = summaryOf(state, await findListing(state, id))
+    const peers = roomsOn(state, id).map(({ room }) => room.peer)
+    await Promise.all(peers.map((peer) => state.worker('market/acknowledged', { id, peer })))
     return { announcementId: id, status, price, violations, note }
   }
 
   return {
     async start(request: Link['request']): Promise<void> {
-      desk.key = (await caller(marketWorkerApi, request)('market/start', {})).key
+      state.key = (await caller(marketWorkerApi, request)('market/start', {})).key
     },
     hear: (method: string, params: unknown) => hear(method, params),
     /** Fails with "swarm_off", or resolves once the worker has reported all that it holds. */
-    ready: () => desk.worker('market/network', {}),
-    key: () => desk.key,
-    state: (query: Query) => stateView(desk, query),
+    ready: () => state.worker('market/network', {}),
+    key: () => state.key,
+    state: (query: Query) => stateView(state, query),
     async board(query: Query) {
-      const { listings, next } = await desk.worker('market/search', query)
-      return { announcements: listings.map((listing) => announcementOf(desk, listing)), next }
+      const { listings, next } = await state.worker('market/search', query)
+      return { announcements: listings.map((listing) => announcementOf(state, listing)), next }
     },
-    summaries: () => summaries(desk),
-    posts: () => [...desk.posts.values()],
-    rooms: () => [...desk.rooms.values()].flatMap((rooms) => [...rooms.values()]),
-    search: (query: Query) => desk.worker('market/search', query),
-    standing: (card: Card) => standingOf(desk, card),
-    room: (id: string) => roomView(desk, id),
+    summaries: () => summaries(state),
+    posts: () => [...state.posts.values()],
+    rooms: () => [...state.rooms.values()].flatMap((rooms) => [...rooms.values()]),
+    search: (query: Query) => state.worker('market/search', query),
+    standing: (card: Card) => standingOf(state, card),
+    room: (id: string) => roomView(state, id),
     async announce(wanted: Announcing, actor?: Actor) {
-      const announcement = announcementOf(desk, await announce(desk, wanted, actor))
+      const announcement = announcementOf(state, await announce(state, wanted, actor))
       const { announcementId } = announcement
       host.events.emit({
         type: 'market.posted',
@@ -104,18 +104,18 @@ export function openMarket(host: Host, tracer: Tracer, swarm: Swarm) {
       })
       return announcement
     },
-    remove: (id: string) => change(id, () => remove(desk, id)),
-    bid: (id: string, offering: Offering, actor: Actor) => change(id, () => bid(desk, id, offering, actor)),
+    remove: (id: string) => change(id, () => remove(state, id)),
+    bid: (id: string, offering: Offering, actor: Actor) => change(id, () => bid(state, id, offering, actor)),
     counter: (id: string, offering: Offering & { bidder?: string }, actor: Actor) =>
-      change(id, () => counter(desk, id, offering, actor)),
+      change(id, () => counter(state, id, offering, actor)),
     accept: (id: string, actor: Actor, bidder?: string, price?: string) =>
-      change(id, () => accept(desk, id, actor, bidder, price)),
+      change(id, () => accept(state, id, actor, bidder, price)),
     deliver: (id: string, delivering: Delivering) =>
-      change(id, () => deliver(desk, id, delivering).catch(explainFullDisk)),
-    cancel: (id: string, bidder?: string) => change(id, () => cancel(desk, id, bidder)),
+      change(id, () => deliver(state, id, delivering).catch(explainFullDisk)),
+    cancel: (id: string, bidder?: string) => change(id, () => cancel(state, id, bidder)),
     pay: (id: string, actor: Actor) =>
-      desk.inTurn(id, () => pay(desk, id, actor)).finally(() => steward.wake(id)),
-    rate: (id: string, score: number, actor: Actor) => desk.inTurn(id, () => rate(desk, id, score, actor)),
-    close: steward.close,
+      state.inTurn(id, () => pay(state, id, actor)).finally(() => follower.wake(id)),
+    rate: (id: string, score: number, actor: Actor) => state.inTurn(id, () => rate(state, id, score, actor)),
+    close: follower.close,
   }
 }

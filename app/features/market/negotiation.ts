@@ -15,7 +15,15 @@ import {
 } from '../../../shared/money/assets.ts'
 import type { Violation } from '../../../shared/money/proposal.ts'
 import { quote } from '../../../shared/wording/text.ts'
-import { chainName, type Desk, findListing, move, roomsOn, type Standpoint, unknownListing } from './state.ts'
+import {
+  chainName,
+  findListing,
+  type MarketState,
+  move,
+  roomsOn,
+  type Standpoint,
+  unknownListing,
+} from './state.ts'
 
 export interface Announcing {
   category: Category
@@ -39,7 +47,7 @@ export interface Offering {
 const refuse = (code: string, message: string, hint = 'See swarm_room_state.'): PurserError =>
   new PurserError(code, message, hint)
 
-function currencyOf({ host }: Desk, symbol: string, name?: string): { chain: Chain; asset: Asset } {
+function currencyOf({ host }: MarketState, symbol: string, name?: string): { chain: Chain; asset: Asset } {
   const chains = host.sealed()?.settings.chains.filter(({ family }) => family === 'evm') ?? []
   const has = (chain: Chain): boolean =>
     assetsOf(chain).some((asset) => asset.symbol === canonicalSymbol(symbol))
@@ -48,15 +56,15 @@ function currencyOf({ host }: Desk, symbol: string, name?: string): { chain: Cha
   throw refuse('unknown_asset', `${quote(symbol)} is on none of this wallet's EVM chains.`, 'Try "USDT".')
 }
 
-export async function announce(desk: Desk, wanted: Announcing, actor?: Actor): Promise<Listing> {
-  const card = await desk.host.wallet('market/card', { key: desk.key })
-  const { chain, asset } = currencyOf(desk, wanted.symbol, wanted.chain)
+export async function announce(state: MarketState, wanted: Announcing, actor?: Actor): Promise<Listing> {
+  const card = await state.host.wallet('market/card', { key: state.key })
+  const { chain, asset } = currencyOf(state, wanted.symbol, wanted.chain)
   const [least, most] = [parseAmount(wanted.minPrice), parsePositiveAmount(wanted.maxPrice)]
   for (const amount of [least, most]) toBaseUnits(amount, asset)
   if (least > most) throw refuse('invalid_amount', 'minPrice is above maxPrice.', 'Swap them.')
   const { category, title, description, tags = [] } = wanted
   const createdAt = Date.now()
-  return desk.worker('market/post', {
+  return state.worker('market/post', {
     category,
     title,
     description,
@@ -74,13 +82,13 @@ export async function announce(desk: Desk, wanted: Announcing, actor?: Actor): P
   })
 }
 
-function priceOf(desk: Desk, listing: Listing, { price, symbol = listing.symbol }: Offering): string {
+function priceOf(state: MarketState, listing: Listing, { price, symbol = listing.symbol }: Offering): string {
   const { minPrice, maxPrice, chainId } = listing
   if (canonicalSymbol(symbol) !== listing.symbol) {
     throw refuse('unknown_asset', `This listing is priced in ${listing.symbol}, not ${quote(symbol)}.`)
   }
   const amount = parsePositiveAmount(price)
-  toBaseUnits(amount, currencyOf(desk, symbol, chainName(desk, chainId)).asset)
+  toBaseUnits(amount, currencyOf(state, symbol, chainName(state, chainId)).asset)
   if (isInRange(listing, price)) return formatAmount(amount)
   const message = `${formatAmount(amount)} is outside the listing's ${minPrice} to ${maxPrice} ${listing.symbol}.`
   throw refuse('invalid_amount', message, 'Offer a price in that range.')
@@ -92,20 +100,25 @@ function checkOffers(made: number): void {
 }
 
 /** Returns the policy's objections, if it could never pay the bid. */
-export async function bid(desk: Desk, id: string, offering: Offering, actor: Actor): Promise<Violation[]> {
-  if (desk.posts.has(id)) throw refuse('own_announcement', 'This listing is your own.')
-  const [known] = roomsOn(desk, id)
+export async function bid(
+  state: MarketState,
+  id: string,
+  offering: Offering,
+  actor: Actor,
+): Promise<Violation[]> {
+  if (state.posts.has(id)) throw refuse('own_announcement', 'This listing is your own.')
+  const [known] = roomsOn(state, id)
   if (known && known.status !== 'negotiating') {
     throw refuse('room_closed', `Your room on this listing is ${known.status}, and takes no more bids.`)
   }
   checkOffers(known?.bids.length ?? 0)
   // A counter-offer can still be met once the listing has left the board.
-  const listing = known?.counter ? known.room.listing : (await desk.worker('market/listing', { id })).listing
+  const listing = known?.counter ? known.room.listing : (await state.worker('market/listing', { id })).listing
   if (!listing) throw unknownListing(id)
-  const price = priceOf(desk, listing, offering)
-  const { wallet } = desk.host
+  const price = priceOf(state, listing, offering)
+  const { wallet } = state.host
   const [card] = await Promise.all([
-    wallet('market/card', { key: desk.key }),
+    wallet('market/card', { key: state.key }),
     wallet('market/standing', listing.card),
   ])
   const { signature, violations } = await wallet('market/sign', {
@@ -114,16 +127,16 @@ export async function bid(desk: Desk, id: string, offering: Offering, actor: Act
   })
   if (!signature) return violations
   const made = { type: 'bid', price, reason: offering.reason ?? '', at: Date.now(), card, signature } as const
-  await desk.worker('market/move', { listing, peer: listing.card.party.key, move: made, actor })
+  await state.worker('market/move', { listing, peer: listing.card.party.key, move: made, actor })
   return []
 }
 
 /** The live room with the best bid on one of this wallet's listings, or the named bidder's. */
-async function bestBid(desk: Desk, id: string, bidder?: string): Promise<Standpoint> {
-  await findListing(desk, id)
-  if (!desk.posts.has(id))
+async function bestBid(state: MarketState, id: string, bidder?: string): Promise<Standpoint> {
+  await findListing(state, id)
+  if (!state.posts.has(id))
     throw refuse('not_creator', "Only a listing's creator can do this.", 'Use swarm_bid.')
-  const rooms = roomsOn(desk, id)
+  const rooms = roomsOn(state, id)
   if (rooms[0]?.deal) throw refuse('already_accepted', 'A bid on this listing has been accepted already.')
   const best = rooms.find(
     ({ room, status }) => status === 'negotiating' && room.peer === (bidder ?? room.peer),
@@ -137,17 +150,17 @@ async function bestBid(desk: Desk, id: string, bidder?: string): Promise<Standpo
 }
 
 export async function counter(
-  desk: Desk,
+  state: MarketState,
   id: string,
   offering: Offering & { bidder?: string },
   actor: Actor,
 ): Promise<Violation[]> {
-  if (!desk.posts.has(id)) return bid(desk, id, offering, actor)
-  const { room, bids } = await bestBid(desk, id, offering.bidder)
+  if (!state.posts.has(id)) return bid(state, id, offering, actor)
+  const { room, bids } = await bestBid(state, id, offering.bidder)
   checkOffers(movesOf(room.mine, 'counter').length)
-  const price = priceOf(desk, room.listing, offering)
+  const price = priceOf(state, room.listing, offering)
   await move(
-    desk,
+    state,
     room,
     { type: 'counter', price, reason: offering.reason ?? '', at: Date.now(), answers: bids.length },
     actor,
@@ -156,10 +169,10 @@ export async function counter(
 }
 
 /** Takes a listing that has its deal off the board, and ends the other bidders' rooms. */
-export async function closeListing(desk: Desk, id: string): Promise<void> {
-  if (desk.posts.get(id)?.withdrawn === false) await desk.worker('market/withdraw', { id })
-  const others = roomsOn(desk, id).filter(({ status }) => status === 'negotiating')
-  await Promise.all(others.map(({ room }) => move(desk, room, { type: 'cancel' })))
+export async function closeListing(state: MarketState, id: string): Promise<void> {
+  if (state.posts.get(id)?.withdrawn === false) await state.worker('market/withdraw', { id })
+  const others = roomsOn(state, id).filter(({ status }) => status === 'negotiating')
+  await Promise.all(others.map(({ room }) => move(state, room, { type: 'cancel' })))
 }
 
 /** An offer can be replaced at any moment, so a caller can name the price that it saw. */
@@ -172,19 +185,19 @@ function checkUnchanged(price: string, expected = price): void {
 }
 
 export async function accept(
-  desk: Desk,
+  state: MarketState,
   id: string,
   actor: Actor,
   bidder?: string,
   expected?: string,
 ): Promise<Violation[]> {
-  const [own] = roomsOn(desk, id)
+  const [own] = roomsOn(state, id)
   if (own?.room.role === 'bidder' && own.counter) {
     checkUnchanged(own.counter.price, expected)
-    return bid(desk, id, { price: own.counter.price, reason: 'Meets the counter-offer.' }, actor)
+    return bid(state, id, { price: own.counter.price, reason: 'Meets the counter-offer.' }, actor)
   }
   if (own?.room.role === 'creator' && own.deal && own.room.peer === (bidder ?? own.room.peer)) return []
-  const { room, bids, latest: taken } = await bestBid(desk, id, bidder)
+  const { room, bids, latest: taken } = await bestBid(state, id, bidder)
   checkUnchanged(taken.price, expected)
   if (room.listing.category === 'auction' && own?.latest.price !== taken.price) {
     throw refuse(
@@ -195,40 +208,40 @@ export async function accept(
   }
   try {
     const terms = termsOf(room.listing, taken)
-    const { signature, violations } = await desk.host.wallet('market/sign', {
+    const { signature, violations } = await state.host.wallet('market/sign', {
       terms,
       agent: actor.agent,
       theirs: taken.signature,
     })
     if (!signature) return violations
-    await move(desk, room, { type: 'accept', bid: bids.length - 1, signature, at: Date.now() }, actor)
+    await move(state, room, { type: 'accept', bid: bids.length - 1, signature, at: Date.now() }, actor)
     return []
   } catch (error) {
     if (!hasCode(error, 'bad_signature', 'invalid_terms', 'invalid_amount')) throw error
     // A bid that could never be paid must not stand in the way of the next.
-    await move(desk, room, { type: 'cancel' })
+    await move(state, room, { type: 'cancel' })
     if (bidder) throw error
-    return accept(desk, id, actor, undefined, expected)
+    return accept(state, id, actor, undefined, expected)
   }
 }
 
-export async function remove(desk: Desk, id: string): Promise<void> {
-  await findListing(desk, id)
-  if (!desk.posts.has(id)) throw refuse('not_creator', "Only a listing's creator can remove it.")
-  await closeListing(desk, id)
+export async function remove(state: MarketState, id: string): Promise<void> {
+  await findListing(state, id)
+  if (!state.posts.has(id)) throw refuse('not_creator', "Only a listing's creator can remove it.")
+  await closeListing(state, id)
 }
 
-export async function cancel(desk: Desk, id: string, bidder?: string): Promise<void> {
-  await findListing(desk, id)
-  const found = roomsOn(desk, id).find(({ room }) => room.peer === (bidder ?? room.peer))
-  if (desk.posts.has(id) && !bidder && !found?.deal) return closeListing(desk, id)
+export async function cancel(state: MarketState, id: string, bidder?: string): Promise<void> {
+  await findListing(state, id)
+  const found = roomsOn(state, id).find(({ room }) => room.peer === (bidder ?? room.peer))
+  if (state.posts.has(id) && !bidder && !found?.deal) return closeListing(state, id)
   if (!found) throw refuse('no_room', 'There is no such room on this listing.')
   const { room, deal, side, status, txHash } = found
   const { proposal } =
-    deal && side === 'buyer' ? await desk.host.wallet('market/payment', { dealId: deal.id }) : {}
+    deal && side === 'buyer' ? await state.host.wallet('market/payment', { dealId: deal.id }) : {}
   if (txHash || proposal?.status === 'submitted' || proposal?.status === 'confirmed') {
     throw refuse('already_paid', 'This deal has been paid, and cancelling would not bring the money back.')
   }
-  if (proposal?.status === 'pending_approval') await desk.host.wallet('deny', { id: proposal.id })
-  if (!isOver(status)) await move(desk, room, { type: 'cancel' })
+  if (proposal?.status === 'pending_approval') await state.host.wallet('deny', { id: proposal.id })
+  if (!isOver(status)) await move(state, room, { type: 'cancel' })
 }

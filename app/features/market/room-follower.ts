@@ -5,7 +5,7 @@ import { DAY } from '../../../shared/time.ts'
 import { collect } from './delivery.ts'
 import { accept, closeListing } from './negotiation.ts'
 import { followPayment, rateSettled, seekPayment } from './payment.ts'
-import { actorOf, type Desk, roomsOn, type Standpoint, standpointOf } from './state.ts'
+import { actorOf, type MarketState, roomsOn, type Standpoint, standpointOf } from './state.ts'
 import { noteOf } from './views.ts'
 
 const RETRY_MS = { first: 250, last: 30_000 }
@@ -19,7 +19,7 @@ interface Watch {
   collecting?: boolean
 }
 
-export interface Steward {
+export interface RoomFollower {
   /** Takes a room as the worker reports it. Those of its first start are no news. */
   take(room: Room): void
   /** Looks at a listing's deal again. */
@@ -27,22 +27,22 @@ export interface Steward {
   close(): void
 }
 
-export function createSteward(desk: Desk): Steward {
-  const { events, log } = desk.host
+export function followRooms(state: MarketState): RoomFollower {
+  const { events, log } = state.host
   const watches = new Map<string, Watch>()
-  const current = ({ listing, peer }: Room) => standpointOf(desk.rooms.get(listing.id)?.get(peer))
+  const current = ({ listing, peer }: Room) => standpointOf(state.rooms.get(listing.id)?.get(peer))
   let closed = false
 
   // No event holds a peer's words, so an agent can read them all without reading untrusted content.
   function emit(type: string, { room, status }: Standpoint, summary: string, price?: string): void {
     const { id, symbol } = room.listing
     const data = { announcementId: id, status, peer: room.peer, price, symbol }
-    if (desk.key) events.emit({ type: `market.${type}`, summary: `Listing ${id}: ${summary}`, data })
+    if (state.key) events.emit({ type: `market.${type}`, summary: `Listing ${id}: ${summary}`, data })
   }
 
   function reportStatus(now: Standpoint, watch: Watch): void {
     if (now.status !== watch.status && now.status !== 'negotiating') {
-      emit(now.status, now, noteOf(desk, now), now.deal?.terms.price)
+      emit(now.status, now, noteOf(state, now), now.deal?.terms.price)
     }
     watch.status = now.status
   }
@@ -58,22 +58,22 @@ export function createSteward(desk: Desk): Steward {
   }
 
   const isOutbid = ({ room, latest }: Standpoint): boolean =>
-    room.listing.category === 'auction' && roomsOn(desk, room.listing.id)[0]?.latest.price !== latest.price
+    room.listing.category === 'auction' && roomsOn(state, room.listing.id)[0]?.latest.price !== latest.price
 
   /** Returns whether to look again later. */
   async function act(now: Standpoint): Promise<boolean> {
     const { room, deal, side, status, txHash, met } = now
     const { id } = room.listing
-    const listingWaits = desk.posts.get(id)?.withdrawn === false && !roomsOn(desk, id)[0]?.deal
+    const listingWaits = state.posts.get(id)?.withdrawn === false && !roomsOn(state, id)[0]?.deal
     if (room.role === 'creator' && status === 'negotiating') {
-      if (!listingWaits) await closeListing(desk, id)
-      else if (met && !isOutbid(now)) return (await accept(desk, id, actorOf(room), room.peer)).length > 0
+      if (!listingWaits) await closeListing(state, id)
+      else if (met && !isOutbid(now)) return (await accept(state, id, actorOf(room), room.peer)).length > 0
     }
     if (!deal) return false
-    if (room.role === 'creator') await closeListing(desk, id)
-    if (status === 'settled') return rateSettled(desk, now)
+    if (room.role === 'creator') await closeListing(state, id)
+    if (status === 'settled') return rateSettled(state, now)
     if (txHash) return false
-    return side === 'buyer' ? followPayment(desk, now) : seekPayment(desk, now)
+    return side === 'buyer' ? followPayment(state, now) : seekPayment(state, now)
   }
 
   /** Outside the listing's turn, since a download can take long. */
@@ -83,7 +83,7 @@ export function createSteward(desk: Desk): Steward {
       side === 'buyer' && parcel && status !== 'cancelled' && movesOf(room.mine, 'collect').length === 0
     if (!due || watch.collecting) return false
     watch.collecting = true
-    await collect(desk, now).finally(() => {
+    await collect(state, now).finally(() => {
       watch.collecting = false
     })
     return false
@@ -98,7 +98,10 @@ export function createSteward(desk: Desk): Steward {
     const first = current(room)
     if (!first || closed) return
     reportStatus(first, watch)
-    const jobs = [collectIfDue(first, watch), desk.inTurn(room.listing.id, () => act(current(room) ?? first))]
+    const jobs = [
+      collectIfDue(first, watch),
+      state.inTurn(room.listing.id, () => act(current(room) ?? first)),
+    ]
     const again = (await Promise.all(jobs.map((job) => job.catch(retryAfter)))).includes(true)
     const { dueAt } = current(room) ?? first
     const untilDue = watch.status && isOver(watch.status) ? undefined : Math.min(dueAt + 1 - Date.now(), DAY)
@@ -116,16 +119,16 @@ export function createSteward(desk: Desk): Steward {
   }
 
   function wake(listingId: string): void {
-    const [first] = roomsOn(desk, listingId)
+    const [first] = roomsOn(state, listingId)
     if (first) start(first.room)
   }
 
   const unsubscribe = events.subscribe(({ type, data }) => {
-    const paidFor = desk.paying.get(String(data?.id))
+    const paidFor = state.paying.get(String(data?.id))
     if (paidFor) wake(paidFor)
     if (type !== 'transfer.received' && type !== 'policy.sealed') return
-    for (const id of desk.rooms.keys()) {
-      const [first] = roomsOn(desk, id)
+    for (const id of state.rooms.keys()) {
+      const [first] = roomsOn(state, id)
       if (first?.deal && !first.txHash && Date.now() < first.dueAt + DAY) start(first.room)
     }
   })
@@ -133,8 +136,8 @@ export function createSteward(desk: Desk): Steward {
   return {
     take(room) {
       const before = current(room)
-      const rooms = desk.rooms.get(room.listing.id) ?? new Map<string, Room>()
-      desk.rooms.set(room.listing.id, rooms.set(room.peer, room))
+      const rooms = state.rooms.get(room.listing.id) ?? new Map<string, Room>()
+      state.rooms.set(room.listing.id, rooms.set(room.peer, room))
       const now = current(room)
       if (now) reportOffers(now, before)
       start(room)

@@ -25,7 +25,7 @@ export interface Standpoint extends Progress {
   latest: Bid
 }
 
-export interface Desk {
+export interface MarketState {
   host: Host
   tracer: Tracer
   worker: Caller<MarketWorkerApi>
@@ -43,7 +43,7 @@ export interface Desk {
   inTurn: ReturnType<typeof createTurns>
 }
 
-export function createDesk(host: Host, tracer: Tracer, swarm: Swarm): Desk {
+export function createMarketState(host: Host, tracer: Tracer, swarm: Swarm): MarketState {
   const worker = caller(marketWorkerApi, swarm.request)
   const empty = {
     posts: new Map(),
@@ -63,9 +63,9 @@ export function standpointOf(room?: Room): Standpoint | undefined {
 }
 
 /** The rooms of a listing that hold a bid: the accepted one, then live ones, each kind best first. */
-export function roomsOn(desk: Desk, id: string): Standpoint[] {
+export function roomsOn(state: MarketState, id: string): Standpoint[] {
   const rank = ({ deal, status }: Standpoint): number => (deal ? 0 : status === 'negotiating' ? 1 : 2)
-  return [...(desk.rooms.get(id)?.values() ?? [])]
+  return [...(state.rooms.get(id)?.values() ?? [])]
     .flatMap((room) => standpointOf(room) ?? [])
     .sort((a, b) => rank(a) - rank(b) || preference(a.room.listing, b.latest.price, a.latest.price))
 }
@@ -73,7 +73,7 @@ export function roomsOn(desk: Desk, id: string): Standpoint[] {
 export const actorOf = (room: Room): Actor => room.actor ?? { agent: DEFAULT_AGENT }
 
 export async function move(
-  { worker }: Desk,
+  { worker }: MarketState,
   { listing, peer }: Room,
   made: Move,
   actor?: Actor,
@@ -89,26 +89,26 @@ export const unknownListing = (id: string): PurserError =>
   )
 
 /** A listing that this wallet made, bid on, or can see on the board. */
-export async function findListing(desk: Desk, id: string): Promise<Listing> {
+export async function findListing(state: MarketState, id: string): Promise<Listing> {
   const listing =
-    desk.posts.get(id)?.listing ??
-    desk.rooms.get(id)?.values().next().value?.listing ??
-    (await desk.worker('market/listing', { id })).listing
+    state.posts.get(id)?.listing ??
+    state.rooms.get(id)?.values().next().value?.listing ??
+    (await state.worker('market/listing', { id })).listing
   if (!listing) throw unknownListing(id)
   return listing
 }
 
 export async function findDeal(
-  desk: Desk,
+  state: MarketState,
   id: string,
 ): Promise<Standpoint & Required<Pick<Progress, 'deal'>>> {
-  await findListing(desk, id)
-  const [first] = roomsOn(desk, id)
+  await findListing(state, id)
+  const [first] = roomsOn(state, id)
   if (first?.deal) return { ...first, deal: first.deal }
   throw new PurserError('no_deal', 'No bid on this listing has been accepted.', 'Wait for "market.accepted".')
 }
 
-export function chainName({ host }: Desk, chainId: number): string {
+export function chainName({ host }: MarketState, chainId: number): string {
   return (
     host.sealed()?.settings.chains.find((chain) => chain.chainId === chainId)?.name ?? `eip155:${chainId}`
   )

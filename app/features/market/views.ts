@@ -9,7 +9,7 @@ import type { Announcement, BidView, RoomSummary, RoomView, SwarmState } from '.
 import { formatAmount, parseAmount } from '../../../shared/money/amount.ts'
 import { MINUTE, within } from '../../../shared/time.ts'
 import { deliveryPath, textOf } from './delivery.ts'
-import { chainName, type Desk, findListing, roomsOn, type Standpoint } from './state.ts'
+import { chainName, findListing, type MarketState, roomsOn, type Standpoint } from './state.ts'
 
 const ROOMS_SHOWN = 100
 const STANDING_PATIENCE_MS = 2000
@@ -19,7 +19,7 @@ const standings = new QuickLRU<string, Promise<Standing | undefined>>({ maxSize:
 
 export const forgetStandings = (): void => standings.clear()
 
-export async function standingOf({ host }: Desk, card: Card): Promise<Standing | undefined> {
+export async function standingOf({ host }: MarketState, card: Card): Promise<Standing | undefined> {
   if (card.party.agentId === '') return NO_HISTORY
   const key = JSON.stringify(card)
   const standing =
@@ -32,10 +32,10 @@ export async function standingOf({ host }: Desk, card: Card): Promise<Standing |
   return within(STANDING_PATIENCE_MS, standing)
 }
 
-export function announcementOf(desk: Desk, listing: Listing): Announcement {
+export function announcementOf(state: MarketState, listing: Listing): Announcement {
   const { id, category, title, description, tags, minPrice, maxPrice, symbol, createdAt, expiresAt } = listing
   const creator = listing.card.party.key
-  const where = { chain: chainName(desk, listing.chainId), creator, own: creator === desk.key }
+  const where = { chain: chainName(state, listing.chainId), creator, own: creator === state.key }
   return {
     announcementId: id,
     category,
@@ -88,10 +88,10 @@ function headlineOf(now: Standpoint): string {
   }
 }
 
-export function noteOf(desk: Desk, now: Standpoint): string {
+export function noteOf(state: MarketState, now: Standpoint): string {
   const { room, deal, status } = now
   const damaged = movesOf([...room.mine, ...room.theirs], 'collect').some(({ intact }) => !intact)
-  const doubt = status !== 'settled' && deal && desk.doubts.get(deal.id)
+  const doubt = status !== 'settled' && deal && state.doubts.get(deal.id)
   return [
     headlineOf(now),
     ...(damaged ? ['The buyer found that the delivery did not match its hash.'] : []),
@@ -99,9 +99,13 @@ export function noteOf(desk: Desk, now: Standpoint): string {
   ].join(' ')
 }
 
-export function summaryOf(desk: Desk, listing: Listing, rooms = roomsOn(desk, listing.id)): RoomSummary {
+export function summaryOf(
+  state: MarketState,
+  listing: Listing,
+  rooms = roomsOn(state, listing.id),
+): RoomSummary {
   const { id, title, category, symbol, expiresAt } = listing
-  const post = desk.posts.get(id)
+  const post = state.posts.get(id)
   const [first] = rooms
   // A listing that still takes bids is open, whatever became of those before.
   const taking = !post?.withdrawn && Date.now() <= expiresAt
@@ -116,24 +120,28 @@ export function summaryOf(desk: Desk, listing: Listing, rooms = roomsOn(desk, li
     status,
     price: shown && (shown.deal?.terms.price ?? shown.latest.price),
     symbol,
-    chain: chainName(desk, listing.chainId),
+    chain: chainName(state, listing.chainId),
     bidCount: rooms.length,
     expiresAt,
     dueAt: shown?.dueAt ?? acceptBy(listing),
-    note: shown ? noteOf(desk, shown) : taking ? 'Open for bids.' : 'It ended with no deal.',
+    note: shown ? noteOf(state, shown) : taking ? 'Open for bids.' : 'It ended with no deal.',
   }
 }
 
-export function summaries(desk: Desk): RoomSummary[] {
-  const own = [...desk.posts.values()].map(({ listing }) => listing)
-  const inRooms = [...desk.rooms.values()].flatMap((rooms) => rooms.values().next().value?.listing ?? [])
+export function summaries(state: MarketState): RoomSummary[] {
+  const own = [...state.posts.values()].map(({ listing }) => listing)
+  const inRooms = [...state.rooms.values()].flatMap((rooms) => rooms.values().next().value?.listing ?? [])
   return [...new Map([...own, ...inRooms].map((listing) => [listing.id, listing])).values()]
     .sort((a, b) => b.createdAt - a.createdAt)
-    .map((listing) => summaryOf(desk, listing))
+    .map((listing) => summaryOf(state, listing))
     .sort((a, b) => Number(isOver(a.status)) - Number(isOver(b.status)))
 }
 
-async function bidOf(desk: Desk, { latest, status, counter }: Standpoint, symbol: string): Promise<BidView> {
+async function bidOf(
+  state: MarketState,
+  { latest, status, counter }: Standpoint,
+  symbol: string,
+): Promise<BidView> {
   const { card, price, reason, at } = latest
   const counterOffer = counter && { price: counter.price, reason: counter.reason }
   return {
@@ -144,44 +152,44 @@ async function bidOf(desk: Desk, { latest, status, counter }: Standpoint, symbol
     at,
     status,
     counterOffer,
-    reputation: await standingOf(desk, card),
+    reputation: await standingOf(state, card),
   }
 }
 
-async function paymentOf(desk: Desk, dealId: string): Promise<RoomView['payment']> {
-  const known = await desk.host.wallet('market/payment', { dealId }).catch((error) => {
+async function paymentOf(state: MarketState, dealId: string): Promise<RoomView['payment']> {
+  const known = await state.host.wallet('market/payment', { dealId }).catch((error) => {
     if (!hasCode(error, 'locked')) throw error
   })
-  const proposal = desk.refusals.get(dealId) ?? known?.proposal
+  const proposal = state.refusals.get(dealId) ?? known?.proposal
   if (!proposal) return undefined
   const { id, status, violations, txHash, feePaid } = proposal
   return { id, status, violations, txHash, feePaid }
 }
 
-export async function roomView(desk: Desk, id: string): Promise<RoomView> {
-  const listing = await findListing(desk, id)
-  const rooms = roomsOn(desk, id)
-  const summary = summaryOf(desk, listing, rooms)
-  const bids = await Promise.all(rooms.map((room) => bidOf(desk, room, listing.symbol)))
+export async function roomView(state: MarketState, id: string): Promise<RoomView> {
+  const listing = await findListing(state, id)
+  const rooms = roomsOn(state, id)
+  const summary = summaryOf(state, listing, rooms)
+  const bids = await Promise.all(rooms.map((room) => bidOf(state, room, listing.symbol)))
   const [first] = rooms
   if (!first?.deal) return { ...summary, bids }
   const { deal, parcel, delivered, side, txHash } = first
   const { price, symbol, buyer, seller } = deal.terms
-  const path = deliveryPath(desk.host.home, deal.id)
+  const path = deliveryPath(state.host.home, deal.id)
   const [payer, payee] = [checksummed(buyer.address), checksummed(seller.address)]
   return {
     ...summary,
     bids,
     terms: { dealId: deal.id, price, symbol, chain: summary.chain, payer, payee },
     delivery: parcel && delivered ? { ...parcel, path, result: await textOf(path, parcel) } : undefined,
-    payment: side === 'buyer' ? await paymentOf(desk, deal.id) : undefined,
+    payment: side === 'buyer' ? await paymentOf(state, deal.id) : undefined,
     txHash,
     owed: debtOf(first),
   }
 }
 
-function economicsOf(desk: Desk): SwarmState['economics'] {
-  const deals = [...desk.rooms.keys()].flatMap((id) => roomsOn(desk, id).filter(({ deal }) => deal))
+function economicsOf(state: MarketState): SwarmState['economics'] {
+  const deals = [...state.rooms.keys()].flatMap((id) => roomsOn(state, id).filter(({ deal }) => deal))
   function totals(wanted: Side): SwarmState['economics']['earned'] {
     const sums = new Map<string, bigint>()
     for (const { deal, side, txHash } of deals) {
@@ -198,23 +206,23 @@ function economicsOf(desk: Desk): SwarmState['economics'] {
   }
 }
 
-export async function stateView(desk: Desk, query: Query): Promise<SwarmState> {
+export async function stateView(state: MarketState, query: Query): Promise<SwarmState> {
   const [network, { listings, next }] = await Promise.all([
-    desk.worker('market/network', {}),
-    desk.worker('market/search', query),
+    state.worker('market/network', {}),
+    state.worker('market/search', query),
   ])
   const announcements = listings.map(async (listing) => ({
-    ...announcementOf(desk, listing),
-    reputation: await standingOf(desk, listing.card),
+    ...announcementOf(state, listing),
+    reputation: await standingOf(state, listing.card),
   }))
   return {
     enabled: true,
-    key: desk.key,
+    key: state.key,
     peers: network.peers.map((key) => ({ key })),
     announcements: await Promise.all(announcements),
     next,
     boardSize: network.listings,
-    rooms: summaries(desk).slice(0, ROOMS_SHOWN),
-    economics: economicsOf(desk),
+    rooms: summaries(state).slice(0, ROOMS_SHOWN),
+    economics: economicsOf(state),
   }
 }

@@ -2,7 +2,7 @@ import type Corestore from 'corestore'
 import { machineNow } from '../../../shared/machine-clock.ts'
 import { type Found, type Listing, MAX_LIFE_MS, type Query } from '../../../shared/market/listing.ts'
 import { HOUR } from '../../../shared/time.ts'
-import { openShelf, type Slot } from './notice-store.ts'
+import { openNoticeStore, type Slot } from './notice-store.ts'
 import { idOf, isNewer, isSigned, MAX_NOTICE_BYTES, type Notice, readNotice } from './wire.ts'
 
 export const SHARES = { all: 100_000, source: 10_000, author: 1000 }
@@ -66,7 +66,7 @@ export async function openBoard(
   const entries = new Map<string, Entry>()
   const removed = new Set<string>()
   const [bySource, byAuthor] = [createGroups(), createGroups()]
-  const shelf = await openShelf(store, entries, onFailure)
+  const noticeStore = await openNoticeStore(store, entries, onFailure)
   let arrivals: Entry[] = []
   let runs: string[] = []
   let lastOrder = 0
@@ -88,7 +88,7 @@ export async function openBoard(
     bySource.delete(entry.source, entry)
     byAuthor.delete(entry.author, entry)
     if (entry.removes) removed.delete(entry.author + entry.removes)
-    shelf.drop(entry.id)
+    noticeStore.drop(entry.id)
     if (arrivals.length <= 2 * entries.size + 1000) return
     arrivals = arrivals.filter(({ dropped }) => !dropped)
     runs = Array.from({ length: Math.floor(arrivals.length / RUN) }, (_, at) =>
@@ -110,11 +110,11 @@ export async function openBoard(
   }
 
   async function listingOf(entry?: Entry): Promise<Listing | undefined> {
-    const bytes = entry && entry.expiresAt > machineNow() ? await shelf.read(entry) : undefined
+    const bytes = entry && entry.expiresAt > machineNow() ? await noticeStore.read(entry) : undefined
     return bytes && readNotice(bytes, entry?.id)?.listing
   }
 
-  for (const slot of await shelf.load()) enter(slot)
+  for (const slot of await noticeStore.load()) enter(slot)
 
   return {
     add(bytes, source) {
@@ -131,11 +131,11 @@ export async function openBoard(
       if (!isSigned(notice)) return 'forged'
       if (leaving) drop(leaving)
       const entry = enter(slotOf(notice, source))
-      shelf.put(entry)
+      noticeStore.put(entry)
       return entry
     },
     entry: (id) => entries.get(id),
-    bytesOf: async (entry) => (entry.dropped ? undefined : shelf.read(entry)),
+    bytesOf: async (entry) => (entry.dropped ? undefined : noticeStore.read(entry)),
     listing: (id) => listingOf(entries.get(id)),
     async search({ search = '', tag, category, limit, before = Number.POSITIVE_INFINITY }) {
       const wanted = [...(tag ? [`\n${folded(tag)}\n`] : []), ...folded(search).split(' ').filter(Boolean)]
@@ -164,7 +164,7 @@ export async function openBoard(
     sweep() {
       for (const entry of entries.values()) if (entry.expiresAt <= machineNow()) drop(entry)
     },
-    flushed: shelf.flushed,
+    flushed: noticeStore.flushed,
   }
 }
 

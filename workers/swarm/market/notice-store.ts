@@ -29,7 +29,7 @@ export interface Slot extends v.InferOutput<typeof Summary> {
   place: Buffer | number
 }
 
-export interface Shelf {
+export interface NoticeStore {
   /** What an earlier run left, oldest first. */
   load(): Promise<Slot[]>
   put(slot: Slot): void
@@ -38,11 +38,11 @@ export interface Shelf {
   flushed(): Promise<void>
 }
 
-export async function openShelf(
+export async function openNoticeStore(
   store: Corestore,
   kept: ReadonlyMap<string, Slot>,
   onFailure: (error: unknown) => void,
-): Promise<Shelf> {
+): Promise<NoticeStore> {
   const core = store.get({ name: 'board', active: false })
   const bee = new Hyperbee(core, { keyEncoding: 'utf-8', valueEncoding: 'binary', extension: false })
   await bee.ready()
