@@ -49,6 +49,8 @@ export const Action = v.object({
   trade: v.optional(v.boolean()),
   /** The most that it can cost in fees. */
   fee: v.optional(Money),
+  /** Where only a fee is at stake: the value of what it belongs to, such as the deal that a rating is for. */
+  worth: v.optional(Money),
   /** The least that comes back, and where. */
   receive: v.optional(v.object({ ...Money.entries, chain: v.string() })),
   /** Further facts, by name. Rules can test them as arguments. */
@@ -83,6 +85,10 @@ export const Proposal = v.object({
   createdAt: v.number(),
   /** When an unanswered ask lapses. */
   expiresAt: v.optional(v.number()),
+  /** Who approved it ("passphrase", or a device's name), when, and the asks that had held it. */
+  approval: v.optional(v.object({ by: v.string(), at: v.number(), violations: v.array(Violation) })),
+  /** Set on a submitted proposal that is not simply waiting for a block. `note` says why. */
+  stage: v.optional(v.picklist(['awaiting_agent', 'cancelling', 'stuck'])),
   txHash: v.optional(v.string()),
   feePaid: v.optional(Money),
   received: v.optional(Received),
