@@ -1,40 +1,18 @@
-import type { Evidence, Label, Near, NearKind, Origin } from '../shared/messages/origin.ts'
-import type { Action, Money, Status, Violation } from '../shared/money/proposal.ts'
+import type { Evidence, Near, Origin } from '../shared/messages/origin.ts'
+import type { Action, Money, Proposal, Violation } from '../shared/money/proposal.ts'
+import { describeLikeness, describeOrigin } from '../shared/wording/origin.ts'
+import { REPEAT, stateOf } from '../shared/wording/proposal.ts'
+import { titleOf } from '../shared/wording/rules.ts'
 import { capital, dollars, moment, money, roundedUp } from './format.ts'
 import { html } from './html.ts'
-import { badge, facts, notice, quoted, type Tone } from './parts.ts'
+import { badge, facts, notice, quoted } from './parts.ts'
 
 // The parts of a decision, as an approval, a quote and an explanation all show them.
 
-export const STATUSES: Record<Status, [label: string, tone: Tone]> = {
-  rejected: ['Refused', 'bad'],
-  pending_approval: ['Waiting for you', 'warn'],
-  submitted: ['Sent', 'info'],
-  confirmed: ['Confirmed', 'good'],
-  failed: ['Failed', 'bad'],
+export function stateBadge(proposal: Proposal): unknown {
+  const { label, tone } = proposal.duplicate ? REPEAT : stateOf(proposal)
+  return badge(label, tone)
 }
-
-const LABELS: Record<Label, string> = {
-  user: 'came from you',
-  'trusted-tool': 'came from a trusted tool',
-  untrusted: 'came from content that anyone could have written',
-  unknown: 'was not seen in anything that the agent read through the gate',
-}
-
-const LIKENESSES: Record<NearKind, string> = {
-  'address-poisoning': 'Made to look like',
-  confusable: 'Spelled to look like',
-  'zero-width': 'Hidden characters set it apart from',
-  split: 'Pieced together from',
-  'same-host': 'On the same host as',
-}
-
-const VALUES = new Map([
-  ['to', 'the recipient'],
-  ['amount', 'the amount'],
-])
-
-const LIST = new Intl.ListFormat('en')
 
 export const section = (title: string, body: unknown) =>
   html`<div class="stack tight"><h3>${title}</h3>${body}</div>`
@@ -55,7 +33,8 @@ function marked(value: string, other: string): unknown {
   )
 }
 
-function likeness({ kind, value: known, name }: Near, value?: string): unknown {
+function likeness(near: Near, value?: string): unknown {
+  const { value: known, name } = near
   const comparable = value !== undefined && value.toLowerCase() !== known.toLowerCase()
   const both =
     comparable &&
@@ -63,10 +42,7 @@ function likeness({ kind, value: known, name }: Near, value?: string): unknown {
       ['This one', html`<span class="mono literal">${marked(value, known)}</span>`],
       [name ?? 'Known', html`<span class="mono literal">${known}</span>`],
     ])
-  return notice(
-    'bad',
-    html`<div class="stack tight"><strong>${LIKENESSES[kind]} ${name ?? known}</strong>${both}</div>`,
-  )
+  return notice('bad', html`<div class="stack tight"><strong>${describeLikeness(near)}</strong>${both}</div>`)
 }
 
 interface Judged {
@@ -92,14 +68,13 @@ export const rules = (violations: readonly Violation[]) => html`
     ${violations.map(
       ({ rule, message, decision }) =>
         html`<li><i class="dot ${decision === 'block' ? 'bad' : 'warn'}"></i>
-          <span>${message} <code class="rule">${rule}</code></span></li>`,
+          <span>${titleOf(rule) && html`<strong>${titleOf(rule)}.</strong>`} ${message} <code class="rule">${rule}</code></span></li>`,
     )}
   </ul>`
 
 function originOf(names: string[], { label, source }: Origin): unknown {
   const from = source && `Read from ${source.tool} on ${source.server}, ${moment(source.at)}`
-  const values = LIST.format(names.map((name) => VALUES.get(name) ?? `the "${name}" field`))
-  return html`<p>${capital(values)} ${LABELS[label]}.</p>${source && quoted(from, source.excerpt)}`
+  return html`<p>${describeOrigin(names, label)}</p>${source && quoted(from, source.excerpt)}`
 }
 
 /** Values that were read in one place share its excerpt. */

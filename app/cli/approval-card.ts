@@ -1,26 +1,16 @@
 import type { Approval } from '../../shared/messages/approval.ts'
-import type { Evidence, Label, Near, Origin } from '../../shared/messages/origin.ts'
+import type { Evidence, Near, Origin } from '../../shared/messages/origin.ts'
 import { formatDollars } from '../../shared/money/dollars.ts'
-import type { Action, Money, Proposal, Status, Violation } from '../../shared/money/proposal.ts'
+import type { Action, Money, Proposal, Violation } from '../../shared/money/proposal.ts'
+import { describeLikeness, describeOrigin } from '../../shared/wording/origin.ts'
+import { describeRepeat, REPEAT, stateOf, type Tone } from '../../shared/wording/proposal.ts'
+import { adviceOn, titleOf } from '../../shared/wording/rules.ts'
 import { visible } from '../../shared/wording/text.ts'
 import { bold, dim, fields, green, indent, inverse, type Line, red, timeOf, yellow } from './output.ts'
 
 const QUOTE_MARGIN = 10
 
-const LABELS: Record<Label, string> = {
-  user: 'came from you',
-  'trusted-tool': 'came from a trusted tool',
-  untrusted: 'came from untrusted content',
-  unknown: 'was not seen in anything that the agent read through the gate',
-}
-
-const STATUSES: Record<Status, ReturnType<typeof bold>> = {
-  rejected: red('Refused'),
-  pending_approval: yellow('Waiting for approval'),
-  submitted: green('Sent'),
-  confirmed: green('Confirmed'),
-  failed: red('Failed'),
-}
+const COLOURS: Record<Tone, typeof bold> = { good: green, info: green, warn: yellow, bad: red }
 
 function money({ amount, symbol, usd }: Money): string {
   return `${amount} ${symbol}${usd === undefined ? '' : ` (${formatDollars(usd)})`}`
@@ -53,20 +43,25 @@ function differenceLines(value: string, near: Near): Line[] {
 }
 
 function nearLines(near: Near, value?: string): Line[] {
-  const heading = red(`Resembles ${near.name ?? near.value} (${near.kind})`)
+  const heading = red(describeLikeness(near))
   const comparable = value !== undefined && value.toLowerCase() !== near.value.toLowerCase()
   return comparable ? [heading, ...differenceLines(value, near)] : [heading]
 }
 
 export function violationLines(violations: readonly Violation[], recipient?: string): Line[] {
   return violations.flatMap(({ rule, message, decision, near }) => [
-    [decision === 'block' ? red('x ') : yellow('! '), message, dim(` [${rule}]`)],
+    [
+      decision === 'block' ? red('x ') : yellow('! '),
+      titleOf(rule) ? bold(`${titleOf(rule)}: `) : '',
+      message,
+      dim(` [${rule}]`),
+    ],
     ...indent(near ? nearLines(near, recipient) : []),
   ])
 }
 
 function sourceLines(names: string[], { label, source }: Origin): Line[] {
-  const heading = `${names.map((name) => `"${name}"`).join(' and ')} ${LABELS[label]}`
+  const heading = describeOrigin(names, label)
   const lines: Line[] = [label === 'untrusted' ? yellow(heading) : heading]
   if (!source) return lines
   const entry = source.entry ? `, ledger entry ${source.entry}` : ''
@@ -155,10 +150,11 @@ export function approvalLines(approval: Approval): Line[] {
 
 export function proposalLines(proposal: Proposal): Line[] {
   const { id, status, action, violations, txHash, feePaid, received, note, duplicate } = proposal
+  const { label, tone } = duplicate ? REPEAT : stateOf(proposal)
   return [
-    [STATUSES[status], `: ${action.summary}`],
+    [COLOURS[tone](label), `: ${action.summary}`],
     ...indent([
-      ...(duplicate ? [yellow('This repeats an earlier request. Nothing more was sent.')] : []),
+      ...(duplicate ? [describeRepeat(proposal, '--idempotency-key')] : []),
       ...fields([
         ['ID', id],
         ['To', action.to],
@@ -168,6 +164,7 @@ export function proposalLines(proposal: Proposal): Line[] {
         ['Note', note],
       ]),
       ...(txHash ? [] : violationLines(violations, action.to)),
+      ...(status === 'rejected' ? adviceOn(violations) : []),
     ]),
   ]
 }

@@ -29,7 +29,7 @@ const Grounds = v.object({ reason, confidence, idempotencyKey })
 const grounds = Grounds.entries
 
 const STATUSES =
-  'The status is `submitted` (sent), `pending_approval` (it runs by itself once the owner approves) or `rejected` (see `violations`, and do not repeat it).'
+  'The status is `submitted` (sent), `pending_approval` (it runs by itself once the owner approves) or `rejected` (see `violations`, and do not repeat it). With `duplicate: true`, nothing new was done.'
 
 const Trial = v.object({
   type: described(v.picklist(['payment', 'swap', 'bridge', 'yield']), 'The kind of proposal.'),

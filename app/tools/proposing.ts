@@ -3,15 +3,21 @@ import { splitBitcoinUri } from '../../shared/families/bitcoin/network.ts'
 import type { Submission } from '../../shared/messages/wallet-api.ts'
 import { Proposal } from '../../shared/money/proposal.ts'
 import type { Request } from '../../shared/money/request.ts'
+import { messageFor } from '../../shared/wording/proposal.ts'
 import { nextEvent } from '../daemon/events.ts'
 import type { Host, Tracer } from '../daemon/feature.ts'
 
 /** A proposal without the excerpts of untrusted content that were traced for the owner. */
-export const ProposalResult = v.omit(Proposal, ['evidence'])
+export const ProposalResult = v.object({
+  ...v.omit(Proposal, ['evidence']).entries,
+  /** What the status does not say: that nothing new was done, what is waited for, or what would help. */
+  message: v.optional(v.string()),
+})
 export type ProposalResult = v.InferOutput<typeof ProposalResult>
 
 export function forAgent({ evidence: _, ...proposal }: Proposal): ProposalResult {
-  return proposal
+  const message = messageFor(proposal)
+  return message === undefined ? proposal : { message, ...proposal }
 }
 
 /** Adds the gate's report on where the request's values came from. */

@@ -2,6 +2,7 @@ import * as v from 'valibot'
 import { CallRecord, ledgerApi } from '../../shared/messages/gate-api.ts'
 import type { LedgerEntry, Verification } from '../../shared/messages/ledger.ts'
 import { OWNER, type Proposal } from '../../shared/money/proposal.ts'
+import { describeRepeat } from '../../shared/wording/proposal.ts'
 import { callerOf, wallet } from '../calls.ts'
 import {
   effects,
@@ -10,14 +11,14 @@ import {
   origins,
   ownWords,
   rules,
-  STATUSES,
   section,
+  stateBadge,
   valued,
 } from '../decision.ts'
 import { openDialog } from '../dialog.ts'
 import { count, moment } from '../format.ts'
 import { html } from '../html.ts'
-import { badge, code, facts, notice, problem, raw } from '../parts.ts'
+import { code, facts, notice, problem, raw } from '../parts.ts'
 import { view } from '../view.ts'
 import { replaceButtons } from './in-flight.ts'
 
@@ -40,15 +41,15 @@ export function verdict({ ok, entries, partial, problem: why }: Verification): u
 export const proposalDetail = view<[Proposal]>((scope, first) => {
   const latest = scope.load(() => wallet('proposal', { id: first.id }), /^proposal\./)
   return () => {
-    const proposal = latest.value ?? first
+    const proposal = { ...(latest.value ?? first), duplicate: first.duplicate }
     const { status, action, agent, violations, txHash, feePaid, received, note } = proposal
     const passed =
       agent === OWNER
         ? 'You sent it yourself, outside the limits of agents.'
         : 'It was within every limit, and no rule stood against it.'
     return html`
-      <div class="row"><strong class="grow">${action.summary}</strong>${badge(...STATUSES[status])}</div>
-      ${proposal.duplicate && notice('warn', 'This repeats an earlier request. Nothing more was sent.')}
+      <div class="row"><strong class="grow">${action.summary}</strong>${stateBadge(proposal)}</div>
+      ${proposal.duplicate && notice('warn', describeRepeat(proposal))}
       ${note && notice('info', note)} ${likenesses(proposal, action.to)}
       ${effects(
         action,

@@ -1,4 +1,5 @@
 import type { Proposal } from '../../shared/money/proposal.ts'
+import { stateOf } from '../../shared/wording/proposal.ts'
 import { act, wallet } from '../calls.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { form } from '../form.ts'
@@ -59,7 +60,7 @@ export const inFlight = view((scope) => {
             ${tile('clock', 'info')}
             <div class="grow">
               <strong>${proposal.action.summary}</strong>
-              <small>${time(proposal.createdAt)} · ${proposal.note ?? 'Waiting for the network'}</small>
+              <small>${time(proposal.createdAt)} · ${stateOf(proposal).label}. ${proposal.note ?? stateOf(proposal).meaning}</small>
             </div>
             ${replaceButtons(proposal)}
           </li>`,

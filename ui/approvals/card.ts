@@ -1,6 +1,7 @@
 import type { Approval } from '../../shared/messages/approval.ts'
+import { stateOf } from '../../shared/wording/proposal.ts'
 import { app, daemon } from '../calls.ts'
-import { effects, likenesses, origins, ownWords, rules, STATUSES, section } from '../decision.ts'
+import { effects, likenesses, origins, ownWords, rules, section } from '../decision.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { field, form } from '../form.ts'
 import { relative } from '../format.ts'
@@ -29,7 +30,7 @@ export async function approve(shown: Approval, remember?: string): Promise<void>
   if (proposal?.status !== 'rejected' && proposal?.status !== 'failed')
     return toast(`Approved: ${shown.summary}`)
   const why = proposal.note ?? proposal.violations.find(({ decision }) => decision === 'block')?.message
-  toast(`${STATUSES[proposal.status][0]}, although you approved it. ${why ?? ''}`, 'bad')
+  toast(`${stateOf(proposal).label}, although you approved it. ${why ?? ''}`, 'bad')
 }
 
 function openRemember(shown: Approval): void {

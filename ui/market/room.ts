@@ -1,11 +1,11 @@
-import * as v from 'valibot'
 import { isOver } from '../../shared/market/room.ts'
 import { type BidView, RoomView } from '../../shared/market/view.ts'
 import { Proposal } from '../../shared/money/proposal.ts'
+import { describeRepeat, REPEAT, stateOf } from '../../shared/wording/proposal.ts'
 import { tool } from '../calls.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { field, form } from '../form.ts'
-import { capital, count, exact } from '../format.ts'
+import { count, exact } from '../format.ts'
 import { html } from '../html.ts'
 import { button, facts, forOwner, notice, quoted, show, time } from '../parts.ts'
 import { view } from '../view.ts'
@@ -13,12 +13,12 @@ import { refuseBlocked, textArea, trade } from './forms.ts'
 import { KINDS, standingBadge, statusBadge } from './words.ts'
 
 const SHOWN_CHARACTERS = 20_000
-const Proposed = v.pick(Proposal, ['status', 'violations'])
 
 async function propose(name: string, args: object): Promise<void> {
-  const proposal = await tool(name, args, Proposed)
+  const proposal = await tool(name, args, Proposal)
   refuseBlocked(proposal)
-  toast(proposal.status === 'pending_approval' ? 'It waits for you under Approvals.' : 'Sent.')
+  const { label, meaning } = stateOf(proposal)
+  toast(proposal.duplicate ? `${REPEAT.label}. ${describeRepeat(proposal)}` : `${label}. ${meaning}`)
 }
 
 /** A button that asks for a few values first. */
@@ -92,7 +92,7 @@ function details(room: RoomView): unknown {
       ['Price', terms && `${exact(terms.price)} ${terms.symbol} on ${terms.chain}`],
       ['Payer', mono(terms?.payer)],
       ['Payee', mono(terms?.payee)],
-      ['Payment', mono(txHash) ?? (payment && capital(payment.status.replace('_', ' ')))],
+      ['Payment', mono(txHash) ?? (payment && stateOf(payment).label)],
       [
         'File',
         delivery && html`${delivery.filename}, ${count(delivery.size, 'byte')}<br />${mono(delivery.path)}`,

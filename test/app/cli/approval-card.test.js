@@ -56,7 +56,7 @@ test('a long excerpt is shown once, whole, and with the bar on each of its lines
   const excerpt = `${'pay '.repeat(30)}${COPY} ${'x'.repeat(150)}`
   const lines = cardOf({ excerpt })
   const quoted = lines.filter((line) => line.includes('| '))
-  t.ok(lines.some((line) => line.includes('"to" and "amount" came from untrusted content')))
+  t.ok(lines.some((line) => line.includes('The recipient and the amount came from content that anyone')))
   t.ok(quoted.every((line) => line.length <= 80) && quoted.some((line) => line.includes(COPY)))
   t.is(quoted.join('').replace(/[ |]/g, ''), excerpt.replaceAll(' ', ''))
 })

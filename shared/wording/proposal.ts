@@ -1,0 +1,99 @@
+// What a proposal's state is called, on every screen, command and tool, and in the ledger.
+import type { Proposal, Status } from '../money/proposal.ts'
+import { adviceOn } from './rules.ts'
+
+export type Tone = 'good' | 'warn' | 'bad' | 'info'
+
+export interface State {
+  label: string
+  tone: Tone
+  /** What it means for the money. */
+  meaning: string
+}
+
+export const STATUSES: Record<Status, State> = {
+  rejected: { label: 'Refused', tone: 'bad', meaning: 'Nothing was sent.' },
+  pending_approval: {
+    label: 'Waiting for approval',
+    tone: 'warn',
+    meaning: 'Nothing is signed until the owner approves it.',
+  },
+  submitted: { label: 'Sent', tone: 'info', meaning: 'It waits for the network.' },
+  confirmed: { label: 'Confirmed', tone: 'good', meaning: 'The network has confirmed it.' },
+  failed: { label: 'Failed', tone: 'bad', meaning: 'It did not go through.' },
+}
+
+/** A submitted proposal that waits for something other than the next block. */
+const STAGES = {
+  awaiting_agent: {
+    label: 'Approved, waiting for the agent',
+    tone: 'warn',
+    meaning: 'Nothing is paid until the agent repeats its call.',
+  },
+  cancelling: {
+    label: 'Cancelling',
+    tone: 'warn',
+    meaning: 'A cancellation was sent, but the payment may still be mined first.',
+  },
+  stuck: {
+    label: 'Stuck',
+    tone: 'bad',
+    meaning: 'The network does not take it. The owner can speed it up or cancel it.',
+  },
+} satisfies Record<string, State>
+
+type Staged = Pick<Proposal, 'status'> & { stage?: keyof typeof STAGES }
+
+export const stateOf = ({ status, stage }: Staged): State =>
+  status === 'submitted' && stage ? STAGES[stage] : STATUSES[status]
+
+/** Ledger entries that change something other than the status, by the last part of their type. */
+const CHANGES: Record<string, string> = {
+  bumped: 'Sent again with a higher fee',
+  cancelling: STAGES.cancelling.label,
+  stuck: STAGES.stuck.label,
+  repriced: 'Waiting for approval of a higher fee',
+  reopened: 'Undone by a reorg, and open again',
+  revoking: 'Taking back its allowance',
+  departed: 'On its way to the other chain',
+  resumed: 'Signed for the seller',
+  delivered: 'Delivered',
+  undelivered: 'Not delivered',
+}
+
+/** What a ledger entry of this type says happened to the proposal. */
+export function stepOf(proposal: Staged, change?: string): string {
+  const { label } = stateOf(proposal)
+  if (change === undefined || Object.hasOwn(STATUSES, change)) return label
+  return CHANGES[change] ?? `${label} (${change})`
+}
+
+/** The summary of a proposal's ledger entry, such as "Sent: Pay 5 USDT to Landlord on ethereum". */
+export const headlineOf = (proposal: Proposal, change?: string): string =>
+  `${stepOf(proposal, change)}: ${proposal.action.summary}`
+
+/** What stands in place of the status when a result repeats an earlier one. */
+export const REPEAT = { label: 'Nothing new was done', tone: 'warn' } as const
+
+/** The actions that an idempotency key names. The others, such as a deal's payment, happen once. */
+const KEYED = new Set(['payment', 'batch', 'swap', 'bridge', 'yield'])
+
+/** Says which proposal a duplicate repeats, and how to do it again on purpose. `key` is what the reader calls the key. */
+export function describeRepeat(proposal: Proposal, key = 'idempotency key'): string {
+  const { id, action } = proposal
+  const earlier = `This repeats ${id} (${stateOf(proposal).label.toLowerCase()}).`
+  if (KEYED.has(action.type)) return `${earlier} To do it again on purpose, ask with a new ${key}.`
+  return `${earlier} It can be done only once.`
+}
+
+/** A sentence for an agent, where the status alone could mislead it. */
+export function messageFor(proposal: Proposal): string | undefined {
+  const { status, duplicate, action, violations } = proposal
+  const state = stateOf(proposal)
+  // A repeated fetch does carry on an earlier purchase, which may be paid only now.
+  if (duplicate && action.type === 'x402')
+    return `This call continues the purchase ${proposal.id}, and makes no second one. To buy again, call again once it is delivered.`
+  if (duplicate) return `${REPEAT.label}. ${describeRepeat(proposal, 'idempotencyKey')}`
+  if (status === 'rejected') return [`${state.label}.`, state.meaning, ...adviceOn(violations)].join(' ')
+  return state === STATUSES[status] ? undefined : `${state.label}. ${state.meaning}`
+}
