@@ -94,21 +94,22 @@ function movementOf(
 ): Movement | undefined {
   if (proposal && (type === 'proposal.confirmed' || type === 'proposal.failed'))
     return outflowOf(proposal, at)
-  if (type !== 'transfer.received') return undefined
+  const reversed = type === 'transfer.reversed'
+  if (type !== 'transfer.received' && !reversed) return undefined
   const { chain, symbol, amount, usd, from, txHash, arrivedAt = at } = v.parse(Receipt, data)
   const counterpartyName = from && names && findContact(names, from)?.name
-  const time = new Date(arrivedAt).toISOString()
+  const time = new Date(reversed ? at : arrivedAt).toISOString()
   return {
     time,
     chain,
     asset: symbol,
-    direction: 'in',
+    direction: reversed ? 'out' : 'in',
     amount,
     usd,
     fee: '0',
     counterparty: from,
     counterpartyName,
-    kind: 'receipt',
+    kind: reversed ? 'reversal' : 'receipt',
     hash: txHash,
     id,
   }
