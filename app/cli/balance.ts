@@ -1,15 +1,21 @@
+import { Balance, Balances } from '../../shared/messages/wallet-api.ts'
 import { formatDollars } from '../../shared/money/dollars.ts'
-import { type Define, examples, homeOf } from './command.ts'
-import { withWallet } from './daemon.ts'
+import { asAgent } from './as-agent.ts'
+import { type Define, examples } from './command.ts'
 import { bold, dim, red, report, table } from './output.ts'
+import { withAgentOptions } from './remote.ts'
 
 const define: Define = (command) => {
-  command
+  withAgentOptions(command)
     .argument('[chain]', 'only this chain')
     .argument('[symbol]', 'only this asset')
     .addHelpText('after', examples('balance', 'balance plasma USDT'))
     .action(async (chain?: string, symbol?: string) => {
-      const result = await withWallet(homeOf(command), ({ wallet }) => wallet('balances', { chain, symbol }))
+      const result = await asAgent<Balances>(command, async (tool) =>
+        symbol === undefined
+          ? tool('wallet_balance_all', { chain }, Balances)
+          : { balances: [await tool('wallet_balance', { chain, symbol }, Balance)], errors: [] },
+      )
       const { balances, positions = [], rates = [], errors } = result
       const rows = balances.map(({ chain, symbol, balance, usd, pending }) => [
         chain,

@@ -51,7 +51,7 @@ program.hook('preSubcommand', async (_program, command) => {
   file?.default(command)
 })
 
-program.hook('preAction', () => enterNetwork(program, running.name()))
+program.hook('preAction', (_program, action) => enterNetwork(program, running.name(), action))
 
 function usageOf({ code, message }: CommanderError): Error {
   const cause = code === 'commander.help' ? 'a command is missing' : message.replace(/^error: /, '')

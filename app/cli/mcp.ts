@@ -1,11 +1,10 @@
 import { pipeStdio } from '../daemon/stdio.ts'
 import { namedToken } from '../home/token.ts'
 import type { Define } from './command.ts'
-import { agentHomeOf, withRemoteOptions } from './remote.ts'
+import { agentHomeOf, withAgentOptions } from './remote.ts'
 
 const define: Define = (command) => {
-  withRemoteOptions(command)
-    .option('--agent <name>', 'act as an agent from `purser agent add`')
+  withAgentOptions(command)
     .addHelpText('after', '\nAn MCP client runs this. `purser connect` adds it to one.')
     .action(({ agent }: { agent?: string }) => {
       const home = agentHomeOf(command)

@@ -44,12 +44,12 @@ export function showMark(command: Command, mark: Mark | undefined): void {
 }
 
 /** Runs before each command: finds the home that --network means, and says if its money is not real. */
-export async function enterNetwork(program: Command, name: string): Promise<void> {
+export async function enterNetwork(program: Command, name: string, action: Command): Promise<void> {
   const network = networkOf(program)
   if (network && !globalsOf(program).home && !process.env.PURSER_HOME)
     program.setOptionValue('home', usualFolder(network))
   // With --url the wallet is not this home's.
-  const isRemote = program.commands.some((command) => command.name() === name && command.opts().url)
+  const isRemote = action.optsWithGlobals().url !== undefined
   if (isRemote || (!network && UNMARKED.includes(name))) return
   const home = homeOf(program)
   if (network === 'testnet' && OPEN_THE_APP.includes(name) && !existsSync(home.vault))

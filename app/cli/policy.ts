@@ -13,11 +13,13 @@ import { readDraft, readSealed } from '../home/drafts.ts'
 import { type Home, readText } from '../home/home.ts'
 import { ledgerPages } from '../owner/ledger-export.ts'
 import { violationLines } from './approval-card.ts'
+import { asAgent } from './as-agent.ts'
 import { changeLines } from './change-list.ts'
 import { type Define, examples, globalsOf, homeOf, wholeNumber } from './command.ts'
-import { withDaemon, withWallet } from './daemon.ts'
+import { withDaemon } from './daemon.ts'
 import { bold, count, dim, green, indent, type Line, remark, report, table, timeOf } from './output.ts'
 import { confirm, preview } from './prompt.ts'
+import { withAgentOptions } from './remote.ts'
 
 async function draftOf(home: Home, file: string | undefined): Promise<Draft> {
   // A paired device has no config.json of the wallet's, so the sealed settings stay.
@@ -69,7 +71,7 @@ function limitRow(status: LimitStatus): Line[] {
 }
 
 async function limits(_options: object, command: Command): Promise<void> {
-  const status = await withWallet(homeOf(command), ({ tool }) => tool('policy_status', {}, PolicyStatus))
+  const status = await asAgent(command, (tool) => tool('policy_status', {}, PolicyStatus))
   report(command, status, table(status.limits.map(limitRow), ['LIMIT', 'SET TO', 'USED', 'LEFT']))
 }
 
@@ -140,7 +142,9 @@ const define: Define = (command) => {
     .description('print the sealed policy')
     .argument('[version]', 'an earlier version', wholeNumber(Number.MAX_SAFE_INTEGER))
     .action(show)
-  command.command('limits').description('show how much of each limit is left').action(limits)
+  withAgentOptions(command.command('limits'))
+    .description('show how much of each limit is left')
+    .action(limits)
   command.command('apply').description('show what the drafts change, and seal them').action(apply)
   command
     .command('replay')

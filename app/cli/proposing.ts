@@ -1,8 +1,8 @@
 import type { Command } from 'commander'
 import { Proposal } from '../../shared/money/proposal.ts'
-import { homeOf } from './command.ts'
-import { withWallet } from './daemon.ts'
+import { asAgent } from './as-agent.ts'
 import { reportProposal } from './proposal.ts'
+import { withAgentOptions } from './remote.ts'
 
 const WAIT_SECONDS = 45
 
@@ -15,15 +15,15 @@ export function proposesWith(
   name: string,
   argumentsOf: (words: string[], to?: string) => Record<string, string | undefined>,
 ): Command {
-  return command
+  return withAgentOptions(command)
     .option('--reason <text>', 'why, for the owner to read', 'Asked for on the command line')
     .option('--confidence <number>', 'from 0 to 1', '1')
     .option('--idempotency-key <key>', 'names this proposal for good, so that a repeat moves nothing')
     .option('--wait', `wait up to ${WAIT_SECONDS} seconds for it to be confirmed`)
     .action(async () => {
-      const { wait, to, ...options } = command.opts()
+      const { wait, to, url, tokenFile, agent, ...options } = command.opts()
       const args = { ...options, ...argumentsOf(command.args, to) }
-      const proposal = await withWallet(homeOf(command), async ({ tool }) => {
+      const proposal = await asAgent(command, async (tool) => {
         const proposed = await tool(name, args, Proposal)
         if (!wait) return proposed
         const { id, duplicate } = proposed

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import type { Command } from 'commander'
-import { isLoopbackUrl } from '../../shared/config/loopback.ts'
+import { endpointOf } from '../daemon/remote.ts'
 import type { Home } from '../home/home.ts'
 import { readTokenFile } from '../home/token.ts'
 import { homeOf, usage } from './command.ts'
@@ -11,19 +11,9 @@ export const withRemoteOptions = (command: Command): Command =>
     .option('--url <url>', 'use the daemon at this address, which another user or machine runs')
     .option('--token-file <file>', "with --url: a file that holds the agent's token")
 
-function endpointOf(given: string): string {
-  const url = URL.canParse(given) ? new URL(given) : undefined
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
-    throw usage('--url is not the address of a daemon.', 'Give it as https://HOST or http://127.0.0.1:3420.')
-  }
-  if (url.protocol === 'http:' && !isLoopbackUrl(url.href)) {
-    throw usage(
-      `Plain HTTP would show the token to the network on its way to ${url.host}.`,
-      'Use https:// through a TLS proxy, or an SSH tunnel to 127.0.0.1.',
-    )
-  }
-  return `${url.origin}${url.pathname.replace(/(\/mcp(\/remote)?)?\/?$/, '')}/mcp/remote`
-}
+/** The options of every command that acts as an agent. */
+export const withAgentOptions = (command: Command): Command =>
+  withRemoteOptions(command).option('--agent <name>', 'act as an agent from `purser agent add`')
 
 /** The home, with the daemon that --url and --token-file name in place of its own. */
 export function agentHomeOf(command: Command, home = homeOf(command)): Home {

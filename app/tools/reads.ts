@@ -2,7 +2,7 @@ import * as v from 'valibot'
 import { Event } from '../../shared/messages/daemon-api.ts'
 import { Entry } from '../../shared/messages/ledger.ts'
 import { Address, Balance, Balances, PolicyStatus, WalletState } from '../../shared/messages/wallet-api.ts'
-import { integer } from '../../shared/schema.ts'
+import { integer, text } from '../../shared/schema.ts'
 import { AutopilotState } from '../../shared/strategy/api.ts'
 import { nextEvent } from '../daemon/events.ts'
 import type { Host } from '../daemon/feature.ts'
@@ -23,9 +23,9 @@ export function readTools(host: Host, autopilot: () => Promise<AutopilotState>):
       title: 'All balances',
       description: 'Every asset on every chain. A chain that does not answer is named in `errors`.',
       effect: 'read',
-      input: v.object({}),
+      input: v.object({ chain: v.optional(described(text(40), 'Only this chain.')) }),
       output: Balances,
-      run: () => wallet('balances', {}),
+      run: (args) => wallet('balances', args),
     }),
     defineTool({
       name: 'wallet_balance',

@@ -61,6 +61,7 @@ export const Balances = v.object({
   rates: v.optional(v.array(Rate)),
   errors: v.array(v.object({ chain: v.string(), ...ErrorBody.entries })),
 })
+export type Balances = v.InferOutput<typeof Balances>
 
 export const Address = v.object({ chain: v.string(), address: v.string() })
 

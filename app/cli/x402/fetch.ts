@@ -1,8 +1,9 @@
 import { quote } from '../../../shared/wording/text.ts'
 import { Fetched } from '../../../shared/x402/fetched.ts'
-import { type Define, examples, globalsOf, homeOf, usage } from '../command.ts'
-import { withWallet } from '../daemon.ts'
+import { asAgent } from '../as-agent.ts'
+import { type Define, examples, globalsOf, usage } from '../command.ts'
 import { dim, print, remark, report } from '../output.ts'
+import { withAgentOptions } from '../remote.ts'
 
 function addHeader(line: string, headers: Record<string, string> = {}): Record<string, string> {
   const [, name, value = ''] = /^([^:]+):(.*)$/s.exec(line) ?? []
@@ -17,7 +18,7 @@ function show({ body, encoding }: Fetched): void {
 }
 
 const define: Define = (command) => {
-  command
+  withAgentOptions(command)
     .argument('<url>')
     .option('--method <method>', 'by default GET, or POST with a body')
     .option('--body <text>', 'the request body')
@@ -25,9 +26,9 @@ const define: Define = (command) => {
     .option('--max-amount <amount>', 'the most to pay, in dollars')
     .addHelpText('after', examples('fetch https://api.example.com/weather --max-amount 0.05'))
     .action(async (url: string) => {
-      const { header: headers, ...options } = command.opts()
-      const args = { url, headers, ...options }
-      const fetched = await withWallet(homeOf(command), ({ tool }) => tool('x402_fetch', args, Fetched))
+      const { header: headers, method, body, maxAmount } = command.opts()
+      const args = { url, headers, method, body, maxAmount }
+      const fetched = await asAgent(command, (tool) => tool('x402_fetch', args, Fetched))
       const { httpStatus, paid, payment, note } = fetched
       if (httpStatus >= 400) process.exitCode = 1
       if (globalsOf(command).json) return report(command, fetched, [])

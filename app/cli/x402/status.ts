@@ -1,7 +1,8 @@
 import { type Purchase, type Tally, X402Status } from '../../../shared/x402/isolate-api.ts'
-import { type Define, homeOf } from '../command.ts'
-import { withWallet } from '../daemon.ts'
+import { asAgent } from '../as-agent.ts'
+import type { Define } from '../command.ts'
 import { bold, indent, type Line, report, table, timeOf } from '../output.ts'
+import { withAgentOptions } from '../remote.ts'
 
 const section = (title: string, rows: Line[][], header: string[]): Line[] =>
   rows.length === 0 ? [] : [bold(title), ...indent(table(rows, header))]
@@ -21,8 +22,8 @@ const purchases = (title: string, all: Purchase[]): Line[] =>
   )
 
 const define: Define = (command) => {
-  command.action(async () => {
-    const status = await withWallet(homeOf(command), ({ tool }) => tool('x402_status', {}, X402Status))
+  withAgentOptions(command).action(async () => {
+    const status = await asAgent(command, (tool) => tool('x402_status', {}, X402Status))
     const routes = status.selling.map(({ path, price, symbol, chains }) => [
       path,
       `${price} ${symbol}`,
