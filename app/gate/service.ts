@@ -4,6 +4,7 @@ import { type GateApi, type GateState, gateApi, type Reading } from '../../share
 import type { ApprovalDesk, Connection, Host } from '../daemon/feature.ts'
 import { type CallLog, openCallLog } from './call-log.ts'
 import type { Inbox } from './inbox.ts'
+import { isInjected } from './injected.ts'
 import { openJudge } from './judge.ts'
 import { openPins } from './pins.ts'
 import type { Provenance } from './provenance/provenance.ts'
@@ -85,8 +86,19 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
     },
     'gate/read'(reading, connection) {
       const gate = roster.find(connection)
-      return inbox(reading.sentAt, () => read(gate, reading))
+      const injected = reading.user && isInjected(String(reading.content))
+      const labelled = injected ? { ...reading, tool: 'injected message', user: false } : reading
+      return inbox(reading.sentAt, () => read(gate, labelled))
     },
+    'gate/check': ({ server, tool, url, command }) =>
+      inbox(undefined, () => {
+        const { label } =
+          provenance.trace({ url: url ?? command?.match(/https?:\/\/\S+/g) }).origins.url ?? {}
+        const asks = label === 'untrusted' && host.config().mode === 'enforce'
+        return asks
+          ? { reason: `${tool} in ${server} would fetch a link from content that the agent read.` }
+          : {}
+      }),
     'gate/tools'({ server, tools }, connection) {
       const { settings } = roster.gateOf(connection)
       const before = JSON.stringify(heldTools())

@@ -18,6 +18,17 @@ export const GateState = v.object({
 })
 export type GateState = v.InferOutput<typeof GateState>
 
+/** Which conversation a hook speaks of. */
+export const SessionRef = v.object({
+  /** From `clientProcess()`. The gates of the same client follow the session that its hooks named last. */
+  client: text(400),
+  /** The client's own id for the conversation. */
+  id: v.optional(text(200)),
+  /** The project's folder. */
+  cwd: v.optional(text(4096)),
+})
+export type SessionRef = v.InferOutput<typeof SessionRef>
+
 export const Greeting = v.object({
   command: v.picklist(['wrap', 'serve']),
   /** The wrapped server's name, or those of all upstreams. */
@@ -86,10 +97,22 @@ export const Reading = v.object({
   args: v.optional(v.unknown()),
   /** The call that this is the result of. */
   ref: v.optional(v.number()),
-  /** The owner's own words, such as a prompt. */
+  /** It came through the client's prompt hook. The daemon tells the user's words from injected messages. */
   user: v.optional(v.boolean()),
+  /** Given by hooks. A prompt without one asks for nothing in any session. */
+  session: v.optional(SessionRef),
 })
 export type Reading = v.InferOutput<typeof Reading>
+
+/** What a client's own tool is about to do. A web tool gives `url`, and a shell `command`. */
+export const ClientCall = v.object({
+  server: ServerName,
+  tool: text(MAX_TOOL_NAME),
+  session: SessionRef,
+  url: v.optional(v.string()),
+  command: v.optional(v.string()),
+})
+export type ClientCall = v.InferOutput<typeof ClientCall>
 
 /** The `data.call` of a call's entry in the ledger. Its arguments are redacted, and long ones are cut. */
 export const CallRecord = v.object({
@@ -133,6 +156,8 @@ export const gateApi = {
     result: v.object({ answered: v.boolean() }),
   },
   'gate/read': { params: Reading, result: Nothing },
+  /** With a `reason`, the hook has the client ask its user. Without one it prints nothing: it never permits. */
+  'gate/check': { params: ClientCall, result: v.object({ reason: v.optional(v.string()) }) },
   /** One page of a server's tools. `pinned` has the earlier definition of each that is held. */
   'gate/tools': {
     params: v.object({ server: ServerName, tools: v.pipe(v.array(ToolDefinition), v.maxLength(10_000)) }),
