@@ -1,11 +1,8 @@
+import { existsSync } from 'node:fs'
 import { type ParseError, parse as parseJsonc, printParseErrorCode } from 'jsonc-parser'
-import {
-  type Config,
-  parseConfig,
-  type WalletSettings,
-  walletSettingsOf,
-} from '../../shared/config/config.ts'
-import { type Draft, Sealed } from '../../shared/config/sealed.ts'
+import * as v from 'valibot'
+import { type Config, parseConfig, WalletSettings, walletSettingsOf } from '../../shared/config/config.ts'
+import { type Draft, Sealed, withoutPolicy } from '../../shared/config/sealed.ts'
 import { PurserError } from '../../shared/errors.ts'
 import { parse } from '../../shared/schema.ts'
 import { notInitialized, parseVaultFile, type VaultFile } from '../../shared/store/vault-file.ts'
@@ -27,6 +24,26 @@ export function readConfig(path: string): Config {
   return parseConfigText(readText(path) ?? '')
 }
 
+// The policy itself is not parsed, so that a long list of contacts does not slow `purser status`.
+const Published = v.pipe(
+  v.string(),
+  v.transform(withoutPolicy),
+  v.parseJson(),
+  v.object({ text: v.string(), settings: WalletSettings }),
+)
+
+/** The text and the settings of the published copy, if it can be read. */
+export function readPublished(home: Home): v.InferOutput<typeof Published> | undefined {
+  const { success, output } = v.safeParse(Published, readText(home.sealed))
+  return success ? output : undefined
+}
+
+/** The wallet's part of config.json, over the built-in chains that this home has. */
+export function readSettings(home: Home, published = readPublished(home)): WalletSettings {
+  const isSetUp = existsSync(home.vault)
+  return walletSettingsOf(readConfig(home.config), isSetUp ? (published?.settings.presets ?? 1) : undefined)
+}
+
 /** The home's drafts, ready to be sealed. `text` stands in for policy.yaml, and `given` for config.json. */
 export async function readDraft(
   home: Home,
@@ -40,7 +57,7 @@ export async function readDraft(
       'Run `purser init`, or save the output of `purser policy show` there.',
     )
   }
-  const settings = given ?? walletSettingsOf(readConfig(home.config))
+  const settings = given ?? readSettings(home)
   const { parsePolicy } = await import('../../shared/policy/parse.ts')
   return { text, policy: parsePolicy(text, settings.chains), settings }
 }

@@ -18,16 +18,19 @@ export interface LocalChain extends Anvil {
   balanceOf(address: string, symbol: string): Promise<string>
 }
 
-const Contracts = v.object({ TetherToken: v.string(), PlainToken: v.string(), AuthorizedToken: v.string() })
+const Contracts = v.record(v.string(), v.string())
 
 const token = new Interface(['function mint(address, uint256)', 'function balanceOf(address)'])
 
 function initCodeOf(chain: Chain, symbol: string): string {
   const contracts = v.parse(Contracts, JSON.parse(readFileSync(built('contracts.json'), 'utf8')))
-  const named = (code: string, name: string): string =>
-    code + AbiCoder.defaultAbiCoder().encode(['string'], [name]).slice(2)
-  if (symbol !== 'USDT') return named(contracts.PlainToken, symbol)
-  return chain.name === 'ethereum' ? contracts.TetherToken : named(contracts.AuthorizedToken, 'USDT0')
+  const code = (contract: string, ...words: string[]): string => {
+    const types = words.map(() => 'string')
+    return contracts[contract] + AbiCoder.defaultAbiCoder().encode(types, words).slice(2)
+  }
+  if (symbol === 'USDC') return code('CircleToken', chain.name.endsWith('sepolia') ? 'USDC' : 'USD Coin')
+  if (symbol !== 'USDT') return code('PlainToken', symbol, symbol)
+  return chain.name === 'ethereum' ? code('TetherToken') : code('AuthorizedToken', 'USDT0', 'USDT0', '1')
 }
 
 export async function startLocalChain(chain: Chain, anvilArgs?: readonly string[]): Promise<LocalChain> {

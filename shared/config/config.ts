@@ -11,6 +11,7 @@ import { AlertSettings } from './alerts.ts'
 import { companionSettings } from './companion.ts'
 import { gateSettings } from './gate.ts'
 import { Network, refuseRealChains, TESTNET_CHAINS } from './network.ts'
+import { builtInChains, LATEST_PRESETS, Presets } from './presets.ts'
 import { swarmSettings } from './swarm.ts'
 import { Url } from './url.ts'
 import { resolveX402, SealedX402, x402Settings } from './x402.ts'
@@ -50,6 +51,7 @@ type ChainSettings = v.InferOutput<typeof ChainSettings>
 export const Config = v.strictObject({
   schemaVersion: v.optional(v.literal(1, 'This version of Purser reads schemaVersion 1'), 1),
   network: v.optional(Network, 'mainnet'),
+  presets: v.optional(Presets),
   alerts: v.optional(AlertSettings),
   ...gateSettings,
   ...swarmSettings,
@@ -78,6 +80,8 @@ export function parseConfig(value: unknown): Config {
 
 /** The part of config.json that can move money. It takes effect only when the owner seals it. */
 export const WalletSettings = v.object({
+  /** Absent for the first set. */
+  presets: v.optional(Presets),
   chains: v.array(Chain),
   x402: v.optional(SealedX402),
   alerts: v.optional(AlertSettings),
@@ -122,8 +126,8 @@ function resolveBitcoin(base: Chain, settings: ChainSettings): Chain {
   return chain
 }
 
-function resolveChain(name: string, settings: ChainSettings, presets: readonly Chain[]): Chain {
-  const base = presets.find((chain) => chain.name === name) ?? ownChain(name, settings)
+function resolveChain(name: string, settings: ChainSettings, builtIn: readonly Chain[]): Chain {
+  const base = builtIn.find((chain) => chain.name === name) ?? ownChain(name, settings)
   if (base.family === 'bitcoin') return resolveBitcoin(base, settings)
   if (settings.network || settings.certificate)
     throw invalid(`"chains.${name}" takes no "network" or "certificate", which are Bitcoin's`)
@@ -140,8 +144,9 @@ function refuseRepeats(values: readonly (string | number | undefined)[], what: s
   if (repeated !== undefined) throw invalid(`${what} ${repeated} appears twice`)
 }
 
-/** Lays the owner's settings over the built-in chains. */
-export function walletSettingsOf(config: Config): WalletSettings {
+/** Lays the owner's settings over the built-in chains. `usual` is the home's set, unless config.json names one. */
+export function walletSettingsOf(config: Config, usual = LATEST_PRESETS): WalletSettings {
+  const { network, presets = usual } = config
   const own = Object.entries(config.chains).map(([name, settings]) => [name.toLowerCase(), settings] as const)
   refuseRepeats(
     own.map(([name]) => name),
@@ -151,12 +156,13 @@ export function walletSettingsOf(config: Config): WalletSettings {
   // Nothing else looks at a chain that is turned off, and the one that was meant would stay on.
   const slip = own.find(([name, { enabled, chainId }]) => !enabled && !chainId && isSlipOf(name, names))
   if (slip) throw invalid(unknownWord(slip[0], 'chain', names))
-  const presets = config.network === 'testnet' ? TESTNET_CHAINS : KNOWN_CHAINS
-  const builtIn = presets.map(({ name }) => [name, v.parse(ChainSettings, {})] as const)
-  const chains = [...new Map([...builtIn, ...own])]
+  const named = own.filter(([, { rpc, chainId }]) => !rpc || !chainId).map(([name]) => name)
+  const builtIn = builtInChains(network, presets, named)
+  const unchanged = builtIn.map(({ name }) => [name, v.parse(ChainSettings, {})] as const)
+  const chains = [...new Map([...unchanged, ...own])]
     .filter(([, { enabled }]) => enabled)
-    .map(([name, settings]) => resolveChain(name, settings, presets))
-  if (config.network === 'testnet') refuseRealChains(chains)
+    .map(([name, settings]) => resolveChain(name, settings, builtIn))
+  if (network === 'testnet') refuseRealChains(chains)
   // Two names for one chain would share nonces, and two symbols for one token would split its budget.
   refuseRepeats(
     chains.map(({ chainId }) => chainId),
@@ -168,6 +174,7 @@ export function walletSettingsOf(config: Config): WalletSettings {
       `on ${chain.name} the token`,
     )
   return {
+    ...(presets > 1 && { presets }),
     chains,
     ...(config.x402 && { x402: resolveX402(config.x402, chains, invalid) }),
     ...(config.alerts && { alerts: config.alerts }),

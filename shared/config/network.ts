@@ -21,7 +21,7 @@ export function markOf(wallet: { sandbox: boolean; testnet: boolean } | undefine
   return wallet?.testnet ? 'testnet' : undefined
 }
 
-// The test USDT and the faucets are those of Tether's WDK: https://github.com/tetherto/wdk-docs
+// The test USDT and its faucets are those of Tether's WDK: https://github.com/tetherto/wdk-docs
 export const TESTNET_CHAINS: readonly Chain[] = [
   {
     name: 'sepolia',
@@ -31,7 +31,20 @@ export const TESTNET_CHAINS: readonly Chain[] = [
     confirmations: 2,
     blockSeconds: 12,
     coin: { symbol: 'ETH', decimals: 18 },
-    tokens: [{ symbol: 'USDT', address: '0xd077A400968890Eacc75cdc901F0356c943e4fDb', decimals: 6 }],
+    tokens: [
+      { symbol: 'USDT', address: '0xd077A400968890Eacc75cdc901F0356c943e4fDb', decimals: 6 },
+      { symbol: 'USDC', address: '0x1c7D4B196Cb0C7B01d743Fbc6116a902379C7238', decimals: 6 },
+    ],
+  },
+  {
+    name: 'base-sepolia',
+    family: 'evm',
+    chainId: 84532,
+    rpc: ['https://sepolia.base.org', 'https://base-sepolia-rpc.publicnode.com'],
+    confirmations: 2,
+    blockSeconds: 2,
+    coin: { symbol: 'ETH', decimals: 18 },
+    tokens: [{ symbol: 'USDC', address: '0x036CbD53842c5426634e7929541eC2318f3dCF7e', decimals: 6 }],
   },
   {
     name: 'bitcoin',
@@ -52,6 +65,7 @@ export const FAUCETS = [
   },
   { symbol: 'USDT', chain: 'sepolia', url: 'https://dashboard.pimlico.io/test-erc20-faucet' },
   { symbol: 'USDT', chain: 'sepolia', url: 'https://dashboard.candide.dev/faucet' },
+  { symbol: 'USDC', chain: 'base-sepolia', url: 'https://faucet.circle.com' },
   { symbol: 'BTC', chain: 'bitcoin', url: 'https://coinfaucet.eu/en/btc-testnet/' },
 ]
 

@@ -44,6 +44,7 @@ export const KNOWN_CHAINS: readonly Chain[] = [
       token('USDT', '0xdAC17F958D2ee523a2206206994597C13D831ec7'),
       token('XAUT', '0x68749665FF8D2d112Fa859AA293F07A622782F38'),
       token('USAT', '0x07041776f5007ACa2A54844F50503a18A72A8b68'),
+      token('USDC', '0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48'),
     ],
   },
   {
@@ -57,6 +58,7 @@ export const KNOWN_CHAINS: readonly Chain[] = [
     tokens: [
       token('USDT', '0xc2132D05D31c914a87C6611C10748AEb04B58e8F'),
       token('XAUT', '0xF1815bd50389c46847f0Bda824eC8da914045D14'),
+      token('USDC', '0x3c499c542cEF5E3811e1192ce70d8cC03d5c3359'),
     ],
   },
   {
@@ -74,7 +76,18 @@ export const KNOWN_CHAINS: readonly Chain[] = [
     tokens: [
       token('USDT', '0xFd086bC7CD5C481DCC9C85ebE478A1C0b69FCbb9'),
       token('XAUT', '0x40461291347e1eCbb09499F3371D3f17f10d7159'),
+      token('USDC', '0xaf88d065e77c8cC2239327C5EDb3A432268e5831'),
     ],
+  },
+  {
+    name: 'base',
+    family: 'evm',
+    chainId: 8453,
+    rpc: ['https://mainnet.base.org', 'https://base-rpc.publicnode.com', 'https://base.drpc.org'],
+    confirmations: 5,
+    blockSeconds: 2,
+    coin: coin('ETH'),
+    tokens: [token('USDC', '0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913')],
   },
   {
     name: 'plasma',

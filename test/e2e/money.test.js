@@ -161,7 +161,7 @@ test('every asset of every built-in EVM chain can be paid', async (t) => {
       t.is(await chain.balanceOf(recipient(0), symbol), `${at + 1}`, `${symbol} on ${chain.name}`)
     }
   }
-  t.is((await wallet.limit('max_per_day')).spent, '15', 'one limit spans the chains')
+  t.is((await wallet.limit('max_per_day')).spent, '17', 'one limit spans the chains')
   const { balances } = await wallet.tool('wallet_balance_all')
   t.is(balances.filter(({ chain }) => chain === 'stable').length, 1, "Stable's gas coin is its USDT")
 })

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import test from 'brittle'
 import * as v from 'valibot'
 import { ensureDaemon } from '../../app/daemon/client.ts'
+import { readSettings } from '../../app/home/drafts.ts'
 import { restore } from '../../app/owner/backup/backup.ts'
 import { ownerKeys } from '../../app/owner/keys.ts'
 import { unlock } from '../../app/owner/unlock.ts'
@@ -19,6 +20,12 @@ for (const file of readdirSync(FOLDER).filter((name) => name.endsWith('.json')))
     t.is((await unlock(home, await ownerKeys(home, PASSPHRASE))).unlocked.frozen, false)
     const daemon = await ensureDaemon(home)
     t.is((await daemon.call('purser/verify', {})).ok, true)
+
+    t.alike(
+      readSettings(home),
+      (await daemon.wallet('sealed', {})).sealed.settings,
+      'no chain or token is added',
+    )
 
     const expected = JSON.parse(readFileSync(`${FOLDER}/${file}`, 'utf8'))
     const facts = await factsOf(daemon)

@@ -8,7 +8,7 @@ const SUPPLIED_DOLLARS = 100_000_000
 const VARIABLE_RATE = 2
 
 // The percentage of each reserve that is lent out, which sets its rate. The gas coin is also a reserve.
-const BORROWED = { USDT: 80n, XAUT: 10n }
+const BORROWED = { USDT: 80n, USDC: 80n, XAUT: 10n }
 const BORROWED_COIN = 40n
 
 const ray = (percent) => BigInt(percent) * 10n ** 25n
@@ -80,7 +80,8 @@ export async function deployAave(chain) {
   const { aavePool, wrappedCoin } = PROTOCOLS[chain.chainId]
   if (!aavePool) return
   await deployWrappedCoin(chain)
-  const symbols = ['USDT', coinOf(chain), ...(chain.name === 'ethereum' ? ['XAUT'] : [])]
+  const dollars = ['USDT', 'USDC'].filter((symbol) => chain.tokens[symbol])
+  const symbols = [...dollars, coinOf(chain), ...(chain.name === 'ethereum' ? ['XAUT'] : [])]
   const assets = symbols.map((symbol) => tokenOf(chain, symbol))
   const market = await deployMarket(chain, aavePool)
   await listReserves(chain, market, assets)

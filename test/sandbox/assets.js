@@ -3,9 +3,12 @@ import { findAsset, findChain, KNOWN_CHAINS } from '../../shared/money/assets.ts
 import { artifact, deploy } from './contract.js'
 
 /** What feeds and pools start at, in dollars. */
-export const PRICES = { USDT: 1, USAT: 1, XAUT: 4000, ETH: 2500, BTC: 100_000, POL: 0.25, XPL: 0.2 }
+export const PRICES = { USDT: 1, USAT: 1, USDC: 1, XAUT: 4000, ETH: 2500, BTC: 100_000, POL: 0.25, XPL: 0.2 }
 
 export const coinOf = (chain) => findChain(KNOWN_CHAINS, chain.name).coin.symbol
+
+/** The stablecoin that a chain's pools are priced in. */
+export const dollarOf = (chain) => (chain.tokens.USDT ? 'USDT' : 'USDC')
 
 /** An asset as contracts know it: the gas coin is its wrapped token. */
 export function tokenOf(chain, symbol) {

@@ -16,6 +16,7 @@ import { newKeys } from '../../app/owner/keys.ts'
 import { asOwner } from '../../app/owner/session.ts'
 import { unlock } from '../../app/owner/unlock.ts'
 import { initHome } from '../../app/owner/vault.ts'
+import { TESTNET_CHAINS } from '../../shared/config/network.ts'
 import { checksummed } from '../../shared/families/evm/address.ts'
 import { KNOWN_CHAINS } from '../../shared/money/assets.ts'
 import { digestOf } from '../../shared/store/digest.ts'
@@ -69,7 +70,7 @@ export async function purser(args, { input = '', ...options } = {}) {
 
 /** A config for the given local chains, laid under `config`. */
 export function configFor(chains = [], config = {}) {
-  const off = KNOWN_CHAINS.map(({ name }) => [name, { enabled: false }])
+  const off = [...KNOWN_CHAINS, ...TESTNET_CHAINS].map(({ name }) => [name, { enabled: false }])
   const on = chains.map(({ name, url }) => [name, { rpc: [url], confirmations: 1, ...config.chains?.[name] }])
   return {
     http: { port: 0 },

@@ -8,7 +8,7 @@ export type Holdings = Result<WalletApi, 'balances'>
 
 const SERIES = ['USDT', 'ETH', 'XAUT', 'BTC', 'USAT']
 
-const GLYPHS: Record<string, string> = { USDT: 'T', USAT: '$', ETH: 'Ξ', XAUT: 'Au' }
+const GLYPHS: Record<string, string> = { USDT: 'T', USAT: '$', USDC: '$', ETH: 'Ξ', XAUT: 'Au' }
 const ASSETS_SHOWN = 7
 
 function colourOf(symbol: string): string {

@@ -1,6 +1,5 @@
 import { hash } from 'node:crypto'
 import writeFileAtomic from 'write-file-atomic'
-import { walletSettingsOf } from '../../../shared/config/config.ts'
 import { errorBody } from '../../../shared/errors.ts'
 import type { Result } from '../../../shared/messages/api.ts'
 import type { openApi } from '../../../shared/messages/ui-api.ts'
@@ -8,7 +7,7 @@ import type { ChangedDecision } from '../../../shared/messages/wallet-api.ts'
 import type { Policy } from '../../../shared/policy/document.ts'
 import { replay } from '../../../shared/policy/replay.ts'
 import type { DaemonCalls } from '../../daemon/client.ts'
-import { readConfig } from '../../home/drafts.ts'
+import { readSettings } from '../../home/drafts.ts'
 import { type Home, readBytes, readText } from '../../home/home.ts'
 import { ledgerPages } from '../ledger-export.ts'
 
@@ -18,7 +17,7 @@ export function draftsOnDisk(home: Home, known?: string): Result<typeof openApi,
   const bytes = readBytes(home.policy)
   const text = bytes && hash('sha256', bytes) === known ? undefined : readText(home.policy)
   try {
-    return { text, settings: walletSettingsOf(readConfig(home.config)) }
+    return { text, settings: readSettings(home) }
   } catch (error) {
     return { text, problem: errorBody(error) }
   }

@@ -5,7 +5,7 @@ import {ERC20} from "@openzeppelin/contracts/token/ERC20/ERC20.sol";
 
 /// A standard token with six decimals. Anyone may mint and burn, so a bridge needs no role.
 contract PlainToken is ERC20 {
-    constructor(string memory symbol_) ERC20(symbol_, symbol_) {}
+    constructor(string memory name_, string memory symbol_) ERC20(name_, symbol_) {}
 
     function decimals() public pure virtual override returns (uint8) {
         return 6;

@@ -42,6 +42,7 @@ export const PROTOCOLS: Readonly<Record<number, Protocols>> = {
       ETH: feed('0x5f4eC3Df9cbd43714FE2740f5E3616155c5b8419', HOUR),
       BTC: feed('0xF4030086522a5bEEa4988F8cA5B36dbC97BeE88c', HOUR),
       USDT: feed('0x3E7d1eAB13ad0104d2750B8863b489D65364e32D', DAY),
+      USDC: feed('0x8fFfFfd4AfB6115b954Bd326cbe7B4BA576818f6', DAY),
       // One XAUT is a troy ounce, so it takes the price of gold.
       XAUT: feed('0x214eD9Da11D2fbe465a6fc601a91E62EbEc1a0D6', DAY),
     },
@@ -61,6 +62,7 @@ export const PROTOCOLS: Readonly<Record<number, Protocols>> = {
       // The feed keeps POL's former name, MATIC.
       POL: feed('0xAB594600376Ec9fD91F8e885dADF0CE036862dE0', HOUR),
       USDT: feed('0x0A6513e40db6EB1b165753AD52E80663aeA50545', DAY),
+      USDC: feed('0xfE4A8cc5b5B2366C1B58Bea3858e81843581b2F7', DAY),
       XAUT: feed('0x0C466540B2ee1a31b441671eac0ca886e051E410', DAY),
     },
     bridge: {
@@ -78,6 +80,7 @@ export const PROTOCOLS: Readonly<Record<number, Protocols>> = {
     feeds: {
       ETH: feed('0x639Fe6ab55C921f74e7fac1ee960C0B6293ba612', HOUR),
       USDT: feed('0x3f3f5dF88dC9F13eac63DF89EC16ef6e7E25DdE7', DAY),
+      USDC: feed('0x50834F3163758fcC1Df9973b6e91f0F0F0434aD3', DAY),
       XAUT: feed('0x1F954Dc24a49708C26E0C1777f16750B5C6d5a2c', DAY),
       XPL: feed('0x1b47b4124b9A5094C59710E6b9126e5e32a4fb8E', DAY),
     },
@@ -89,6 +92,21 @@ export const PROTOCOLS: Readonly<Record<number, Protocols>> = {
         XAUT: '0xf40542a7B66AD7C68C459EE3679635D2fDB6dF39',
       },
     },
+  },
+  8453: {
+    wrappedCoin: '0x4200000000000000000000000000000000000006',
+    uniswap: {
+      factory: '0x33128a8fC17869897dcE68Ed026d694621f6FDfD',
+      router: '0x2626664c2603336E57B271c5C0b26F421741e481',
+      quoter: '0x3d4e44Eb1374240CE5F1B871ab261CD16335B76a',
+    },
+    aavePool: '0xA238Dd80C259a72e81d7e4664a9801593F98d1c5',
+    feeds: {
+      ETH: feed('0x71041dddad3595F9CEd3DcCFBe3D1F4b0a16Bb70', HOUR),
+      USDC: feed('0x7e860098F58bBFC8648a4311b374B1D669a2bc6B', DAY),
+    },
+    sequencerFeed: '0xBCF85224fc0756B9Fa45aA7892530B47e10b6433',
+    bridge: { endpointId: 30184, contracts: {} },
   },
   9745: {
     wrappedCoin: '0x6100E367285b01F48D07953803A2d8dCA5D19873',

@@ -1,6 +1,9 @@
+import { DEFAULT_ASSETS } from '@x402/evm'
 import test from 'brittle'
 import { Interface, id, Signature, TypedDataEncoder, Wallet } from 'ethers'
+import { startLocalChain } from '../../../app/sandbox/chain.ts'
 import { impersonate, transact } from '../../../app/sandbox/operator.ts'
+import { TESTNET_CHAINS } from '../../../shared/config/network.ts'
 import { assetsOf, KNOWN_CHAINS } from '../../../shared/money/assets.ts'
 import { startChain } from '../../support/chain.js'
 
@@ -98,6 +101,26 @@ for (const name of ['plasma', 'stable']) {
     t.is(await chain.balanceOf(other, 'USDT'), '2')
   })
 }
+
+for (const known of [...KNOWN_CHAINS, ...TESTNET_CHAINS].filter(({ name }) => name.startsWith('base'))) {
+  test(`USDC on ${known.name} has the domain that x402's packages give`, async (t) => {
+    const chain = await startLocalChain(known)
+    t.teardown(chain.stop)
+    const [{ name, version, asset }] = DEFAULT_ASSETS[`eip155:${chain.chainId}`]
+    t.is(
+      await chain.rpc('eth_call', { to: asset, data: id('DOMAIN_SEPARATOR()').slice(0, 10) }, 'latest'),
+      TypedDataEncoder.hashDomain({ name, version, chainId: chain.chainId, verifyingContract: asset }),
+    )
+  })
+}
+
+test('USDC stops a transfer to a blacklisted recipient', async (t) => {
+  const chain = await startChain(t, 'base')
+  await chain.fund(other, { USDC: '1' })
+  const data = new Interface(['function blacklist(address)']).encodeFunctionData('blacklist', [other])
+  await transact(chain, { to: chain.tokens.USDC, data })
+  await t.exception(chain.fund(other, { USDC: '1' }), /blacklisted|revert/)
+})
 
 test('funding works on a chain that mines only on demand', async (t) => {
   const chain = await startChain(t, 'ethereum', { anvilArgs: ['--no-mining'] })

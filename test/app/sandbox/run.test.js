@@ -41,9 +41,9 @@ async function statusOf(home) {
   return daemon?.call('purser/status', {}).finally(daemon.link.close)
 }
 
-test('a sandbox funds a new wallet on five chains, and SIGTERM leaves nothing behind', async (t) => {
+test('a sandbox funds a new wallet on six chains, and SIGTERM leaves nothing behind', async (t) => {
   const sandbox = await startSandbox(t)
-  t.alike(Object.keys(sandbox.chains), ['ethereum', 'polygon', 'arbitrum', 'plasma', 'stable'])
+  t.alike(Object.keys(sandbox.chains), ['ethereum', 'polygon', 'arbitrum', 'base', 'plasma', 'stable'])
   t.is(sandbox.chains.ethereum.tokens.USDT, KNOWN_CHAINS[0].tokens[0].address)
   t.is(readFileSync(join(sandbox.home, 'policy.yaml'), 'utf8'), TEMPLATES.everyday)
   t.is((await callTool(sandbox, 'wallet_address', { chain: 'polygon' })).address, sandbox.address)
@@ -64,13 +64,17 @@ test('a sandbox funds a new wallet on five chains, and SIGTERM leaves nothing be
 
 test('a sandbox pays on each chain under the given policy, and outlives a restart of the daemon', async (t) => {
   const home = findHome(join(folder(t), 'home'))
-  const policy = fileWith(t, `\ufeff${policyWith(ROOMY).replaceAll('\n', '\r\n')}`)
+  const policy = fileWith(
+    t,
+    `\ufeff${policyWith([...ROOMY, 'type: max_per_day, symbol: USDC, amount: 10']).replaceAll('\n', '\r\n')}`,
+  )
   const sandbox = await startSandbox(t, ['--home', home.dir, '--policy', policy])
   await stopDaemon(home)
   await unlock(home, await ownerKeys(home, sandbox.passphrase))
 
   for (const [index, chain] of Object.keys(sandbox.chains).entries()) {
-    const payment = { amount: `${index + 1}`, symbol: 'USDT', chain, to: recipient(0) }
+    const [symbol] = Object.keys(sandbox.chains[chain].tokens)
+    const payment = { amount: `${index + 1}`, symbol, chain, to: recipient(0) }
     const { id } = await callTool(sandbox, 'propose_payment', { ...payment, reason: 'A test', confidence: 1 })
     t.is((await callTool(sandbox, 'proposal_status', { id, waitSeconds: 30 })).status, 'confirmed', chain)
   }
