@@ -6,9 +6,9 @@ import { described, MAX_WAIT_SECONDS } from './tool.ts'
 
 export const chain = described(
   text(40),
-  'The chain, such as "ethereum", "polygon", "arbitrum", "plasma" or "stable".',
+  'The chain, such as "ethereum", "polygon", "arbitrum", "base" or "plasma".',
 )
-export const symbol = described(text(40), 'The asset, such as "USDT", "XAUT" or "ETH".')
+export const symbol = described(text(40), 'The asset, such as "USDT", "USDC" or "ETH".')
 export const amount = described(text(100), 'A decimal string in whole units: "1.5" is one and a half.')
 export const to = described(text(2000), "An address, a bitcoin: URI, or a name from the owner's lists.")
 export const reason = described(text(2000), 'Why, in a sentence. The owner reads it.')

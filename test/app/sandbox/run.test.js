@@ -50,7 +50,7 @@ test('a sandbox funds a new wallet on six chains, and SIGTERM leaves nothing beh
 
   const { balances, errors } = await callTool(sandbox, 'wallet_balance_all')
   t.alike(errors, [])
-  t.is(balances.length, 13)
+  t.is(balances.length, 18)
   for (const { chain, symbol, balance } of balances) {
     t.is(balance, symbol in sandbox.chains[chain].tokens ? '100000' : '100', `${symbol} on ${chain}`)
   }
