@@ -1,5 +1,6 @@
 // `npm run -s sandbox`: `purser sandbox`, plus the parts that need development packages.
-// Each file of parts/ exports a `Part` (see app/sandbox/sandbox.ts) as its default.
+// Each file of parts/ and with/ exports a `Part` (see app/sandbox/sandbox.ts) as its default. Those of
+// with/ are slower, and run only when --with names them.
 import { readdirSync } from 'node:fs'
 import { Command } from 'commander'
 import { exitCodeOf, usage } from '../../app/cli/command.ts'
@@ -15,23 +16,42 @@ function parsePeers(text) {
   throw usage(`${quote(text)} is not a number of wallets.`, `Give a number from 1 to ${MAX_WALLETS}.`)
 }
 
-async function loadParts() {
-  const folder = new URL('parts/', import.meta.url)
-  const files = readdirSync(folder).filter((file) => file.endsWith('.js'))
-  return Promise.all(files.sort().map(async (file) => (await import(new URL(file, folder))).default))
+const partsIn = (folder) =>
+  readdirSync(new URL(folder, import.meta.url))
+    .filter((file) => file.endsWith('.js'))
+    .map((file) => file.slice(0, -'.js'.length))
+    .sort()
+
+const OPTIONAL_PARTS = partsIn('with')
+
+function parseWith(text, earlier) {
+  const names = text.split(',').flatMap((name) => name.trim().toLowerCase() || [])
+  const unknown = names.find((name) => !OPTIONAL_PARTS.includes(name))
+  if (unknown === undefined) return [...earlier, ...names]
+  throw usage(`The sandbox has no part named ${quote(unknown)}.`, `Use any of: ${OPTIONAL_PARTS.join(', ')}.`)
+}
+
+function loadParts(wanted) {
+  const paths = [
+    ...partsIn('parts').map((name) => `./parts/${name}.js`),
+    ...OPTIONAL_PARTS.filter((name) => wanted.includes(name)).map((name) => `./with/${name}.js`),
+  ]
+  return Promise.all(paths.map(async (path) => (await import(path)).default))
 }
 
 const command = sandboxOptions(new Command('npm run -s sandbox --'))
   .option('--peers <number>', 'run this many wallets on the same chains', parsePeers, 1)
+  .option('--with <parts>', `add slower parts, with commas: ${OPTIONAL_PARTS.join(', ')}`, parseWith, [])
   .option('--home <dir>', 'an empty folder for the first wallet')
   .option('--json', 'print one line of JSON when ready')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
 
 try {
-  await runSandbox(command.parse(), { parts: await loadParts(), wallets: command.opts().peers })
+  const options = command.parse().opts()
+  await runSandbox(command, { parts: await loadParts(options.with), wallets: options.peers })
 } catch (thrown) {
   const error = errorBody(thrown)
-  if (command.opts().json) process.stdout.write(jsonLine({ error }))
+  if (process.argv.includes('--json')) process.stdout.write(jsonLine({ error }))
   else remark([[red('Error: '), error.message], error.hint])
   process.exitCode = exitCodeOf(error)
 }
