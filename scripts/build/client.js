@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { build } from 'esbuild'
+import { libraries } from '../libraries.js'
 import './host.js'
 import './workers.js'
 
@@ -18,6 +19,7 @@ await build({
   target: 'node20',
   // Its build for Node is CommonJS, which an ES module cannot inline.
   alias: { b4a: './node_modules/b4a/browser.js' },
+  plugins: [libraries],
   logLevel: 'warning',
 })
 

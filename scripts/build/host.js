@@ -2,6 +2,7 @@
 import { chmodSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { build } from 'esbuild'
+import { libraries } from '../libraries.js'
 
 rmSync('dist/chunks', { recursive: true, force: true })
 const options = {
@@ -28,6 +29,7 @@ const options = {
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   // Bundled CommonJS packages require Node's own modules.
   banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+  plugins: [libraries],
   logLevel: 'warning',
 }
 
@@ -63,7 +65,7 @@ await Promise.all([
     define: { 'import.meta.url': 'moduleUrl' },
     minifyWhitespace: true,
     minifySyntax: true,
-    plugins: [onlyQuickCommands],
+    plugins: [onlyQuickCommands, libraries],
     entryPoints: { 'cli-quick': 'app/cli/main.ts' },
   }),
   build({ ...options, banner: {}, entryPoints: { purser: 'app/cli/bin.ts' } }),

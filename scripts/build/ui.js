@@ -1,6 +1,7 @@
 // The page. Each screen is a chunk of its own, fetched when it is first shown.
 import { rmSync } from 'node:fs'
 import { build } from 'esbuild'
+import { libraries } from '../libraries.js'
 
 rmSync('dist/ui', { recursive: true, force: true })
 await build({
@@ -13,5 +14,6 @@ await build({
   format: 'esm',
   target: 'es2023',
   minify: true,
+  plugins: [libraries],
   logLevel: 'warning',
 })

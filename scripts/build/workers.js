@@ -1,6 +1,7 @@
 // The Bare side. A bundle starts in a third of the time and half the memory of the loose packages.
 import { readdirSync, rmSync } from 'node:fs'
 import { build } from 'esbuild'
+import { libraries } from '../libraries.js'
 
 const entryPoints = readdirSync('workers').filter((file) => file.endsWith('.ts'))
 
@@ -47,7 +48,7 @@ await build({
   target: 'es2023',
   minifyWhitespace: true,
   minifySyntax: true,
-  plugins: [withoutOtherLanguages, onlyBitcoinDerivation],
+  plugins: [withoutOtherLanguages, onlyBitcoinDerivation, libraries],
   alias: { 'sodium-universal': 'sodium-native' },
   external: [
     'bare-*',
