@@ -31,3 +31,8 @@ export const hex = (bytes: number) =>
 export const Nothing = v.object({})
 
 export const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null
+
+/** The value under a key of something that may or may not be an object. */
+export function field(value: unknown, key: string): unknown {
+  return isObject(value) ? Reflect.get(value, key) : undefined
+}

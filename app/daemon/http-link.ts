@@ -2,7 +2,7 @@ import { type IncomingMessage, type Server, ServerResponse } from 'node:http'
 import type { Socket } from 'node:net'
 import * as v from 'valibot'
 import { hasCode, PurserError } from '../../shared/errors.ts'
-import { MAX_MESSAGE_BYTES, openLink } from '../../shared/messages/link.ts'
+import { type Link, MAX_MESSAGE_BYTES, openLink } from '../../shared/messages/link.ts'
 import { parse } from '../../shared/schema.ts'
 import { openMcpSession } from '../tools/mcp.ts'
 import type { Toolbox } from '../tools/toolbox.ts'
@@ -64,20 +64,18 @@ export function serveLinks(
   })
 
   function serve(socket: Socket, who: Who): void {
-    const mcp = openMcpSession(toolbox, who)
-    const link = openLink(socket, async (method, params, id) => {
+    const mcp = openMcpSession(host, toolbox, who, (method, params) => link.notify(method, params))
+    const link: Link = openLink(socket, async (method, params, id) => {
       // The other side asks and does not read.
       if (socket.writableLength > MAX_MESSAGE_BYTES) return socket.destroy()
       const agent = await who()
       if (GATE_METHODS.includes(method)) return gate?.handle(method, fromRemoteGate(params, agent), link)
-      if (method === 'initialize' && !socket.destroyed) host.agents.set(link.notify, who)
       return mcp.handle(method, params, id)
     })
     const heartbeat = setInterval(() => socket.write('\n'), HEARTBEAT_MS)
     link.closed.then(() => {
       clearInterval(heartbeat)
       links.delete(socket)
-      host.agents.delete(link.notify)
       mcp.close()
     })
   }

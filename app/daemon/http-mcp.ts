@@ -1,44 +1,58 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { PurserError } from '../../shared/errors.ts'
-import { failure, type Message, parseJson, parseMessage, respond } from '../../shared/messages/link.ts'
-import { MCP_REVISIONS, openMcpSession } from '../tools/mcp.ts'
+import {
+  batchTooLong,
+  failure,
+  frameOf,
+  MAX_BATCH,
+  type Message,
+  parseJson,
+  parseMessage,
+  respond,
+} from '../../shared/messages/link.ts'
+import { LEGACY_REVISIONS, unsupportedRevision } from '../../shared/messages/mcp.ts'
+import { openMcpSession } from '../tools/mcp.ts'
 import type { Toolbox } from '../tools/toolbox.ts'
 import type { Who } from './callers.ts'
 import type { Listener, OpenHost } from './host.ts'
+import { isModernPost, openEventStream, openReply } from './modern-post.ts'
 import { readBody, sendJson } from './web.ts'
 
-const MAX_BATCH = 100
-const KEEP_ALIVE_MS = 25_000
-
 function streamNotifications(host: OpenHost, who: Who, response: ServerResponse): void {
-  response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-store' }).flushHeaders()
-  const notify: Listener = (method, params) =>
-    response.write(`data: ${JSON.stringify({ jsonrpc: '2.0', method, params })}\n\n`)
-  const timer = setInterval(() => response.write(':\n\n'), KEEP_ALIVE_MS)
+  const send = openEventStream(response)
+  const notify: Listener = (method, params) => send(frameOf({ method, params }))
   host.agents.set(notify, who)
-  response.on('close', () => {
-    clearInterval(timer)
-    host.agents.delete(notify)
-  })
+  response.on('close', () => host.agents.delete(notify))
 }
 
 function messagesOf(request: IncomingMessage, value: unknown): Message[] {
+  if (isModernPost(request, value)) return [parseMessage(value)]
   const revision = request.headers['mcp-protocol-version']
-  if (revision !== undefined && !MCP_REVISIONS.includes(String(revision))) {
-    throw new PurserError(
-      'invalid_message',
-      'Unsupported protocol version.',
-      `Use one of: ${MCP_REVISIONS.join(', ')}.`,
-    )
-  }
+  if (revision !== undefined && !LEGACY_REVISIONS.includes(String(revision)))
+    throw unsupportedRevision(revision)
   // Revision 2025-03-26 allows batches.
   const values = [value].flat()
-  if (values.length > MAX_BATCH)
-    throw new PurserError('too_large', `A batch holds at most ${MAX_BATCH} messages.`, 'Send fewer.')
-  return values.map(parseMessage)
+  if (values.length > MAX_BATCH) throw batchTooLong()
+  return values.map((item) => parseMessage(item))
 }
 
-/** Streamable HTTP without sessions. Each POST gets plain JSON, so a lone request from curl works too. */
+async function serveModern(
+  host: OpenHost,
+  toolbox: Toolbox,
+  who: Who,
+  request: IncomingMessage,
+  response: ServerResponse,
+  message: Message,
+): Promise<void> {
+  const reply = openReply(request, response, message)
+  if (!reply) return
+  const session = openMcpSession(host, toolbox, who, (method, params) => reply(frameOf({ method, params })))
+  response.on('close', session.close)
+  const answer = await respond(session.handle, message)
+  if (answer) reply({ message: answer })
+}
+
+/** Streamable HTTP without sessions. Each call gets plain JSON, so a lone request from curl works too. */
 export async function serveMcp(
   host: OpenHost,
   toolbox: Toolbox,
@@ -67,7 +81,15 @@ export async function serveMcp(
     return sendJson(response, 400, failure(null, error))
   }
 
-  const session = openMcpSession(toolbox, async () => agent)
+  const [first] = messages
+  if (first && isModernPost(request, value)) return serveModern(host, toolbox, who, request, response, first)
+  // A legacy client gets its notifications on the stream that it opens with GET.
+  const session = openMcpSession(
+    host,
+    toolbox,
+    async () => agent,
+    () => {},
+  )
   response.on('close', session.close)
   const calls = messages.filter(({ method }) => method !== undefined)
   const answers = (await Promise.all(calls.map((message) => respond(session.handle, message)))).filter(

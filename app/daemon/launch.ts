@@ -54,6 +54,9 @@ export async function awaitSocket(
   child: ChildProcess,
   connect: () => Promise<Duplex | undefined>,
 ): Promise<Duplex> {
+  // A busy machine can refuse a new process, and that error ends this one if nothing listens for it.
+  let refused: Error | undefined
+  child.on('error', (error) => (refused = error))
   for (
     const giveUpAt = Date.now() + START_PATIENCE_MS;
     Date.now() < giveUpAt && !child.exitCode && !child.signalCode;
@@ -62,5 +65,11 @@ export async function awaitSocket(
     const socket = await connect()
     if (socket) return socket
   }
-  throw notStarted(home)
+  if (!refused) throw notStarted(home)
+  throw new PurserError(
+    'daemon_failed',
+    `The daemon did not start: ${refused.message}`,
+    'Try again.',
+    refused,
+  )
 }

@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { rmSync } from 'node:fs'
 import { createServer, type Server } from 'node:net'
 import * as v from 'valibot'
-import { openLink } from '../../shared/messages/link.ts'
+import { type Link, openLink } from '../../shared/messages/link.ts'
 import { DEFAULT_AGENT } from '../../shared/money/proposal.ts'
 import { parse } from '../../shared/schema.ts'
 import { openMcpSession } from '../tools/mcp.ts'
@@ -16,20 +16,16 @@ export async function listenLocally(host: OpenHost, toolbox: Toolbox, methods: M
   const server = createServer((socket) => {
     let token: string | undefined
     const who: Who = async () => (token === undefined ? DEFAULT_AGENT : host.authenticate(token))
-    const mcp = openMcpSession(toolbox, who)
-    const link = openLink(socket, (method, params, id) => {
+    const mcp = openMcpSession(host, toolbox, who, (method, params) => link.notify(method, params))
+    const link: Link = openLink(socket, (method, params, id) => {
       if (method === 'purser/agent') {
         token ??= parse(v.object({ token: v.string() }), params).token
         return {}
       }
-      if (method === 'initialize') host.agents.set(link.notify, who)
       const own = methods(method)
       return own ? own(params, link) : mcp.handle(method, params, id)
     })
-    link.closed.then(() => {
-      host.agents.delete(link.notify)
-      mcp.close()
-    })
+    link.closed.then(mcp.close)
   })
   // This process holds the home's lock, so whatever is at the path is not a daemon.
   if (process.platform !== 'win32') rmSync(host.home.socket, { force: true })

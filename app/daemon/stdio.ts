@@ -1,19 +1,19 @@
 import type { Duplex } from 'node:stream'
 import {
   connectionLost,
-  failure,
+  errorFrame,
+  type Frame,
+  frameOf,
   type Id,
-  MAX_MESSAGE_BYTES,
-  type Message,
-  parseJson,
-  parseMessage,
-  splitLines,
-  tooLarge,
+  readFrames,
+  writeFrame,
 } from '../../shared/messages/link.ts'
+import { ACKNOWLEDGED, cancelledBy, LISTEN, META, metaOf } from '../../shared/messages/mcp.ts'
 import type { Home } from '../home/home.ts'
 import { connectSocket, ensureSocket } from './socket.ts'
 
 const RECONNECT_MS = 1000
+const GREETING = Symbol('initialize')
 
 /**
  * `purser mcp`: a pipe between this process's stdio and the daemon. When the daemon goes, the calls under
@@ -22,56 +22,60 @@ const RECONNECT_MS = 1000
 export function pipeStdio(home: Home, token?: string): Promise<void> {
   const unanswered = new Set<Id>()
   let connection: Promise<Duplex> | undefined
-  let greeting: Message | undefined
+  /** What asks a daemon for notifications, and so is sent again to each new one. */
+  const standing = new Map<unknown, Frame>()
+  const acknowledged = new Set<unknown>()
   let inputEnded = false
   let looking = false
   let finish: () => void
 
-  function answer(line: string, id: Id | null | undefined): void {
-    process.stdout.write(`${line}\n`)
-    if (id != null) unanswered.delete(id)
+  function answer(frame: Frame): void {
+    const { id, method, params } = frame.message
+    if (method === ACKNOWLEDGED) {
+      const subscription = metaOf(params, META.subscription)
+      if (acknowledged.has(subscription)) return
+      acknowledged.add(subscription)
+    }
+    writeFrame(process.stdout, frame)
+    if (id != null) forget(id)
     if (inputEnded && unanswered.size === 0) finish()
+  }
+
+  function forget(id: Id): void {
+    for (const open of [unanswered, standing, acknowledged]) open.delete(id)
   }
 
   function failAll(error: unknown): void {
     connection = undefined
-    for (const id of unanswered) answer(JSON.stringify(failure(id, error)), id)
+    for (const id of unanswered) answer(errorFrame(id, error))
   }
 
   function attach(socket: Duplex): Duplex {
-    const fromDaemon = (line: string): void => answer(line, parseMessage(parseJson(line)).id)
-    socket.on(
-      'data',
-      splitLines(fromDaemon, () => socket.destroy()),
-    )
+    readFrames(socket, { receive: answer, refuse: () => socket.destroy() })
     socket.on('error', () => socket.destroy())
     socket.on('close', () => failAll(connectionLost()))
-    if (token)
-      socket.write(`${JSON.stringify({ jsonrpc: '2.0', method: 'purser/agent', params: { token } })}\n`)
-    // As a notification, this asks the new daemon for its notifications and brings no second answer.
-    if (greeting) socket.write(`${JSON.stringify({ ...greeting, id: undefined })}\n`)
+    if (token) writeFrame(socket, frameOf({ method: 'purser/agent', params: { token } }))
+    for (const frame of standing.values()) writeFrame(socket, frame)
     return socket
   }
 
-  function fromClient(line: string): void {
-    let message: Message
-    try {
-      message = parseMessage(parseJson(line))
-    } catch (error) {
-      answer(JSON.stringify(failure(null, error)), null)
-      return
-    }
-    if (message.method !== undefined && message.id != null) unanswered.add(message.id)
+  function fromClient(frame: Frame): void {
+    const { id, method, params } = frame.message
+    const cancelled = cancelledBy(frame.message)
+    if (cancelled !== undefined) forget(cancelled)
+    if (method !== undefined && id != null) unanswered.add(id)
     connection ??= ensureSocket(home).then(attach)
     connection.then((socket) => {
-      if (message.method === 'initialize') greeting = message
-      socket.write(`${line}\n`)
+      // As a notification, the greeting brings no second answer.
+      if (method === 'initialize') standing.set(GREETING, frameOf({ method, params }))
+      if (method === LISTEN && id != null && unanswered.delete(id)) standing.set(id, frame)
+      writeFrame(socket, frame)
     }, failAll)
   }
 
   // An idle client still hears from a daemon that has come back, but does not start one.
   const timer = setInterval(async () => {
-    if (connection || !greeting || looking) return
+    if (connection || standing.size === 0 || looking) return
     looking = true
     const socket = await connectSocket(home).catch(() => undefined)
     looking = false
@@ -88,8 +92,7 @@ export function pipeStdio(home: Home, token?: string): Promise<void> {
       )
       resolve()
     }
-    const refuseLong = (): void => answer(JSON.stringify(failure(null, tooLarge(MAX_MESSAGE_BYTES))), null)
-    process.stdin.on('data', splitLines(fromClient, refuseLong))
+    readFrames(process.stdin, { receive: fromClient, refuse: answer })
     process.stdin.on('end', () => {
       inputEnded = true
       if (unanswered.size === 0) finish()

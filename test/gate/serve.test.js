@@ -1,6 +1,5 @@
-import { execFile, spawn } from 'node:child_process'
+import { execFile } from 'node:child_process'
 import { once } from 'node:events'
-import { writeFileSync } from 'node:fs'
 import { request } from 'node:http'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
@@ -8,24 +7,20 @@ import test from 'brittle'
 import { overHttp } from '../support/mcp.js'
 import { PURSER } from '../support/purser.js'
 import { createConformant } from './support/conformant.js'
-import { CONFORMANT, connect, OFFICE, official, startOffice, textOf } from './support/gate.js'
+import {
+  CONFORMANT,
+  connect,
+  OFFICE,
+  official,
+  serveArgs,
+  serveHttp,
+  startOffice,
+  textOf,
+} from './support/gate.js'
 import { createOffice } from './support/office.js'
 import { startRemote } from './support/remote.js'
 
 const local = (id, file = OFFICE) => ({ id, command: process.execPath, args: [file], env: { NAME: id } })
-
-function serveArgs({ home, dir }, config) {
-  const file = join(dir, 'gateway.json')
-  writeFileSync(file, JSON.stringify(config))
-  return [PURSER, 'serve', '--home', home.dir, '--config', file, '--json']
-}
-
-async function serveHttp(t, office, upstreams) {
-  const args = serveArgs(office, { upstreams, listen: { transport: 'http', port: 0 } })
-  const gate = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] })
-  t.teardown(() => gate.kill() && once(gate, 'exit'), { order: -1 })
-  return JSON.parse((await once(gate.stdout, 'data'))[0]).url
-}
 
 test('two upstreams with the same long dotted tool name get distinct, stable, short, plain names', async (t) => {
   const office = await startOffice(t)

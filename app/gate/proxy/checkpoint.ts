@@ -10,6 +10,7 @@ import {
   type ToolCall,
 } from '../../../shared/messages/gate-api.ts'
 import type { Link } from '../../../shared/messages/link.ts'
+import { field } from '../../../shared/schema.ts'
 import { within } from '../../../shared/time.ts'
 import { visible } from '../../../shared/wording/text.ts'
 import { connectDaemon, type DaemonClient, ensureDaemon } from '../../daemon/client.ts'
@@ -18,7 +19,6 @@ import type { Home } from '../../home/home.ts'
 import { refuseOwnSettings } from '../gate-file.ts'
 import { stamp } from '../inbox.ts'
 import { readSettings, type Settings } from '../settings.ts'
-import { field } from './peer.ts'
 import { sendReadings } from './readings.ts'
 
 const ANSWER_TIMEOUT_MS = 20_000

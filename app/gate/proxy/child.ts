@@ -4,8 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import spawn from 'cross-spawn'
 import type { LocalUpstream } from '../../../shared/config/gate.ts'
 import { hasCode, messageOf, PurserError } from '../../../shared/errors.ts'
+import { type FrameReader, readFrames, writeFrame } from '../../../shared/messages/link.ts'
 import { quote, visible } from '../../../shared/wording/text.ts'
-import { type Connect, readFrames, writeFrame } from './peer.ts'
+import { type Connect, FRAME_LIMITS } from './peer.ts'
 
 // Both waits together stay under the two seconds that the SDK's client allows before it signals the gate.
 const GRACE_MS = 800
@@ -53,10 +54,12 @@ export function childServer({ id, command, args, env, cwd }: LocalUpstream): Con
     let ending: Promise<void> | undefined
     const end = (): Promise<void> => (ending ??= pid === undefined ? Promise.resolve() : endTree(pid))
 
-    readFrames(stdout, {
-      ...receiver,
-      unreadable: (line) => process.stderr.write(`${visible(line.slice(0, 2000))}\n`),
-    })
+    // What is not a request is most often the server's log.
+    const refuse: FrameReader['refuse'] = (answer, line = '') =>
+      answer.message.id === null
+        ? process.stderr.write(`${visible(line.slice(0, 2000))}\n`)
+        : writeFrame(stdin, answer)
+    readFrames(stdout, { ...receiver, refuse }, FRAME_LIMITS)
     // A write to a server that has gone fails here, and "close" reports the cause.
     stdin.on('error', () => stdin.destroy())
     child.on('error', (cause) => {

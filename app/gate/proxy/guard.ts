@@ -8,22 +8,16 @@ import {
   ToolDefinition,
   type Verdict,
 } from '../../../shared/messages/gate-api.ts'
-import type { Id } from '../../../shared/messages/link.ts'
+import { errorFrame, type Frame, frameOf, type Id } from '../../../shared/messages/link.ts'
+import { clientNameOf } from '../../../shared/messages/mcp.ts'
 import { classifyCall } from '../../../shared/policy/call.ts'
+import { field } from '../../../shared/schema.ts'
 import { sleep } from '../../../shared/time.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import { stamp } from '../inbox.ts'
 import type { Checkpoint } from './checkpoint.ts'
-import {
-  type Connect,
-  errorFrame,
-  exactParams,
-  type Frame,
-  field,
-  frameOf,
-  inOrder,
-  MAX_FRAME_BYTES,
-} from './peer.ts'
+import { trackContinuations } from './continuations.ts'
+import { type Connect, exactParams, inOrder, MAX_FRAME_BYTES } from './peer.ts'
 import { refusal, UNRECORDED, unjudged } from './refusal.ts'
 
 const ToolList = v.looseObject({ tools: v.array(v.unknown()) })
@@ -55,6 +49,7 @@ export function guard(connect: Connect, checkpoint: Checkpoint, { server, wallet
     // By the id as a string, because clients accept "1" as the answer to 1.
     const open = new Map<string, OpenRequest>()
     const listed = new Map<string, ToolDefinition>()
+    const continuations = trackContinuations()
     const toServer = inOrder()
     const toClient = inOrder()
     let agent = 'agent'
@@ -146,18 +141,18 @@ export function guard(connect: Connect, checkpoint: Checkpoint, { server, wallet
       }
       const request: OpenRequest = { id, method, params }
       open.set(String(id), request)
-      if (method === 'initialize') {
-        agent = String(field(field(params, 'clientInfo'), 'name') ?? agent).slice(0, 64)
-        checkpoint.introduce(agent)
-      }
+      const named = clientNameOf(frame.message)?.slice(0, 64) ?? agent
+      if (named !== agent) checkpoint.introduce(named)
+      agent = named
       const tool = field(params, 'name')
       if (method !== 'tools/call') {
         toServer(() => upstream.send(frame))
       } else if (typeof tool === 'string' && tool.length <= MAX_TOOL_NAME) {
         const args = field(exactParams(frame), 'arguments') ?? {}
         const call = { ref: checkpoint.nextRef(), server, tool, args, agent, wallet }
-        request.call = call
-        toServer(() => admit(frame, request, call))
+        const begun = continuations.take(call, params)
+        request.call = begun ?? call
+        toServer(() => (begun ? upstream.send(frame) : admit(frame, request, call)))
       } else {
         const message = `A call needs the name of a tool, of at most ${MAX_TOOL_NAME} characters.`
         answer(errorFrame(id, new PurserError('invalid_request', message, 'Use a name from tools/list.')))
@@ -207,6 +202,7 @@ export function guard(connect: Connect, checkpoint: Checkpoint, { server, wallet
       if (!request) return
       open.delete(String(id))
       const { call } = request
+      if (call) continuations.note(call, result)
       if (request.method === 'tools/list' && !wallet && v.is(ToolList, result)) {
         toClient(async () => client.receive(await pinned(frame, id, result)))
       } else if (request.method === 'ping') {

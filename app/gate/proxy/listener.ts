@@ -5,21 +5,45 @@ import { JSONRPCMessageSchema } from '@modelcontextprotocol/sdk/types.js'
 import type { HttpListener } from '../../../shared/config/gate.ts'
 import { isLoopbackUrl } from '../../../shared/config/loopback.ts'
 import { hasCode, messageOf, PurserError } from '../../../shared/errors.ts'
-import { failure, type Id, parseJson, parseMessage } from '../../../shared/messages/link.ts'
+import {
+  errorFrame,
+  type Frame,
+  failure,
+  type Id,
+  parseJson,
+  parseMessage,
+} from '../../../shared/messages/link.ts'
+import { cancelledBy } from '../../../shared/messages/mcp.ts'
+import { field } from '../../../shared/schema.ts'
 import { digestOf } from '../../../shared/store/digest.ts'
 import { HOUR } from '../../../shared/time.ts'
+import { isModernPost } from '../../daemon/modern-post.ts'
 import { listenAt, readBody } from '../../daemon/web.ts'
 import type { Home } from '../../home/home.ts'
 import { agentToken } from '../../home/token.ts'
 import { warn } from './checkpoint.ts'
-import { type Connect, type Frame, field, MAX_FRAME_BYTES, type Peer } from './peer.ts'
+import { serveModern } from './listener-modern.ts'
+import { type Connect, FRAME_LIMITS, MAX_FRAME_BYTES, type Peer } from './peer.ts'
 
 // Each session runs its own copy of every server, since capabilities, roots and subscriptions are a client's own.
 const MAX_SESSIONS = 32
 const IDLE_MS = HOUR
 
+interface Post {
+  body: unknown
+  line: string
+}
+
+async function readPost(request: IncomingMessage): Promise<Post> {
+  const text = (await readBody(request, MAX_FRAME_BYTES)).toString()
+  const body = parseJson(text)
+  for (const value of [body].flat()) parseMessage(value, FRAME_LIMITS.maxDepth)
+  // JSON has line breaks only between its tokens.
+  return { body, line: text.replace(/[\r\n]/g, ' ') }
+}
+
 interface Session {
-  handle(request: IncomingMessage, response: ServerResponse): Promise<void>
+  handle(request: IncomingMessage, response: ServerResponse, post?: Post): Promise<void>
   /** HTTP requests and streams that are open. */
   streams: number
   usedAt: number
@@ -36,6 +60,13 @@ function isLocal({ headers: { host, origin } }: IncomingMessage): boolean {
   const urls = [`http://${host}`, ...(origin === undefined ? [] : [origin])]
   return urls.every((url) => URL.canParse(url) && isLoopbackUrl(url))
 }
+
+const notMcp = (): PurserError =>
+  new PurserError(
+    'upstream_failed',
+    'A server sent a message that is not valid MCP.',
+    'The call may have run.',
+  )
 
 function openSession(connect: Connect, sessions: Map<string, Session>): Session {
   const id = randomUUID()
@@ -54,11 +85,12 @@ function openSession(connect: Connect, sessions: Map<string, Session>): Session 
 
   function receive(frame: Frame): void {
     const { id: answered, method } = frame.message
-    if (method === undefined && answered != null) open.delete(answered)
+    const wasOpen = method === undefined && answered != null && open.delete(answered)
     const { data } = JSONRPCMessageSchema.safeParse(frame.message)
     if (data)
       transport.send(data, { relatedRequestId: related(frame) }).catch((error) => warn(messageOf(error)))
-    else warn('A server sent a message that is not valid MCP.')
+    else if (wasOpen) receive(errorFrame(answered, notMcp()))
+    else warn(notMcp().message)
   }
 
   const transport = new StreamableHTTPServerTransport({
@@ -80,8 +112,8 @@ function openSession(connect: Connect, sessions: Map<string, Session>): Session 
     const { id: request, method, params } = message
     if (method !== undefined && request != null)
       open.set(request, field(field(params, '_meta'), 'progressToken'))
-    const cancelled = method === 'notifications/cancelled' ? field(params, 'requestId') : undefined
-    if (typeof cancelled === 'string' || typeof cancelled === 'number') {
+    const cancelled = cancelledBy(message)
+    if (cancelled !== undefined) {
       open.delete(cancelled)
       transport.closeSSEStream(cancelled)
     }
@@ -89,13 +121,11 @@ function openSession(connect: Connect, sessions: Map<string, Session>): Session 
     lines.delete(request)
   }
 
-  async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    if (request.method !== 'POST') return transport.handleRequest(request, response)
-    const text = (await readBody(request, MAX_FRAME_BYTES)).toString()
-    const body = parseJson(text)
+  async function handle(request: IncomingMessage, response: ServerResponse, post?: Post): Promise<void> {
+    if (!post) return transport.handleRequest(request, response)
+    const { body, line } = post
     const key = field(body, 'method') === 'tools/call' ? field(body, 'id') : undefined
-    // JSON has line breaks only between its tokens.
-    if (key !== undefined) lines.set(key, text.replace(/[\r\n]/g, ' '))
+    if (key !== undefined) lines.set(key, line)
     await transport.handleRequest(request, response, body).finally(() => lines.delete(key))
   }
 
@@ -115,6 +145,7 @@ export async function listen(
   home: Home,
 ): Promise<{ url: string; close(): Promise<void> }> {
   const sessions = new Map<string, Session>()
+  const modern = serveModern(connect)
   const idle = (): Session[] =>
     [...sessions.values()].filter(({ streams }) => streams === 0).sort((a, b) => a.usedAt - b.usedAt)
 
@@ -144,6 +175,9 @@ export async function listen(
         new PurserError('not_found', 'There is nothing here.', 'The gate is at /mcp.'),
       )
     }
+    const post = request.method === 'POST' ? await readPost(request) : undefined
+    if (post && isModernPost(request, post.body))
+      return modern.handle(request, response, { message: parseMessage(post.body), line: post.line })
     const id = request.headers['mcp-session-id']
     if (id === undefined && sessions.size >= MAX_SESSIONS) idle()[0]?.end()
     if (id === undefined && sessions.size >= MAX_SESSIONS) {
@@ -165,7 +199,7 @@ export async function listen(
       session.streams--
       session.usedAt = performance.now()
     })
-    await session.handle(request, response)
+    await session.handle(request, response, post)
   }
 
   const server = createServer((request, response) =>
@@ -187,7 +221,7 @@ export async function listen(
     async close() {
       clearInterval(sweep)
       server.close()
-      await Promise.all([...sessions.values()].map((session) => session.end()))
+      await Promise.all([modern, ...sessions.values()].map((session) => session.end()))
       server.closeAllConnections()
     },
   }

@@ -1,8 +1,9 @@
 import { PurserError } from '../../../shared/errors.ts'
-import type { Id, Message } from '../../../shared/messages/link.ts'
+import { errorFrame, type Frame, trackRequests } from '../../../shared/messages/link.ts'
+import { field } from '../../../shared/schema.ts'
 import { within } from '../../../shared/time.ts'
 import { quote } from '../../../shared/wording/text.ts'
-import { type Connect, errorFrame, type Frame, field, frameOf, type Peer } from './peer.ts'
+import type { Connect, Peer } from './peer.ts'
 
 // Under the minute after which clients give up, so that one silent server does not take the others with it.
 const ANSWER_MS = 45_000
@@ -12,12 +13,12 @@ const MAX_PAGES = 1000
 export interface Member extends Peer {
   id: string
   ended: boolean
-  /** Its answer to `initialize`. */
+  /** Its answer to `initialize` or `server/discover`. */
   greeting?: unknown
-  greet(params: unknown): Promise<unknown>
+  greet(method: string, params: unknown): Promise<unknown>
   request(method: string, params?: unknown): Promise<unknown>
   /** The items under `key`, from all pages. */
-  list(method: string, key: string): Promise<unknown[]>
+  list(method: string, key: string, params: object): Promise<unknown[]>
 }
 
 export function openMember(
@@ -26,21 +27,17 @@ export function openMember(
   receive: (member: Member, frame: Frame) => void,
   onEnd: (error?: Error) => void,
 ): Member {
-  const waiting = new Map<Id, (answer: Message) => void>()
+  const requests = trackRequests('purser-router-')
   const failed = (what: string): PurserError =>
     new PurserError(
       'upstream_failed',
       `The server ${quote(id)} ${what}`,
       'Restart the gate once it works alone.',
     )
-  let lastId = 0
 
   const peer = connect({
     receive(frame) {
-      const { id: answered, method } = frame.message
-      if (method !== undefined || answered == null || !waiting.has(answered)) return receive(member, frame)
-      waiting.get(answered)?.(frame.message)
-      waiting.delete(answered)
+      if (!requests.settle(frame.message)) receive(member, frame)
     },
     ended(error) {
       member.ended = true
@@ -58,27 +55,26 @@ export function openMember(
       else if (method !== undefined && request != null)
         receive(member, errorFrame(request, failed('has ended.')))
     },
-    async greet(params) {
-      member.greeting = await member.request('initialize', params)
+    async greet(method, params) {
+      member.greeting = await member.request(method, params)
       return member.greeting
     },
     async request(method, params) {
       if (member.ended) throw failed('has ended.')
-      const own = `purser-router-${++lastId}`
-      const answered = new Promise<Message>((resolve) => waiting.set(own, resolve))
-      peer.send(frameOf({ id: own, method, params }))
-      const answer = await within(ANSWER_MS, answered)
+      const { frame, response } = requests.open(method, params)
+      peer.send(frame)
+      const answer = await within(ANSWER_MS, response)
       if (!answer) throw failed(`did not answer ${method}.`)
       if (answer.error?.code === -32601 && method.endsWith('/list')) return {}
       if (answer.error) throw failed(`failed at ${method}: ${quote(answer.error.message, 300)}`)
       return answer.result
     },
-    async list(method, key) {
+    async list(method, key, params) {
       const pages: unknown[] = []
       let cursor: unknown
       do {
         if (pages.length === MAX_PAGES) throw failed(`has more than ${MAX_PAGES} pages of ${key}.`)
-        const page = await member.request(method, cursor ? { cursor } : {})
+        const page = await member.request(method, cursor ? { ...params, cursor } : params)
         pages.push(field(page, key) ?? [])
         cursor = field(page, 'nextCursor')
       } while (cursor)

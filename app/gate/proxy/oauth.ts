@@ -10,13 +10,13 @@ import writeFileAtomic from 'write-file-atomic'
 import type { RemoteUpstream } from '../../../shared/config/gate.ts'
 import { PurserError } from '../../../shared/errors.ts'
 import { parseJson } from '../../../shared/messages/link.ts'
+import { field } from '../../../shared/schema.ts'
 import { digestOf } from '../../../shared/store/digest.ts'
 import { refuseNewer } from '../../../shared/store/format.ts'
 import { MINUTE, within } from '../../../shared/time.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import { type Home, readText } from '../../home/home.ts'
 import { warn } from './checkpoint.ts'
-import { field } from './peer.ts'
 
 const FORMAT = 1
 const SIGN_IN_MS = 5 * MINUTE

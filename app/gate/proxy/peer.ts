@@ -1,23 +1,12 @@
-import type { Readable, Writable } from 'node:stream'
-import {
-  failure,
-  type Id,
-  MAX_MESSAGE_BYTES,
-  type Message,
-  parseJson,
-  parseMessage,
-  splitLines,
-} from '../../../shared/messages/link.ts'
-import { isObject } from '../../../shared/schema.ts'
+import { applyEdits, modify } from 'jsonc-parser'
+import { messageOf } from '../../../shared/errors.ts'
+import { type Frame, type Id, MAX_MESSAGE_BYTES, parseJson } from '../../../shared/messages/link.ts'
+import { field } from '../../../shared/schema.ts'
+import { warn } from './checkpoint.ts'
 
-/** Leaves room for the envelope in which a message travels to the daemon. */
+/** Both leave room, below a link's limits, for the envelope in which a message travels to the daemon. */
 export const MAX_FRAME_BYTES = MAX_MESSAGE_BYTES - 64 * 1024
-
-/** A message, with the line that it came in while nothing has changed it: large numbers then keep their digits. */
-export interface Frame {
-  message: Message
-  line?: string
-}
+export const FRAME_LIMITS = { maxBytes: MAX_FRAME_BYTES, maxDepth: 500 }
 
 /** A server, as the side that faces the client sees it. */
 export interface Peer {
@@ -25,58 +14,24 @@ export interface Peer {
   close(): Promise<void>
 }
 
+/**
+ * Takes the id of a `tools/call` and the parameters of `elicitation/create`. Resolves with the client's result, or
+ * with nothing if it gave none. The call keeps its id in either revision, and answering it withdraws the question.
+ */
+export type Elicit = (call: Id, params: object) => Promise<unknown> | undefined
+
 export interface Receiver {
   receive(frame: Frame): void
   /** A message was too large to read, so it is not known which request it answered. */
   overflowed?(): void
   /** The server has gone for good. */
   ended(error?: Error): void
+  /** Asks the user about an open call, in the client's own window. Returns nothing if the client cannot ask. */
+  elicit?: Elicit
 }
 
 /** Starts a session with a server. The guard and the router each take one of these and give one back. */
 export type Connect = (receiver: Receiver) => Peer
-
-export const frameOf = (fields: Message): Frame => ({ message: Object.assign({ jsonrpc: '2.0' }, fields) })
-
-export const errorFrame = (id: Id | null, error: unknown): Frame => ({
-  message: parseMessage(failure(id, error)),
-})
-
-export function writeFrame(stream: Writable, { message, line }: Frame): void {
-  stream.write(`${line ?? JSON.stringify(message)}\n`)
-}
-
-interface FrameReader extends Omit<Receiver, 'ended'> {
-  unreadable(line: string, error: unknown): void
-}
-
-/** Reads MCP's stdio transport. A batch is taken apart, so that each call in it is seen. */
-export function readFrames(stream: Readable, reader: FrameReader): void {
-  function read(line: string): void {
-    let frames: Frame[]
-    try {
-      const value = parseJson(line)
-      // Some servers end a line at a lone carriage return, and would find in it a call that was never judged.
-      const intact = line.includes('\r') ? undefined : line
-      frames = Array.isArray(value)
-        ? value.map((item) => ({ message: parseMessage(item) }))
-        : [{ message: parseMessage(value), line: intact }]
-    } catch (error) {
-      reader.unreadable(line, error)
-      return
-    }
-    for (const frame of frames) reader.receive(frame)
-  }
-  stream.on(
-    'data',
-    splitLines(read, () => reader.overflowed?.(), MAX_FRAME_BYTES),
-  )
-}
-
-/** The value under a key of something that may or may not be an object. */
-export function field(value: unknown, key: string): unknown {
-  return isObject(value) ? Reflect.get(value, key) : undefined
-}
 
 export const mayHaveLongNumber = (line = ''): boolean => /[:,[]\s*-?[\d.]{16}/.test(line)
 
@@ -92,15 +47,31 @@ export function exactParams({ message, line = '' }: Frame): unknown {
   return field(parseJson(exact), 'params')
 }
 
+function withValue(holder: unknown, [key, ...rest]: string[], value: unknown): unknown {
+  if (key === undefined) return value
+  return Object.assign({}, holder, { [key]: withValue(field(holder, key), rest, value) })
+}
+
+/** A frame with one value replaced. Where it holds long numbers, its line is edited too, so that they keep their digits. */
+export function edited(frame: Frame, [key, ...rest]: [string, ...string[]], value: unknown): Frame {
+  const message = { ...frame.message, [key]: withValue(field(frame.message, key), rest, value) }
+  if (!frame.line || !mayHaveLongNumber(frame.line)) return { message }
+  const line = applyEdits(frame.line, modify(frame.line, [key, ...rest], value, {}))
+  // Of a key that is written twice, the edit finds the first, and a parser the last.
+  return { message, line: JSON.stringify(parseJson(line)) === JSON.stringify(message) ? line : undefined }
+}
+
 /** Returns a function that runs steps in the order given, and at once while none has had to wait. */
 export function inOrder(): (step: () => Promise<void> | undefined | void) => void {
   let tail: Promise<void> | undefined
   return (step) => {
     const running = tail ? tail.then(step) : step()
     if (!running) return
-    const settled: Promise<void> = running.then(() => {
-      if (tail === settled) tail = undefined
-    })
+    const settled: Promise<void> = running
+      .catch((error) => warn(`A message was dropped: ${messageOf(error)}`))
+      .then(() => {
+        if (tail === settled) tail = undefined
+      })
     tail = settled
   }
 }

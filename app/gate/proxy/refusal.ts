@@ -1,8 +1,7 @@
 import { messageOf } from '../../../shared/errors.ts'
 import type { Verdict } from '../../../shared/messages/gate-api.ts'
-import type { Id } from '../../../shared/messages/link.ts'
+import { type Frame, frameOf, type Id } from '../../../shared/messages/link.ts'
 import { block } from '../../../shared/money/proposal.ts'
-import { type Frame, frameOf } from './peer.ts'
 
 /** The id of the verdict on a call that nobody could judge, which has no entry in the ledger. */
 export const UNRECORDED = 'unrecorded'

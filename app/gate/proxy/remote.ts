@@ -6,22 +6,35 @@ import {
 } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import { JSONRPCMessageSchema } from '@modelcontextprotocol/sdk/types.js'
 import type { RemoteUpstream } from '../../../shared/config/gate.ts'
-import { messageOf, PurserError } from '../../../shared/errors.ts'
-import { type Id, type Message, parseMessage } from '../../../shared/messages/link.ts'
+import { hasCode, messageOf, PurserError } from '../../../shared/errors.ts'
+import {
+  errorFrame,
+  type Frame,
+  frameOf,
+  type Id,
+  type Message,
+  readFrame,
+  trackRequests,
+} from '../../../shared/messages/link.ts'
+import { cancelledBy, isModern, MODERN_REVISION, unsupportedRevision } from '../../../shared/messages/mcp.ts'
+import { field } from '../../../shared/schema.ts'
 import { within } from '../../../shared/time.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { Home } from '../../home/home.ts'
 import { signInFor } from './oauth.ts'
-import { type Connect, errorFrame, type Frame, field, frameOf, mayHaveLongNumber } from './peer.ts'
+import { type Connect, FRAME_LIMITS, mayHaveLongNumber } from './peer.ts'
+import { modernRequests } from './remote-modern.ts'
 
 type Transport = StreamableHTTPClientTransport | SSEClientTransport
 
 const HANDSHAKE_MS = 30_000
 const CLOSE_MS = 1000
-const OWN_ID = 'purser-gate-'
 
 /** What a session is told once and expected to remember. A new session is told it again. */
 const SETTINGS = new Set(['logging/setLevel', 'resources/subscribe'])
+
+/** The codes with which a server that speaks only the modern revision turns `initialize` away. */
+const MODERN_REFUSAL = /"code":\s*-3202[02]\b/
 
 const statusOf = (error: unknown): number => (error instanceof StreamableHTTPError ? (error.code ?? 0) : 0)
 
@@ -41,22 +54,24 @@ export function remoteServer(upstream: RemoteUpstream, home: Home): Connect {
 
   return (receiver) => {
     const sent = new Map<Id, Transport>()
-    const own = new Map<Id, (answer: Message) => void>()
+    const own = trackRequests('purser-gate-')
     const settings = new Map<string, Message>()
-    let legacy = upstream.transport === 'sse'
+    let sse = upstream.transport === 'sse'
     let greeting: Message | undefined
     let session: Promise<Transport> | undefined
     let current: Transport | undefined
     let handshake: Promise<unknown> | undefined
     let probing = false
-    let lastId = 0
 
     function fail(id: Id, cause: unknown): void {
       sent.delete(id)
       // The URL may hold a key, so only its host is named.
       const message = `${quote(upstream.id)} at ${url.host} did not answer: ${messageOf(cause).slice(0, 300)}`
       const hint = 'The call was not repeated. Check whether it took effect before you repeat it.'
-      receiver.receive(errorFrame(id, new PurserError('upstream_failed', message, hint, cause)))
+      const isRefusal = hasCode(cause, 'unsupported_revision')
+      receiver.receive(
+        errorFrame(id, isRefusal ? cause : new PurserError('upstream_failed', message, hint, cause)),
+      )
     }
 
     function drop(transport: Transport, cause: unknown): void {
@@ -81,18 +96,27 @@ export function remoteServer(upstream: RemoteUpstream, home: Home): Connect {
       }
     }
 
-    async function ask(transport: Transport, { method, params }: Message): Promise<Message> {
-      const id = `${OWN_ID}${++lastId}`
-      const answered = new Promise<Message>((resolve) => own.set(id, resolve))
-      try {
-        await post(transport, frameOf({ id, method, params }))
-        const answer = await within(HANDSHAKE_MS, answered)
-        if (!answer) throw new Error(`no answer to ${method}`)
-        return answer
-      } finally {
-        own.delete(id)
-      }
+    async function ask(transport: Transport, { method = '', params }: Message): Promise<Message> {
+      const { frame, response } = own.open(method, params)
+      await post(transport, frame)
+      const answer = await within(HANDSHAKE_MS, response)
+      if (!answer) throw new Error(`no answer to ${method}`)
+      return answer
     }
+
+    function receive(frame: Frame): void {
+      const { id, method } = frame.message
+      if (own.settle(frame.message)) return
+      if (method === undefined && id != null) sent.delete(id)
+      receiver.receive(frame)
+    }
+
+    function read(value: unknown): void {
+      const refuse = (answer: Frame) => answer.message.id !== null && forward(answer, false).catch(() => {})
+      readFrame({ receive, refuse }, value, FRAME_LIMITS.maxDepth)
+    }
+
+    const modern = modernRequests(url, options, { post, read, fail })
 
     /** A broken stream does not say whose it was. If the session is gone too, no answer can come any more. */
     async function probe(transport: Transport): Promise<void> {
@@ -103,14 +127,8 @@ export function remoteServer(upstream: RemoteUpstream, home: Home): Connect {
     }
 
     async function start(): Promise<Transport> {
-      const transport = new (legacy ? SSEClientTransport : StreamableHTTPClientTransport)(url, options)
-      transport.onmessage = (value) => {
-        const message = parseMessage(value)
-        const answers = message.method === undefined ? message.id : undefined
-        if (answers != null && own.has(answers)) return own.get(answers)?.(message)
-        if (answers != null) sent.delete(answers)
-        receiver.receive({ message })
-      }
+      const transport = new (sse ? SSEClientTransport : StreamableHTTPClientTransport)(url, options)
+      transport.onmessage = read
       try {
         await transport.start()
       } catch (error) {
@@ -121,7 +139,7 @@ export function remoteServer(upstream: RemoteUpstream, home: Home): Connect {
       }
       transport.onerror = (error) => {
         // An SSE session is its stream.
-        if (legacy && error.message.startsWith('SSE error')) drop(transport, error)
+        if (sse && error.message.startsWith('SSE error')) drop(transport, error)
         else if (/SSE stream|reconnect/i.test(error.message)) probe(transport)
       }
       return transport
@@ -143,11 +161,13 @@ export function remoteServer(upstream: RemoteUpstream, home: Home): Connect {
         }
       } catch (error) {
         await transport.close()
+        if (statusOf(error) === 400 && MODERN_REFUSAL.test(messageOf(error)))
+          throw unsupportedRevision(field(greeting?.params, 'protocolVersion'), [MODERN_REVISION])
         // MCP 2025-11-25, Transports, "Backwards Compatibility".
-        if (legacy || upstream.transport || ![400, 404, 405].includes(statusOf(error))) throw error
-        legacy = true
+        if (sse || upstream.transport || ![400, 404, 405].includes(statusOf(error))) throw error
+        sse = true
         return open(first).catch(() => {
-          legacy = false
+          sse = false
           throw error
         })
       }
@@ -190,11 +210,14 @@ export function remoteServer(upstream: RemoteUpstream, home: Home): Connect {
       send(frame) {
         const { message } = frame
         const { id, method, params } = message
+        const cancelled = cancelledBy(message)
+        if (cancelled !== undefined && modern.cancel(cancelled)) return
+        if (id != null && isModern(params)) return modern.send(frame, id)
+        if (method !== 'initialize' && id == null && !greeting) return
         const subject = String(field(params, 'uri'))
         if (method && SETTINGS.has(method)) settings.set(subject, message)
         if (method === 'resources/unsubscribe') settings.delete(subject)
-        const cancelled = method === 'notifications/cancelled' ? field(params, 'requestId') : undefined
-        if (typeof cancelled === 'string' || typeof cancelled === 'number') sent.delete(cancelled)
+        if (cancelled !== undefined) sent.delete(cancelled)
         if (method === 'initialize') greeting = message
         if (method === 'initialize' && current) drop(current, new Error('the client began a new session'))
         const sending = method === 'initialize' ? opened(id ?? undefined) : forward(frame, true)
@@ -203,6 +226,7 @@ export function remoteServer(upstream: RemoteUpstream, home: Home): Connect {
         sending.catch((error) => method !== undefined && id != null && fail(id, error))
       },
       async close() {
+        modern.close()
         const last = current
         if (last instanceof StreamableHTTPClientTransport) {
           await within(CLOSE_MS, last.terminateSession()).catch(() => undefined)

@@ -1,13 +1,34 @@
 import { UriTemplate } from '@modelcontextprotocol/sdk/shared/uriTemplate.js'
 import { messageOf, PurserError } from '../../../shared/errors.ts'
-import { type Id, type Message, parseJson, unknownMethod } from '../../../shared/messages/link.ts'
-import { isObject } from '../../../shared/schema.ts'
+import {
+  errorFrame,
+  type Frame,
+  frameOf,
+  type Id,
+  type Message,
+  unknownMethod,
+} from '../../../shared/messages/link.ts'
+import {
+  ACKNOWLEDGED,
+  checkEnvelope,
+  completed,
+  DISCOVER,
+  envelopeOf,
+  isModern,
+  LISTEN,
+  MODERN_REVISION,
+  offersModern,
+  onSubscription,
+} from '../../../shared/messages/mcp.ts'
+import { field, isObject } from '../../../shared/schema.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import { VERSION } from '../../home/install.ts'
 import { nameOffers, type Offer } from './catalog.ts'
 import { warn } from './checkpoint.ts'
 import { type Member, openMember } from './member.ts'
-import { type Connect, errorFrame, type Frame, field, frameOf } from './peer.ts'
+import { type Connect, edited } from './peer.ts'
+
+const SERVER_INFO = { name: 'purser-gate', version: VERSION }
 
 /** Each list: the capability that offers it, its key in the result, and the key that names an item. */
 const LISTS = {
@@ -28,20 +49,11 @@ function union(a: unknown, b: unknown): unknown {
   )
 }
 
-const changed = (frame: Frame, params: object): Frame => ({
-  message: { ...frame.message, params: Object.assign({}, frame.message.params, params) },
+const joined = (greetings: unknown[]): object => ({
+  capabilities: greetings.map((greeting) => field(greeting, 'capabilities')).reduce(union, {}),
+  instructions:
+    greetings.flatMap((greeting) => field(greeting, 'instructions') ?? []).join('\n\n') || undefined,
 })
-
-/** Edits the line itself where it can, so that long numbers among the arguments keep their digits. */
-function renamed(frame: Frame, name: string): Frame {
-  const { message } = changed(frame, { name })
-  const parts = frame.line?.split(JSON.stringify(field(frame.message.params, 'name'))) ?? []
-  const line = parts.length === 2 ? parts.join(JSON.stringify(name)) : undefined
-  return {
-    message,
-    line: line && field(field(parseJson(line), 'params'), 'name') === name ? line : undefined,
-  }
-}
 
 /** Several servers as one. Requests keep their ids, and each goes to the server that offered what it names. */
 export function router(upstreams: readonly { id: string; connect: Connect }[]): Connect {
@@ -51,12 +63,15 @@ export function router(upstreams: readonly { id: string; connect: Connect }[]): 
     const working = new Map<string, Member | undefined>()
     /** The servers' open requests, by the id that the client was given. */
     const asking = new Map<Id, { member: Member; id: Id }>()
+    /** The client's subscriptions, each of which is passed to every server. */
+    const listening = new Set<string>()
     let lastId = 0
 
     function receive(member: Member, frame: Frame): void {
       const { id, method, params, result } = frame.message
+      if (method === ACKNOWLEDGED || (method === undefined && listening.has(String(id)))) return
       if (method === undefined) {
-        const task = field(field(result, 'task'), 'taskId')
+        const task = field(field(result, 'task') ?? result, 'taskId')
         if (typeof task === 'string') routes.get('tasks/list')?.set(task, { server: member, name: task })
         working.delete(String(id))
         client.receive(frame)
@@ -66,7 +81,8 @@ export function router(upstreams: readonly { id: string; connect: Connect }[]): 
       } else if (method === 'notifications/cancelled') {
         const cancelled = field(params, 'requestId')
         const [requestId] = [...asking].find(([, ask]) => ask.member === member && ask.id === cancelled) ?? []
-        if (requestId !== undefined && asking.delete(requestId)) client.receive(changed(frame, { requestId }))
+        if (requestId !== undefined && asking.delete(requestId))
+          client.receive(edited(frame, ['params', 'requestId'], requestId))
       } else client.receive(frame)
     }
 
@@ -89,21 +105,38 @@ export function router(upstreams: readonly { id: string; connect: Connect }[]): 
     }
 
     async function initialize(params: unknown): Promise<object> {
-      const greetings = await fromEach(members, (member) => member.greet(params))
-      const instructions = greetings.flatMap((greeting) => field(greeting, 'instructions') ?? []).join('\n\n')
-      return {
-        protocolVersion: greetings.map((greeting) => field(greeting, 'protocolVersion')).sort()[0],
-        capabilities: greetings.map((greeting) => field(greeting, 'capabilities')).reduce(union, {}),
-        serverInfo: { name: 'purser-gate', version: VERSION },
-        instructions: instructions || undefined,
-      }
+      const greetings = await fromEach(members, (member) => member.greet('initialize', params))
+      const [protocolVersion] = greetings.map((greeting) => field(greeting, 'protocolVersion')).sort()
+      return { protocolVersion, serverInfo: SERVER_INFO, ...joined(greetings) }
     }
 
-    async function list(method: List): Promise<object> {
+    /** Fails unless every server that answers speaks the modern revision. The client then falls back to `initialize`. */
+    async function discover(params: unknown): Promise<object> {
+      const greetings = await fromEach(members, (member) =>
+        member.greet(DISCOVER, envelopeOf(params)).catch((error) => {
+          if (member.ended) throw error
+        }),
+      )
+      if (!greetings.every(offersModern)) throw unknownMethod(DISCOVER)
+      return { supportedVersions: [MODERN_REVISION], ...joined(greetings) }
+    }
+
+    function subscribe(frame: Frame, id: Id): void {
+      const notifications = field(frame.message.params, 'notifications')
+      listening.add(String(id))
+      client.receive(frameOf({ method: ACKNOWLEDGED, params: onSubscription(id, { notifications }) }))
+      for (const member of members) member.send(frame)
+    }
+
+    async function list(method: List, params: unknown): Promise<object> {
       const { capability, key, by } = LISTS[method]
       const known = routes.get(method) ?? new Map()
       const pages = await fromEach(offering(capability), async (server) =>
-        (await server.list(method, key)).map((item) => ({ server, item, name: String(field(item, by)) })),
+        (await server.list(method, key, envelopeOf(params))).map((item) => ({
+          server,
+          item,
+          name: String(field(item, by)),
+        })),
       )
       const offers = pages.flat()
       if (by !== 'name') {
@@ -115,23 +148,24 @@ export function router(upstreams: readonly { id: string; connect: Connect }[]): 
     }
 
     /** A client may name something that it listed in an earlier session. */
-    async function find(method: List, name: string): Promise<Offer<Member> | undefined> {
-      if (!routes.get(method)?.has(name)) await list(method)
+    async function find(method: List, name: string, params: unknown): Promise<Offer<Member> | undefined> {
+      if (!routes.get(method)?.has(name)) await list(method, params)
       return routes.get(method)?.get(name)
     }
 
-    async function named(method: List, name: unknown): Promise<Offer<Member>> {
-      const offer = await find(method, String(name))
+    async function named(method: List, name: unknown, params: unknown): Promise<Offer<Member>> {
+      const offer = await find(method, String(name), params)
       if (offer) return offer
       const message = `No server offers ${quote(String(name))}.`
       throw new PurserError('invalid_request', message, `Use one from ${method}.`)
     }
 
-    async function holderOf(uri: string): Promise<Member> {
+    async function holderOf(uri: string, params: unknown): Promise<Member> {
       const [first, second] = offering('resources')
       if (!first) throw unknownMethod('resources/read')
       if (!second) return first
-      const exact = (await find('resources/list', uri)) ?? (await find('resources/templates/list', uri))
+      const exact =
+        (await find('resources/list', uri, params)) ?? (await find('resources/templates/list', uri, params))
       const templates = [...(routes.get('resources/templates/list')?.values() ?? [])]
       return (exact ?? templates.find(({ name }) => new UriTemplate(name).match(uri)))?.server ?? first
     }
@@ -141,33 +175,44 @@ export function router(upstreams: readonly { id: string; connect: Connect }[]): 
       const ref = field(params, 'ref')
       if (method === 'tools/call' || method === 'prompts/get') {
         const given = field(params, 'name')
-        const { server, name } = await named(method === 'tools/call' ? 'tools/list' : 'prompts/list', given)
-        return [server, name === given ? frame : renamed(frame, name)]
+        const { server, name } = await named(
+          method === 'tools/call' ? 'tools/list' : 'prompts/list',
+          given,
+          params,
+        )
+        return [server, name === given ? frame : edited(frame, ['params', 'name'], name)]
       }
       if (field(ref, 'type') === 'ref/prompt') {
-        const { server, name } = await named('prompts/list', field(ref, 'name'))
-        return [server, changed(frame, { ref: Object.assign({}, ref, { name }) })]
+        const { server, name } = await named('prompts/list', field(ref, 'name'), params)
+        return [server, edited(frame, ['params', 'ref', 'name'], name)]
       }
       if (method.startsWith('tasks/'))
-        return [(await named('tasks/list', field(params, 'taskId'))).server, frame]
+        return [(await named('tasks/list', field(params, 'taskId'), params)).server, frame]
       const uri = field(ref ?? params, 'uri')
-      if (typeof uri === 'string') return [await holderOf(uri), frame]
+      if (typeof uri === 'string') return [await holderOf(uri, params), frame]
       throw unknownMethod(method)
     }
 
     function ownAnswer({ method = '', params }: Message): Promise<object> | undefined {
       if (method === 'initialize') return initialize(params)
       if (method === 'ping') return Promise.resolve({})
-      if (isList(method)) return list(method)
+      if (method === DISCOVER) return discover(params)
+      if (isList(method)) return list(method, params)
       if (method !== 'logging/setLevel') return undefined
       return fromEach(offering('logging'), (member) => member.request(method, params)).then(() => ({}))
     }
 
     async function serve(frame: Frame, id: Id, method: string): Promise<void> {
       working.set(String(id), undefined)
+      const { params } = frame.message
+      const modern = isModern(params)
+      if (modern) checkEnvelope(params)
+      // A modern client need not have asked what the servers offer.
+      if (modern && method !== DISCOVER && !members.some(({ greeting }) => greeting)) await discover(params)
+      if (method === LISTEN) return working.delete(String(id)) ? subscribe(frame, id) : undefined
       const answer = ownAnswer(frame.message)
       if (answer) {
-        const result = await answer
+        const result = modern ? completed(method, await answer, SERVER_INFO) : await answer
         if (working.delete(String(id))) client.receive(frameOf({ id, result }))
         return
       }
@@ -190,7 +235,8 @@ export function router(upstreams: readonly { id: string; connect: Connect }[]): 
           ask?.member.send({ message: { ...frame.message, id: ask.id } })
         } else if (method === 'notifications/cancelled') {
           const cancelled = String(field(params, 'requestId'))
-          working.get(cancelled)?.send(frame)
+          const holders = listening.delete(cancelled) ? members : [working.get(cancelled)]
+          for (const member of holders) member?.send(frame)
           working.delete(cancelled)
         } else for (const member of members) if (member.greeting) member.send(frame)
       },

@@ -1,13 +1,6 @@
-import { tooLarge } from '../../../shared/messages/link.ts'
-import {
-  type Connect,
-  errorFrame,
-  type Frame,
-  field,
-  MAX_FRAME_BYTES,
-  readFrames,
-  writeFrame,
-} from './peer.ts'
+import { type Frame, type FrameReader, readFrames, writeFrame } from '../../../shared/messages/link.ts'
+import { cancelledBy, LISTEN } from '../../../shared/messages/mcp.ts'
+import { type Connect, FRAME_LIMITS } from './peer.ts'
 
 // How long a client that has closed its input may still be owed answers, as in `echo … | purser wrap`.
 const LAST_ANSWERS_MS = 1500
@@ -38,21 +31,23 @@ export function serveStdio(connect: Connect): Promise<void> {
     }
 
     const server = connect({ receive, ended: close })
-    readFrames(stdin, {
+    const reader: FrameReader = {
       receive(frame) {
-        const { id, method, params } = frame.message
-        if (method === 'notifications/cancelled') owed.delete(field(params, 'requestId'))
-        if (method !== undefined && id != null) owed.add(id)
+        const { id, method } = frame.message
+        owed.delete(cancelledBy(frame.message))
+        if (method !== undefined && method !== LISTEN && id != null) owed.add(id)
         server.send(frame)
       },
-      overflowed: () => receive(errorFrame(null, tooLarge(MAX_FRAME_BYTES))),
-      unreadable: (_line, error) => receive(errorFrame(null, error)),
-    })
+      refuse: receive,
+    }
+    readFrames(stdin, reader, FRAME_LIMITS)
     stdin.on('end', () => {
       inputEnded = true
       setTimeout(close, owed.size === 0 ? 0 : LAST_ANSWERS_MS)
     })
     for (const stream of [stdin, stdout]) stream.on('error', () => close())
+    // A client may stop reading the log and still want answers.
+    process.stderr.on('error', () => {})
     onSignal(() => close())
   })
 }

@@ -4,8 +4,10 @@ import type { Upstream } from '../../../shared/config/gate.ts'
 import { isLoopbackUrl } from '../../../shared/config/loopback.ts'
 import { type Home, readText } from '../../home/home.ts'
 import { built } from '../../home/install.ts'
+import { bridged } from './bridge.ts'
 import type { Checkpoint } from './checkpoint.ts'
 import { childServer } from './child.ts'
+import { facingClient } from './client-side.ts'
 import { guard } from './guard.ts'
 import type { Connect } from './peer.ts'
 
@@ -32,5 +34,7 @@ export async function guarded(upstream: Upstream, home: Home, checkpoint: Checkp
     'url' in upstream
       ? (await import('./remote.ts')).remoteServer(upstream, home)
       : childServer(wallet ? { ...upstream, env: { PURSER_HOME: home.dir, ...upstream.env } } : upstream)
-  return guard(connect, checkpoint, { server: upstream.id, wallet })
+  return facingClient(bridged(connect), (server) =>
+    guard(server, checkpoint, { server: upstream.id, wallet }),
+  )
 }

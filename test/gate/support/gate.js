@@ -1,3 +1,5 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -38,6 +40,19 @@ export async function connect(t, args, { capabilities, prepare, ...options } = {
 
 export const wrap = (t, home, args, options) =>
   connect(t, [PURSER, 'wrap', '--home', home.dir, ...args], options)
+
+export function serveArgs({ home, dir }, config) {
+  const file = join(dir, 'gateway.json')
+  writeFileSync(file, JSON.stringify(config))
+  return [PURSER, 'serve', '--home', home.dir, '--config', file, '--json']
+}
+
+export async function serveHttp(t, office, upstreams) {
+  const args = serveArgs(office, { upstreams, listen: { transport: 'http', port: 0 } })
+  const gate = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] })
+  t.teardown(() => gate.kill() && once(gate, 'exit'), { order: -1 })
+  return JSON.parse((await once(gate.stdout, 'data'))[0]).url
+}
 
 export function editConfig(file, change) {
   writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), ...change }))
