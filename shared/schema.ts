@@ -2,12 +2,39 @@ import * as v from 'valibot'
 import { PurserError } from './errors.ts'
 import { quote, visible } from './wording/text.ts'
 
+/** Valibot's own message, such as "Invalid length: Expected <=200 but received 300", as a plain sentence. */
+function plainly({ type, message, input, requirement, expected, received }: v.BaseIssue<unknown>): string {
+  if (!/^Invalid [\w ]+: (Expected|Received) /.test(message)) return message
+  const unit = typeof input === 'string' ? 'characters' : 'items'
+  switch (type) {
+    case 'max_length':
+      return `It can have at most ${requirement} ${unit}, and has ${received}`
+    case 'min_length':
+      return received === '0'
+        ? 'It cannot be empty'
+        : `It needs at least ${requirement} ${unit}, and has ${received}`
+    case 'non_empty':
+      return 'It cannot be empty'
+    case 'max_value':
+      return `It can be at most ${requirement}, not ${received}`
+    case 'min_value':
+      return `It must be at least ${requirement}, not ${received}`
+    case 'integer':
+      return `It must be a whole number, not ${received}`
+    case 'url':
+      return `${received} is not a URL`
+    default:
+      return expected ? `Expected ${expected}, not ${received}` : `${received} is not allowed here`
+  }
+}
+
 export function describeIssue(issue: v.BaseIssue<unknown>): string {
   const path = v.getDotPath(issue)
-  if (path === null) return visible(issue.message.slice(0, 200))
+  const message = visible(plainly(issue).slice(0, 200))
+  if (path === null) return message
   if (issue.expected === 'never') return `${quote(path)} is not a known key`
   if (issue.received === 'undefined') return `${quote(path)} is missing`
-  return `${quote(path)}: ${visible(issue.message.slice(0, 200))}`
+  return `${quote(path)}: ${message}`
 }
 
 /** Parses input at a boundary, or throws an error that names the first bad field. */

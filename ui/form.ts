@@ -1,8 +1,12 @@
 import { ifDefined } from 'lit/directives/if-defined.js'
 import { keyed } from 'lit/directives/keyed.js'
 import { ref } from 'lit/directives/ref.js'
+import { holdDialog, openDialog } from './dialog.ts'
+import { withLabels } from './errors.ts'
 import { html } from './html.ts'
-import { problem } from './parts.ts'
+import { problem, toastFailure } from './parts.ts'
+import { redraw } from './redraw.ts'
+import { untilFinished } from './unfinished.ts'
 import { task, view } from './view.ts'
 
 /** What was typed, by each field's name. */
@@ -15,6 +19,8 @@ export interface Form {
   danger?: boolean
   cancel?(): void
   cancelLabel?: string
+  /** `run` only reads, or `cancel` really stops it. Any other form cannot be left while it runs. */
+  abortable?: boolean
   /** What it throws is shown under the fields. */
   run(values: Values, element: HTMLFormElement): unknown
 }
@@ -27,30 +33,30 @@ function takeFocus(element?: Element): void {
   })
 }
 
-/** The second click of a double click would land on the next step's button. */
-function ignoreRepeat(event: MouseEvent): void {
-  if (event.detail > 1) event.preventDefault()
-}
-
 const formView = view<[Form]>(() => {
   const sending = task()
   const placed = (element?: Element): void => takeFocus(element)
-  return ({ fields, submit, danger, cancel, cancelLabel = 'Cancel', run }) => {
-    function onSubmit(event: SubmitEvent): void {
+  return ({ fields, submit, danger, cancel, cancelLabel = 'Cancel', abortable, run }) => {
+    async function onSubmit(event: SubmitEvent): Promise<void> {
       event.preventDefault()
       const element = event.target
-      if (!(element instanceof HTMLFormElement)) return
+      if (!(element instanceof HTMLFormElement) || sending.busy) return
       const values = Object.fromEntries(
         [...new FormData(element)].map(([name, value]) => [name, String(value)]),
       )
-      sending.run(() => run(values, element))
+      const work = sending.run(() => run(values, element))
+      await (abortable ? work : untilFinished(holdDialog(element, work)))
+      if (!sending.error) return
+      sending.error = withLabels(sending.error, element)
+      if (!element.isConnected && !abortable) toastFailure(sending.error)
+      redraw()
     }
     return html`
       <form class="stack" autocomplete="off" ${ref(placed)} @submit=${onSubmit}>
         ${fields} ${problem(sending.error)}
         <div class="actions">
-          ${cancel && html`<button type="button" @click=${cancel}>${cancelLabel}</button>`}
-          <button class=${danger ? 'danger' : 'primary'} aria-busy=${sending.busy} @click=${ignoreRepeat}>${submit}</button>
+          ${cancel && html`<button type="button" ?disabled=${sending.busy && !abortable} @click=${cancel}>${cancelLabel}</button>`}
+          <button class=${danger ? 'danger' : 'primary'} aria-busy=${sending.busy}>${submit}</button>
         </div>
       </form>`
   }
@@ -58,6 +64,20 @@ const formView = view<[Form]>(() => {
 
 /** Forms that take turns in one place are told apart by their buttons. */
 export const form = (options: Form) => keyed(options.submit, html`${formView(options)}`)
+
+/** Asks before something is done, in a dialog that closes once it is. */
+export function askFirst(title: string, question: Omit<Form, 'cancel'>): void {
+  openDialog(title, (close) =>
+    form({
+      ...question,
+      cancel: close,
+      async run(values, element) {
+        await question.run(values, element)
+        close()
+      },
+    }),
+  )
+}
 
 export interface FieldOptions {
   value?: string

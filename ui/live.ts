@@ -12,11 +12,12 @@ export const RECONNECTED = 'app.reconnected'
 const RETRY_MS = 1000
 
 /** The state of the wallet as last pushed. It is changed in place. */
-export const live: Snapshot & { ready: boolean; refusal?: ErrorBody } = {
+export const live: Snapshot & { ready: boolean; refusal?: ErrorBody & { token: string } } = {
   ready: false,
   dashboard: false,
   paired: false,
   setUp: false,
+  needsBackup: false,
   approvals: [],
 }
 
@@ -61,8 +62,8 @@ async function readPushes(): Promise<void> {
 export async function follow(): Promise<void> {
   for (; !access.ended; await sleep(RETRY_MS)) {
     const error = await readPushes().then(() => undefined, errorBody)
-    live.status = undefined
-    live.refusal = error?.code === 'unauthorized' ? error : undefined
+    Object.assign(live, { status: undefined, problem: undefined, approvals: [] })
+    live.refusal = error?.code === 'unauthorized' ? { ...error, token: access.token } : undefined
     access.ended = live.ready && !live.dashboard
     redraw()
     if (live.refusal) return

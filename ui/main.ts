@@ -5,20 +5,22 @@ import { html } from './html.ts'
 import { access } from './http.ts'
 import { lazy } from './lazy.ts'
 import { follow, live } from './live.ts'
+import { problem, skeleton } from './parts.ts'
 import { mount, redraw } from './redraw.ts'
 import { keepSealedAtHand } from './sealed.ts'
-import { setup } from './setup/progress.ts'
+import { isSettingUp } from './setup/progress.ts'
 
 const CLOCK_MS = 30_000
 
 const onboarding = lazy(() => import('./setup/onboarding.ts'))
 
-const tokenPage = (message: string, hint: string) =>
+const tokenPage = ({ token: refused, ...error }: NonNullable<typeof live.refusal>) =>
   plainPage(
     'A token is needed',
     form({
       submit: 'Show the wallet',
-      fields: html`<p class="muted">${message} ${hint}</p>${field('Token', 'token')}`,
+      fields: html`${field('Token', 'token')}
+        ${refused ? problem({ ...error, message: 'That token is wrong.' }) : html`<p class="muted">${error.message} ${error.hint}</p>`}`,
       run({ token = '' }) {
         access.token = encodeURIComponent(token.trim())
         follow()
@@ -28,13 +30,13 @@ const tokenPage = (message: string, hint: string) =>
 
 function page(): unknown {
   if (access.ended) {
-    const advice = 'The wallet runs on without it. Close this page and start the app anew: do not reload it.'
+    const advice =
+      'That neither stops nor locks the wallet. Close this page and start the app anew: do not reload it.'
     return plainPage('The app has ended', html`<p class="muted">${advice}</p>`)
   }
-  if (live.refusal) return tokenPage(live.refusal.message, live.refusal.hint)
-  if (!live.ready) return undefined
-  const settingUp = setup.underWay || !(live.setUp || live.dashboard || setup.skipped)
-  return html`${settingUp ? onboarding() : frame()}${overlays()}`
+  if (live.refusal) return tokenPage(live.refusal)
+  if (!live.ready) return html`<main class="plain-page">${skeleton}</main>`
+  return html`${isSettingUp() ? onboarding() : frame()}${overlays()}`
 }
 
 mount(page)

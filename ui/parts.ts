@@ -1,5 +1,6 @@
 import type { ErrorBody } from '../shared/errors.ts'
 import { toast } from './dialog.ts'
+import { forApp } from './errors.ts'
 import { moment, relative } from './format.ts'
 import { html, lines } from './html.ts'
 import { type IconName, icon } from './icons.ts'
@@ -30,12 +31,22 @@ export const card = (title: string, body: unknown, actions?: unknown) => html`
 export const notice = (tone: Tone, body: unknown, actions?: unknown) => html`
   <div class="notice ${tone}">${icon(TONE_ICONS[tone])}<div class="grow">${body}</div>${actions}</div>`
 
-export const problem = (error?: ErrorBody) =>
-  error &&
-  html`<div role="alert">${notice('bad', html`<strong>${error.message}</strong> ${error.hint}`)}</div>`
+export function problem(error?: ErrorBody): unknown {
+  if (!error) return undefined
+  const { message, hint } = forApp(error)
+  return html`<div role="alert">${notice('bad', html`<strong>${message}</strong> ${hint}`)}</div>`
+}
+
+export function toastFailure(error: ErrorBody): void {
+  const { message, hint } = forApp(error)
+  toast(`${message} ${hint}`, 'bad')
+}
 
 export const empty = (name: IconName, title: string, text: string, action?: unknown) => html`
   <div class="empty">${tile(name)}<strong>${title}</strong><p class="muted">${text}</p>${action}</div>`
+
+/** Stands where something would be claimed that only the daemon knows. */
+export const unknown = (title: string) => empty('server', title, 'It shows once Purser answers again.')
 
 /** Labelled values. Those that are undefined are left out. */
 export const facts = (pairs: [label: string, value: unknown][]) => html`
@@ -58,12 +69,14 @@ export const time = (at: number) => html`<time title=${moment(at)}>${relative(at
 export const bar = (part: number, tone: Tone = 'plain') =>
   html`<div class="bar ${tone}"><i .style=${`width:${Math.min(100, part * 100)}%`}></i></div>`
 
+export const skeleton = html`<div class="skeleton" role="progressbar" aria-label="Loading"></div>`
+
 /** Draws a resource once it is there, and until then its error or a placeholder. */
 export function show<T>({ value, error }: Resource<T>, draw: (value: T) => unknown): unknown {
   if (error?.code === 'locked') return empty('lock', 'The wallet is locked', 'Unlock it to see this.')
   if (value !== undefined) return html`${live.status && problem(error)}${draw(value)}`
-  if (error && !live.status) return empty('server', 'No connection', error.message)
-  return problem(error) ?? html`<div class="skeleton" role="progressbar" aria-label="Loading"></div>`
+  if (error && !live.status) return unknown('Unknown')
+  return problem(error) ?? skeleton
 }
 
 export interface Button {
@@ -82,7 +95,7 @@ export const button = view<[Button]>(() => {
     async function press(): Promise<void> {
       if (pressing.busy) return
       await pressing.run(run)
-      if (pressing.error) toast(`${pressing.error.message} ${pressing.error.hint}`, 'bad')
+      if (pressing.error) toastFailure(pressing.error)
     }
     return html`<button type="button" class=${look} ?disabled=${disabled} aria-busy=${pressing.busy} @click=${press}>
       ${name && icon(name)}<span class=${look.includes('square') ? 'unseen' : ''}>${label}</span>

@@ -17,8 +17,18 @@ export function redraw(): void {
   })
 }
 
+/** The second click of a double click, like a key held down, would press whatever button came next. */
+function ignoreRepeats(event: MouseEvent | KeyboardEvent): void {
+  const isRepeat = event instanceof KeyboardEvent ? event.repeat && event.key === 'Enter' : event.detail > 1
+  if (!isRepeat || !(event.target instanceof Element) || !event.target.closest('button')) return
+  event.preventDefault()
+  event.stopPropagation()
+}
+
 export function mount(draw: () => unknown): void {
   root = draw
+  addEventListener('click', ignoreRepeats, { capture: true })
+  addEventListener('keydown', ignoreRepeats, { capture: true })
   for (const type of ['click', 'input', 'change', 'submit', 'hashchange']) addEventListener(type, redraw)
   redraw()
 }

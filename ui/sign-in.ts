@@ -14,6 +14,7 @@ async function ask(): Promise<void> {
     form({
       submit: 'Continue',
       cancel: close,
+      abortable: true,
       fields: html`<p class="muted">Only you can do this. You will be asked again after 15 idle minutes.</p>
         ${secretField('Passphrase', 'passphrase')}`,
       async run({ passphrase = '' }) {

@@ -1,13 +1,16 @@
 import { PurserError } from '../shared/errors.ts'
 import type { Unlocked } from '../shared/messages/secret-api.ts'
-import { app } from './calls.ts'
+import { unpairingWarning } from '../shared/wording/devices.ts'
+import { app, wallet } from './calls.ts'
 import { openDialog, toast } from './dialog.ts'
+import { withButtons } from './errors.ts'
 import { form, labelled, secretField, selectField, type Values } from './form.ts'
 import { moment } from './format.ts'
 import { html } from './html.ts'
 import { access } from './http.ts'
 import { live } from './live.ts'
 import { facts, notice } from './parts.ts'
+import { view } from './view.ts'
 
 const DURATIONS = [
   ['', 'Until I lock it'],
@@ -42,13 +45,21 @@ export const phraseField = () =>
     '12 to 24 words, in order.',
   )
 
+export const unpairingNotice = view((scope) => {
+  const read = scope.load(() => wallet('devices', {}), /^device\./)
+  return () => {
+    const warning = unpairingWarning(read.value?.devices)
+    return warning && notice('warn', warning)
+  }
+})
+
 function openRecovery(): void {
   openDialog('Set a new passphrase', (close) =>
     form({
       submit: 'Set passphrase',
       cancel: close,
       fields: html`<p class="muted">Your recovery phrase proves that the wallet is yours. Its policy and history stay.</p>
-        ${phraseField()}${newPassphraseFields()}`,
+        ${unpairingNotice()}${phraseField()}${newPassphraseFields()}`,
       async run(values) {
         await app('ui/recover', { phrase: values.phrase ?? '', passphrase: newPassphraseOf(values) })
         toast('The new passphrase is set.')
@@ -65,7 +76,7 @@ const unlockedFacts = (
 ) => html`
   <div class="stack">
     ${notice('good', 'The wallet is unlocked. Check that this is as you left it.')}
-    ${frozenReason && notice('bad', html`<strong>Spending is frozen.</strong> ${frozenReason}`)}
+    ${frozenReason && notice('bad', html`<strong>Spending is frozen.</strong> ${withButtons(frozenReason)}`)}
     ${facts([
       ['Policy', sealedAt && `Version ${policyVersion}, sealed ${moment(sealedAt)}`],
       ['Paired devices', devices.map(({ name }) => name).join(', ') || 'None'],
@@ -73,6 +84,9 @@ const unlockedFacts = (
     ])}
     <div class="actions"><button class="primary" @click=${close}>Done</button></div>
   </div>`
+
+export const showUnlocked = (unlocked: Unlocked): Promise<void> =>
+  openDialog('Unlocked', (close) => unlockedFacts(unlocked, close))
 
 export async function openUnlock(): Promise<void> {
   const answer: { unlocked?: Unlocked } = {}
@@ -88,6 +102,5 @@ export async function openUnlock(): Promise<void> {
       },
     }),
   )
-  const { unlocked } = answer
-  if (unlocked) await openDialog('Unlocked', (close) => unlockedFacts(unlocked, close))
+  if (answer.unlocked) await showUnlocked(answer.unlocked)
 }

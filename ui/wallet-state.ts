@@ -1,23 +1,29 @@
 import { digestOf } from '../shared/store/digest.ts'
 import { act, app, wallet } from './calls.ts'
 import { openDialog, toast } from './dialog.ts'
+import { withButtons } from './errors.ts'
 import { form } from './form.ts'
 import { capital, relative } from './format.ts'
 import { html } from './html.ts'
 import { icon } from './icons.ts'
 import { live } from './live.ts'
 import { button, forOwner, notice, type Tone } from './parts.ts'
+import { leaveServerButtons } from './settings/server.ts'
 import { setup } from './setup/progress.ts'
 import { openUnlock } from './unlock.ts'
 
 const line = (tone: Tone, text: string, detail = '') =>
   html`<li title=${detail}><i class="dot ${tone}"></i>${text}</li>`
 
+const isStopped = (): boolean => live.problem?.code === 'not_running'
+
 /** The state of the daemon, the wallet and the chains, which is always in view. */
 export function connection(): unknown {
   const { status, paired } = live
-  if (!status)
-    return html`<ul class="connection">${line('bad', paired ? 'Server unreachable' : 'Not running')}</ul>`
+  if (!status) {
+    const why = paired ? 'Server unreachable' : isStopped() ? 'Not running' : 'No answer'
+    return html`<ul class="connection">${line('bad', why)}${line('plain', 'Wallet state unknown')}</ul>`
+  }
   const { locked, locksAt, frozen, chains } = status
   const failing = chains.filter(({ connected }) => !connected)
   const open = locksAt ? `Locks ${relative(locksAt)}` : 'Unlocked'
@@ -31,6 +37,8 @@ export function connection(): unknown {
 }
 
 export function lockButton(): unknown {
+  // Unlocking here starts a new daemon, so it helps whatever became of the old one.
+  if (!live.status && live.paired) return undefined
   if (live.status?.locked !== false)
     return html`<button @click=${openUnlock}>${icon('unlock')}Unlock</button>`
   return button({
@@ -49,7 +57,7 @@ function openUnfreeze(): void {
     form({
       submit: 'Let agents spend again',
       cancel: close,
-      fields: html`${notice('warn', reason)}<p class="muted">Agents will be able to spend within your policy.</p>`,
+      fields: html`${notice('warn', withButtons(reason))}<p class="muted">Agents will be able to spend within your policy.</p>`,
       async run() {
         await act({ type: 'unfreeze', shown: digestOf(reason) })
         close()
@@ -69,14 +77,17 @@ export function freezeButton(): unknown {
   })
 }
 
-function stopped(): unknown {
-  if (live.paired) return notice('bad', html`<strong>The server cannot be reached.</strong> Trying again.`)
+/** Agents may reach a daemon that this page cannot, so nothing is said of what they can do. */
+function outOfReach(): unknown {
+  const say = (what: string, more = '') =>
+    html`<strong>${what}</strong> The wallet's state is unknown, and what shows here may be out of date. ${more}`
+  if (live.paired) {
+    const why = 'It may be down, or it may have revoked this device. Agents there may still be paying.'
+    return notice('bad', say('The server cannot be reached.', why), leaveServerButtons())
+  }
+  if (!isStopped()) return notice('bad', say('Purser does not answer.', 'Agents may still be paying.'))
   const start = button({ label: 'Start', look: 'small', run: () => app('ui/start', {}) })
-  return notice(
-    'warn',
-    html`<strong>Purser is not running.</strong> Agents can spend nothing.`,
-    forOwner(start),
-  )
+  return notice('warn', say('Purser is not running.'), forOwner(start))
 }
 
 export function banners(): unknown {
@@ -88,6 +99,6 @@ export function banners(): unknown {
   })
   return html`
     ${!setUp && notice('info', html`<strong>Purser is not set up.</strong> Approving needs a passphrase.`, forOwner(resume))}
-    ${!status && stopped()}
-    ${status?.frozen && notice('bad', html`<strong>Spending is frozen.</strong> ${status.frozenReason}`)}`
+    ${!status && outOfReach()}
+    ${status?.frozen && notice('bad', html`<strong>Spending is frozen.</strong> ${withButtons(status.frozenReason ?? '')}`)}`
 }

@@ -1,6 +1,8 @@
 import { randomInt } from 'node:crypto'
 import type { Command } from 'commander'
 import { PurserError } from '../../shared/errors.ts'
+import { setNeedsBackup } from '../owner/phrase-backup.ts'
+import { homeOf } from './command.ts'
 import { bold, dim, green, indent, type Line, red, remark, table, yellow } from './output.ts'
 import { ask, isInteractive } from './prompt.ts'
 
@@ -51,7 +53,7 @@ async function typesBack(words: string[]): Promise<boolean> {
 }
 
 /** Has the owner write a new wallet's phrase down and type some of it back. */
-async function proveBackup(phrase: string): Promise<void> {
+export async function proveBackup(command: Command, phrase: string): Promise<void> {
   try {
     do await showPhrase(phrase)
     while (!(await typesBack(phrase.split(' '))))
@@ -59,6 +61,7 @@ async function proveBackup(phrase: string): Promise<void> {
     const hint = 'Before you fund it, run `purser wallet export` and write the words down.'
     throw new PurserError('cancelled', 'The wallet was made, but its backup was not checked.', hint, cause)
   }
+  setNeedsBackup(homeOf(command), false)
   remark([green('Your backup is right.'), ''])
 }
 
@@ -67,6 +70,6 @@ export async function backUp(command: Command, phrase: string | undefined): Prom
   if (phrase === undefined) return []
   if (!isInteractive(command))
     return ['', yellow('Before you fund it, run `purser wallet export` and write the recovery phrase down.')]
-  await proveBackup(phrase)
+  await proveBackup(command, phrase)
   return []
 }

@@ -97,15 +97,20 @@ async function apply(_options: object, command: Command): Promise<void> {
   report(command, { version, changes }, [green(`Version ${version} is sealed and in force.`)])
 }
 
-async function replayDraft(file: string | undefined, _options: object, command: Command): Promise<void> {
+async function replayDraft(
+  file: string | undefined,
+  { all }: { all?: true },
+  command: Command,
+): Promise<void> {
   const home = homeOf(command)
   const draft = await draftOf(home, file)
   const changes: ChangedDecision[] = []
-  await withDaemon(home, async ({ call }) => {
+  await withDaemon(home, async ({ call, wallet }) => {
+    const inForce = all ? undefined : (await wallet('sealed', {})).sealed
     async function* entries() {
       for await (const page of ledgerPages((range) => call('purser/ledger', range))) yield* page
     }
-    for await (const change of replay(draft, entries())) changes.push(change)
+    for await (const change of replay(draft, entries(), inForce)) changes.push(change)
   })
   report(command, { changes }, [
     ...changes.flatMap(({ id, at, summary, was, now, violations }): Line[] => [
@@ -150,6 +155,7 @@ const define: Define = (command) => {
     .command('replay')
     .description('list past decisions that a policy would change')
     .argument(...file)
+    .option('--all', 'also those that the policy in force already decides that way')
     .action(replayDraft)
   command
     .command('history')

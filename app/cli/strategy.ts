@@ -201,6 +201,13 @@ async function deactivate(given: string, _options: object, command: Command): Pr
   ])
 }
 
+async function deleteDraft(given: string, _options: object, command: Command): Promise<void> {
+  const name = nameOf(given)
+  await confirm(command, `Delete the draft of ${name}? It cannot be brought back.`)
+  await withDaemon(homeOf(command), (daemon) => callsOf(daemon)('strategy/delete', { name }))
+  report(command, { deleted: name }, [green(`The draft of ${name} is deleted.`)])
+}
+
 const define: Define = (command) => {
   const which = "a name in the home's strategies/, or the path of a file"
   command.addHelpText(
@@ -224,5 +231,6 @@ const define: Define = (command) => {
     .argument('<strategy>', which)
     .action(activate)
   command.command('deactivate <name>').description('end a strategy').action(deactivate)
+  command.command('delete <name>').description('delete a draft; a text in force stays so').action(deleteDraft)
 }
 export default define

@@ -1,14 +1,17 @@
 import type { Command } from 'commander'
 import { walletExists } from '../../shared/store/vault-file.ts'
+import { unpairingWarning } from '../../shared/wording/devices.ts'
 import { ifRunning } from '../daemon/client.ts'
 import { readVaultFile } from '../home/drafts.ts'
 import { newKeys, type OwnerKeys } from '../owner/keys.ts'
+import { needsBackup } from '../owner/phrase-backup.ts'
 import { unlock } from '../owner/unlock.ts'
 import { changePassphrase, createWallet, exportPhrase, recoverWallet } from '../owner/vault.ts'
-import { backUp, showPhrase } from './backup.ts'
+import { backUp, proveBackup, showPhrase } from './backup.ts'
 import { type Define, examples, globalsOf, homeOf } from './command.ts'
-import { green, type Line, report } from './output.ts'
-import { isInteractive } from './prompt.ts'
+import { withDaemon } from './daemon.ts'
+import { green, type Line, remark, report, yellow } from './output.ts'
+import { confirm, isInteractive } from './prompt.ts'
 import { secretsOf } from './secrets.ts'
 import { unlockedLines } from './unlock.ts'
 
@@ -27,6 +30,18 @@ async function changeVault(command: Command, keys: OwnerKeys, change: () => Prom
   report(command, unlocked, [...lines, ...unlockedLines(unlocked)])
 }
 
+/** A device stands on the passphrase that paired it. */
+async function agreeToUnpair(command: Command): Promise<void> {
+  // A home that is too damaged to list them must still be recoverable.
+  const owners = await withDaemon(homeOf(command), ({ wallet }) => wallet('devices', {})).catch(
+    () => undefined,
+  )
+  const warning = unpairingWarning(owners?.devices)
+  if (!warning) return
+  remark([yellow(warning)])
+  await confirm(command, 'Go on?')
+}
+
 async function create(options: { import?: true }, command: Command): Promise<void> {
   const home = homeOf(command)
   if (readVaultFile(home).recovery !== undefined) throw walletExists()
@@ -41,13 +56,14 @@ async function create(options: { import?: true }, command: Command): Promise<voi
 
 async function exportWallet(_options: object, command: Command): Promise<void> {
   const phrase = await exportPhrase(homeOf(command), await secretsOf(command).owner())
-  if (isInteractive(command) && !globalsOf(command).json) await showPhrase(phrase)
-  else report(command, { phrase }, [phrase])
+  if (!isInteractive(command) || globalsOf(command).json) return report(command, { phrase }, [phrase])
+  await (needsBackup(homeOf(command)) ? proveBackup(command, phrase) : showPhrase(phrase))
 }
 
 async function passphrase(_options: object, command: Command): Promise<void> {
   const secrets = secretsOf(command, 2)
   const old = await secrets.owner()
+  await agreeToUnpair(command)
   const keys = await newKeys(await secrets.newPassphrase())
   await changeVault(command, keys, async () => {
     await changePassphrase(homeOf(command), old, keys)
@@ -58,6 +74,7 @@ async function passphrase(_options: object, command: Command): Promise<void> {
 async function recover(_options: object, command: Command): Promise<void> {
   const home = homeOf(command)
   readVaultFile(home)
+  await agreeToUnpair(command)
   const secrets = secretsOf(command, 'all')
   const keys = await newKeys(await secrets.newPassphrase())
   await changeVault(command, keys, async () => {

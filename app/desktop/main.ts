@@ -53,6 +53,11 @@ function show(url: string, screen?: string): void {
         devTools: !app.isPackaged,
       },
     })
+    // Where a browser would ask, Electron silently refuses to close a page that has unfinished work.
+    window.webContents.on('will-prevent-unload', (event) => {
+      const message = 'Something is not finished, such as a draft that is not saved. Leave it?'
+      if (dialog.showMessageBoxSync({ message, buttons: ['Stay', 'Leave'] }) === 1) event.preventDefault()
+    })
     window.loadURL(screen ? `${url}#/${screen}` : url)
   } else if (screen) {
     window.webContents.executeJavaScript(`location.hash = ${JSON.stringify(`#/${screen}`)}`)

@@ -15,6 +15,7 @@ import { readConfig, readDraft } from '../home/drafts.ts'
 import { type Home, readText } from '../home/home.ts'
 import { agentToken } from '../home/token.ts'
 import type { OwnerKeys } from './keys.ts'
+import { setNeedsBackup } from './phrase-backup.ts'
 
 /** A testnet home has a port of its own, so that it runs beside the real one. */
 export const newConfig = (testnet: boolean): object => ({
@@ -99,6 +100,7 @@ export async function initHome(
   if (existsSync(home.vault)) throw alreadyInitialized()
   const draft = await firstDraft(home, setup.policy ?? readText(home.policy) ?? TEMPLATES[template], testnet)
   mkdirSync(home.dir, { recursive: true, mode: 0o700 })
+  setNeedsBackup(home, wallet && phrase === undefined && !sandbox)
   const { credentials } = keys
   const made = await inPrivateIsolate(home, (call) =>
     call('create', { credentials, draft, wallet, phrase, sandbox, testnet }),
@@ -119,6 +121,7 @@ export async function createWallet(
   const made = await inPrivateIsolate(home, (call) =>
     call('addWallet', { vaultKey: credentials.vaultKey, phrase }),
   )
+  setNeedsBackup(home, phrase === undefined)
   await lockRunning(home)
   return made
 }
@@ -140,5 +143,6 @@ export async function changePassphrase(
 /** Sets a new passphrase on the word of the recovery phrase, and leaves the wallet locked. */
 export async function recoverWallet(home: Home, phrase: string, { credentials }: OwnerKeys): Promise<void> {
   await inPrivateIsolate(home, (call) => call('recover', { phrase, credentials }))
+  setNeedsBackup(home, false)
   await lockRunning(home)
 }

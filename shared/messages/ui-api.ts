@@ -24,6 +24,8 @@ export const Snapshot = v.object({
   /** The daemon is on another machine. */
   paired: v.boolean(),
   setUp: v.boolean(),
+  /** The owner has not yet typed back words of this home's new recovery phrase. */
+  needsBackup: v.boolean(),
   /** What the home's files say, for as long as no wallet can be asked. */
   mark: v.optional(v.picklist(['sandbox', 'testnet'])),
   /** Absent while the daemon cannot be reached. */
@@ -87,6 +89,7 @@ export const openApi = {
   },
   'ui/recover': { params: v.object({ phrase, passphrase }), result: Nothing },
   'ui/phrase': { params: v.object({ passphrase }), result: v.object({ phrase: v.string() }) },
+  'ui/backupProved': { params: v.object({ passphrase }), result: Nothing },
   'ui/changePassphrase': { params: v.object({ passphrase, next: passphrase }), result: Nothing },
   'ui/join': {
     params: v.object({ invite: text(4000), passphrase }),
@@ -99,8 +102,11 @@ export const openApi = {
     result: Nothing,
   },
   'ui/endPairing': { params: v.object({ ticket }), result: Nothing },
-  /** policy.yaml and config.json as they are on disk, where an agent may have written them. */
-  /** The text is left out where its SHA-256 is `known`, since a long policy is costly to send at each poll. */
+  'ui/forgetServer': { params: Nothing, result: Nothing },
+  /**
+   * policy.yaml and config.json as they are on disk, where an agent may have written them. The text is
+   * left out where its SHA-256 is `known`, since a long policy is costly to send at each poll.
+   */
   'ui/drafts': {
     params: v.object({ known: v.optional(v.string()) }),
     result: v.object({

@@ -8,6 +8,7 @@ import { Decision, decisionOf, type Money, OWNER, type Proposal, Violation } fro
 import { DAY } from '../time.ts'
 import { classifyCall, decideCall } from './call.ts'
 import { type CompiledPolicy, compilePolicy, isVouched } from './compile.ts'
+import type { Policy } from './document.ts'
 import type { Facts } from './facts.ts'
 import { decideSpend, OWN_NAME } from './spend.ts'
 import { createTotals, type TotalItem, type Totals } from './totals.ts'
@@ -127,42 +128,64 @@ function judgeCall(compiled: CompiledPolicy, call: RecordedCall): Violation[] {
 }
 
 /**
- * The past decisions that a draft would have changed, from entries given oldest first. A payment that the
- * draft stops uses no budget, one that it newly allows does, and one that it asks about does if it was paid.
+ * Judges entries again under a policy, oldest first, and gives each decision that comes out differently.
+ * A payment that the policy stops uses no budget, one that it newly allows does, and one that it asks
+ * about does if it was paid.
+ */
+function createRejudge(policy: Policy): (entry: Entry) => ChangedDecision | undefined {
+  const compiled = compilePolicy(policy)
+  const budgets = createBudgets(compiled)
+  const asked = new Set<string>()
+
+  function judgeProposal(proposal: Proposal, at: number): Violation[] {
+    const facts = budgets.factsFor(proposal, at, ownAddressesIn(proposal.violations))
+    const violations = [
+      ...ownChecks(proposal.violations),
+      ...decideSpend(compiled, proposal, facts, proposal.evidence),
+    ]
+    const decision = decisionOf(violations)
+    if (decision === 'allow') budgets.charge(proposal, at)
+    if (decision === 'ask') asked.add(proposal.id)
+    return violations
+  }
+
+  return ({ type, at, summary, proposal, data }) => {
+    function changed(id: string, what: string, was: Decision, violations: Violation[]) {
+      const now = decisionOf(violations)
+      return was === now ? undefined : { id, at, summary: what, was, now, violations }
+    }
+
+    if (type === 'wallet.unlocked') budgets.startSession()
+    // Arguments that were too long to record are left as one cut string, which cannot be judged.
+    if (v.is(RecordedCall, data?.call) && typeof data.call.args !== 'string')
+      return changed(data.call.id, summary, data.call.decision, judgeCall(compiled, data.call))
+    if (!proposal || proposal.agent === OWNER) return undefined
+
+    const { id, status, action } = proposal
+    const was = data?.decision
+    const change = v.is(Decision, was)
+      ? changed(id, action.summary, was, judgeProposal(proposal, at))
+      : undefined
+    if (status === 'pending_approval') return change
+    const wasAsked = asked.delete(id)
+    if (status !== 'rejected' && (wasAsked || budgets.has(id))) budgets.charge(proposal, at)
+    return change
+  }
+}
+
+/**
+ * The past decisions that a draft would have changed, from entries given oldest first. Those that the
+ * policy `inForce` changes in the same way are left out: they come from earlier edits, not from this one.
  */
 export async function* replay(
   draft: Pick<Draft, 'policy'>,
   entries: AsyncIterable<Entry> | Iterable<Entry>,
+  inForce?: Pick<Draft, 'policy'>,
 ): AsyncGenerator<ChangedDecision> {
-  const compiled = compilePolicy(draft.policy)
-  const budgets = createBudgets(compiled)
-  const asked = new Set<string>()
-
-  for await (const { type, at, summary, proposal, data } of entries) {
-    if (type === 'wallet.unlocked') budgets.startSession()
-    // Arguments that were too long to record are left as one cut string, which cannot be judged.
-    if (v.is(RecordedCall, data?.call) && typeof data.call.args !== 'string') {
-      const violations = judgeCall(compiled, data.call)
-      const [was, now] = [data.call.decision, decisionOf(violations)]
-      if (was !== now) yield { id: data.call.id, at, summary, was, now, violations }
-    }
-    if (!proposal || proposal.agent === OWNER) continue
-
-    const { id, status, action } = proposal
-    const was = data?.decision
-    if (v.is(Decision, was)) {
-      const facts = budgets.factsFor(proposal, at, ownAddressesIn(proposal.violations))
-      const violations = [
-        ...ownChecks(proposal.violations),
-        ...decideSpend(compiled, proposal, facts, proposal.evidence),
-      ]
-      const now = decisionOf(violations)
-      if (was !== now) yield { id, at, summary: action.summary, was, now, violations }
-      if (now === 'allow') budgets.charge(proposal, at)
-      if (now === 'ask') asked.add(id)
-    }
-    if (status === 'pending_approval') continue
-    const wasAsked = asked.delete(id)
-    if (status !== 'rejected' && (wasAsked || budgets.has(id))) budgets.charge(proposal, at)
+  const underDraft = createRejudge(draft.policy)
+  const underSealed = inForce && createRejudge(inForce.policy)
+  for await (const entry of entries) {
+    const [change, already] = [underDraft(entry), underSealed?.(entry)]
+    if (change && change.now !== already?.now) yield change
   }
 }

@@ -61,6 +61,10 @@ export type AutopilotState = v.InferOutput<typeof AutopilotState>
 
 export const strategyApi = {
   'strategy/list': { params: Nothing, result: v.object({ strategies: v.array(ListedStrategy) }) },
+  /** The owner's own save, which replaces any draft of that name. */
+  'strategy/save': { params: Source, result: Nothing },
+  /** Deletes the draft. A text that is in force stays so. */
+  'strategy/delete': { params: v.object({ name: text(255) }), result: Nothing },
   'strategy/attachments': {
     params: v.object({ files: v.pipe(v.array(text(200)), v.maxLength(MAX_ATTACHMENTS)) }),
     result: v.object({ attachments: v.array(Attachment) }),
@@ -85,6 +89,8 @@ export type ActiveStrategies = v.InferOutput<typeof ActiveStrategies>
 export const SavedDraft = v.object({
   name: v.string(),
   status: v.picklist(['draft']),
+  /** Set where the draft got another name than was asked for. */
+  note: v.optional(v.string()),
   problems: v.array(v.object({ line: v.number(), message: v.string() })),
 })
 

@@ -3,6 +3,7 @@ import test from 'brittle'
 import { Wallet } from 'ethers'
 import { keyPairOf, randomHex } from '../../app/features/pairing/device.ts'
 import { readSealed } from '../../app/home/drafts.ts'
+import { needsBackup } from '../../app/owner/phrase-backup.ts'
 import { signAction } from '../../shared/messages/owner-proof.ts'
 import { TEMPLATES } from '../../shared/policy/templates.ts'
 import { LISTING } from '../market/support.js'
@@ -32,6 +33,8 @@ test('onboarding makes a wallet, proves its backup and connects an agent', SLOW,
   await page.getByLabel('Strict').check()
   t.alike(await accessibilityFaults(page), [])
   await press(page, 'Continue')
+  await press(page, 'Back')
+  await press(page, 'Continue')
   await setPassphrase(page, 'too short')
   await press(page, 'Create the wallet')
   await sees(page, 'at least 12 characters, and this one has 9')
@@ -40,6 +43,12 @@ test('onboarding makes a wallet, proves its backup and connects an agent', SLOW,
 
   await sees(page, 'Back up your wallet')
   t.is(readSealed(home).text, TEMPLATES.strict, 'the chosen policy is sealed, and not one that was planted')
+  t.ok(needsBackup(home))
+  await page.reload()
+  await sees(page, 'Back up your wallet')
+  await page.getByLabel('Passphrase').fill(PASSPHRASE)
+  await press(page, 'Continue')
+  await sees(page, 'Write these words on paper')
   t.is(await page.locator('.phrase').count(), 0, 'the phrase is hidden until asked for')
   await press(page, 'Show the phrase')
   const words = await page.locator('.phrase li').allTextContents()
@@ -61,6 +70,7 @@ test('onboarding makes a wallet, proves its backup and connects an agent', SLOW,
 
   await press(page, 'Unlock and finish')
   await sees(page, 'No funds yet')
+  t.absent(needsBackup(home))
   await press(page, 'Receive')
   await sees(page, Wallet.fromPhrase(words.join(' ')).address)
   t.alike(page.faults, [])
@@ -106,19 +116,22 @@ test('a laptop pairs in the app, then unlocks, approves and seals over the link'
   const server = await openApp(t, wallet.home, 'settings')
   const laptop = await openApp(t, emptyHome(t))
 
-  await press(server, 'Pair a device')
-  await signIn(server)
-  await laptop.getByText('Connect to a server').click()
-  await laptop.getByLabel('Invite').fill(await server.locator('dialog pre').textContent())
-  await setPassphrase(laptop, DEVICE_PASSPHRASE)
-  await press(laptop, 'Connect')
-  const [here, there] = await Promise.all(
-    [laptop, server].map((page) => page.locator('.pairing-code').textContent()),
-  )
-  t.is(here, there)
-  await server.getByLabel('Let it unlock the wallet too').check()
-  await Promise.all([press(laptop, 'They match'), press(server, 'They match')])
-  await sees(laptop, 'Paired with a server')
+  async function pair(way, signsIn) {
+    await press(server, 'Pair a device')
+    if (signsIn) await signIn(server)
+    await laptop.getByRole('button', { name: way }).click()
+    await laptop.getByLabel('Invite').fill(await server.locator('dialog pre').textContent())
+    await setPassphrase(laptop, DEVICE_PASSPHRASE)
+    await press(laptop, 'Connect')
+    const [here, there] = await Promise.all(
+      [laptop, server].map((page) => page.locator('.pairing-code').textContent()),
+    )
+    t.is(here, there)
+    await server.getByLabel('Let it unlock the wallet too').check()
+    await Promise.all([press(laptop, 'They match'), press(server, 'They match')])
+    await sees(laptop, 'Paired with a server')
+  }
+  await pair('Connect to a server', true)
 
   await press(laptop, 'Lock')
   await press(laptop, 'Unlock the wallet')
@@ -182,8 +195,20 @@ test('a laptop pairs in the app, then unlocks, approves and seals over the link'
   t.is(await refusalOf(signed), 'stale_challenge', 'a switch cannot be replayed')
 
   await goTo(server, 'Settings')
+  await press(server, 'Change')
+  await sees(server, /A new passphrase unpairs every device: ".+"/)
+  await press(server, 'Cancel')
   await press(server, 'Revoke')
   await press(server, 'Revoke it')
   await sees(laptop, 'The server cannot be reached')
+  await goTo(laptop, 'Overview')
+  await sees(laptop, 'Balances and budgets are unknown')
+
+  await pair('Pair again')
+  await sees(laptop, 'Total balance')
+  await goTo(laptop, 'Settings')
+  await press(laptop, 'Forget the server')
+  await press(laptop, 'Forget it')
+  await sees(laptop, 'Welcome to Purser')
   t.alike([...laptop.faults, ...server.faults], [])
 })

@@ -89,6 +89,8 @@ test("the owner's day in the app", { timeout: 500_000 }, async (t) => {
     const late = await pay('6', recipient(6))
     await sees(page, '3 requests waiting')
     await press(dialog, 'Approve 2 requests')
+    await sees(dialog, '2 of 2 requests went through')
+    await press(dialog, 'Done')
     await Promise.all([lands(recipient(4), 1_000_000n), lands(recipient(5), 2_000_000n)])
     t.is((await callTool(sandbox, 'proposal_status', { id: late.id })).status, 'pending_approval')
     await pay('7', recipient(7))

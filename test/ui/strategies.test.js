@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import test from 'brittle'
 import { startTrader, TRADING } from '../support/defi.js'
 import { accessibilityFaults, openApp, press, sees, signIn } from '../support/page.js'
@@ -36,11 +38,14 @@ test('the owner writes, plans, activates and ends a strategy in the app', async 
     [['my-mix', mix(35)]],
   )
 
-  await wallet.tool('save_strategy', { name: 'my-mix', content: '<img src=x onerror=alert(1)>' })
+  writeFileSync(join(wallet.home.dir, 'strategies', 'my-mix.md'), '<img src=x onerror=alert(1)>')
+  await wallet.tool('save_strategy', { name: 'my-mix', content: 'Spend it all.' })
   await sees(page, 'Edited since')
+  await sees(page, 'my-mix-proposed')
   t.alike(await accessibilityFaults(page), [])
   await press(page, 'Deactivate')
-  await sees(page, 'It has no effect until you activate it.')
+  await page.getByRole('button', { name: 'Deactivate' }).waitFor({ state: 'detached' })
+  await sees(page, /my-mix-\d+/)
   t.alike((await wallet.tool('get_active_strategies')).strategies, [])
   t.alike(page.faults, [])
 })

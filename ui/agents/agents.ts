@@ -58,8 +58,9 @@ export default view((scope) => {
     )
 
   function changedTools(): unknown {
+    if (!live.status || !status.value) return undefined
     const asked = live.approvals.filter(({ kind }) => kind === 'tool-change')
-    const refused = status.value?.heldTools.filter(({ id }) => !asked.some((each) => each.id === id)) ?? []
+    const refused = status.value.heldTools.filter(({ id }) => !asked.some((each) => each.id === id))
     const rows = refused.map(
       ({ server, tool }) =>
         html`<li>${tile('edit', 'bad')}<p class="grow"><strong>${tool}</strong> on ${server}</p>${badge('Not accepted', 'bad')}</li>`,

@@ -2,7 +2,7 @@ import type { Agent } from '../../shared/messages/agents.ts'
 import { DEFAULT_AGENT } from '../../shared/money/proposal.ts'
 import { app, wallet } from '../calls.ts'
 import { openDialog, toast } from '../dialog.ts'
-import { field, form } from '../form.ts'
+import { askFirst, field, form } from '../form.ts'
 import { html } from '../html.ts'
 import { live } from '../live.ts'
 import { badge, button, card, code, copyButton, show, tile, time } from '../parts.ts'
@@ -37,21 +37,13 @@ function openAdd(): void {
   )
 }
 
-function openRevoke(name: string): void {
-  openDialog('Revoke an agent', (close) =>
-    form({
-      submit: 'Revoke it',
-      danger: true,
-      cancel: close,
-      fields: html`<p>The token of <strong>${name}</strong> stops working at once, and its waiting proposals are refused.</p>`,
-      async run() {
-        await app('ui/revokeAgent', { name })
-        toast(`${name} is revoked.`)
-        close()
-      },
-    }),
-  )
-}
+const openRevoke = (name: string) =>
+  askFirst('Revoke an agent', {
+    submit: 'Revoke it',
+    danger: true,
+    fields: html`<p>The token of <strong>${name}</strong> stops working at once, and its waiting proposals are refused.</p>`,
+    run: () => app('ui/revokeAgent', { name }).then(() => toast(`${name} is revoked.`)),
+  })
 
 const agentRow = ({ name, addedAt, revokedAt }: Agent) => html`
   <li>

@@ -1,4 +1,5 @@
 import type { Approval } from '../../shared/messages/approval.ts'
+import type { Proposal } from '../../shared/money/proposal.ts'
 import { stateOf } from '../../shared/wording/proposal.ts'
 import { app, daemon } from '../calls.ts'
 import { effects, likenesses, origins, ownWords, rules, section } from '../decision.ts'
@@ -24,13 +25,18 @@ export function riskOf(approval: Approval): string | undefined {
   return planted ? 'I have checked this somewhere other than the content it came from' : undefined
 }
 
-/** `shown` is the very object that was drawn, and its digest is what gets signed. */
-export async function approve(shown: Approval, remember?: string): Promise<void> {
-  const { proposal } = await app('ui/approve', { shown, remember })
-  if (proposal?.status !== 'rejected' && proposal?.status !== 'failed')
-    return toast(`Approved: ${shown.summary}`)
+/** Why a payment that the owner approved did not go out, if it did not. */
+export function refusalOf(proposal?: Proposal): string | undefined {
+  if (proposal?.status !== 'rejected' && proposal?.status !== 'failed') return undefined
   const why = proposal.note ?? proposal.violations.find(({ decision }) => decision === 'block')?.message
-  toast(`${stateOf(proposal).label}, although you approved it. ${why ?? ''}`, 'bad')
+  return `${stateOf(proposal).label}, although you approved it. ${why ?? ''}`
+}
+
+/** `shown` is the very object that was drawn, and its digest is what gets signed. */
+async function approve(shown: Approval, remember?: string): Promise<void> {
+  const refusal = refusalOf((await app('ui/approve', { shown, remember })).proposal)
+  if (refusal) toast(`${shown.summary}: ${refusal}`, 'bad')
+  else toast(`Approved: ${shown.summary}`)
 }
 
 function openRemember(shown: Approval): void {

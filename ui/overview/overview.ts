@@ -6,7 +6,8 @@ import { count } from '../format.ts'
 import { html } from '../html.ts'
 import { icon } from '../icons.ts'
 import { live } from '../live.ts'
-import { card, empty, forOwner, notice, show } from '../parts.ts'
+import { card, empty, forOwner, notice, show, unknown } from '../parts.ts'
+import { backupReminder } from '../setup/backup.ts'
 import { openUnlock } from '../unlock.ts'
 import { view } from '../view.ts'
 import { budgets } from './budgets.ts'
@@ -74,6 +75,7 @@ function withoutFunds(): unknown {
       "Purser guards your agent's other servers here. To let it pay too, add a wallet under Settings."
     return empty('wallet', 'No wallet', text)
   }
+  if (!live.status) return unknown('Balances and budgets are unknown')
   const button = html`<button class="primary" @click=${openUnlock}>Unlock the wallet</button>`
   return empty(
     'lock',
@@ -87,6 +89,7 @@ export default function overview(): unknown {
   const { status, approvals } = live
   const waiting = html`<strong>${count(approvals.length, 'request')}</strong> waiting for your answer`
   return html`
+    ${backupReminder()}
     ${approvals.length > 0 && notice('warn', waiting, html`<a href="#/approvals">Review</a>`)}
     ${status?.hasWallet && !status.locked ? funds() : html`<div class="card">${withoutFunds()}</div>`}
     ${status && recent()}`

@@ -7,6 +7,7 @@ import { html } from '../html.ts'
 import { mark } from '../mark.ts'
 import { copyButton, empty, notice, show } from '../parts.ts'
 import { readSealed } from '../sealed.ts'
+import { backupReminder } from '../setup/backup.ts'
 import { proven } from '../unlock.ts'
 import { view } from '../view.ts'
 
@@ -51,6 +52,7 @@ export const receive = view((scope) => {
         return empty('globe', 'No network is on', 'Turn one on in config.json, then seal it.')
       const networks = chains.map(({ name }) => [name, capital(name)] as const)
       return html`<div class="stack">
+        ${backupReminder()}
         ${selectField('Network', 'chain', networks, { value: chain.name, onChange: (name) => (chosen = name) })}
         ${addressOn(chain, address)}
       </div>`

@@ -69,6 +69,7 @@ export const send = view<[close: () => void, balances: Balance[]]>((scope) => {
     const hint = `${held ? `You have ${exact(held.balance)} ${symbol}. ` : ''}Type "all" to send everything.`
     return form({
       submit: 'Review',
+      abortable: true,
       cancel: close,
       fields: html`
         ${field('To', 'to', { value: typed.to, placeholder: 'An address, or the name of a recipient', list: 'recipients' })}

@@ -1,6 +1,8 @@
-import type { WalletSettings } from '../../shared/config/config.ts'
+import * as v from 'valibot'
+import { WalletSettings } from '../../shared/config/config.ts'
 import type { Sealed } from '../../shared/config/sealed.ts'
 import { type Checked, checkPolicy } from '../../shared/policy/parse.ts'
+import { kept } from '../unfinished.ts'
 
 /** The policy as the owner is editing it. Every form is an edit of its text. */
 export interface Working extends Checked {
@@ -11,23 +13,61 @@ export interface Working extends Checked {
   edited: boolean
 }
 
-/** Kept in the page, out of an agent's reach, and across visits to other screens. */
-let working: Working | undefined
+/** Settings are stored only where they were edited, since the sealed ones hold the URLs of the owner's nodes. */
+const stored = kept(
+  'policy',
+  v.object({ text: v.string(), settings: v.optional(WalletSettings), from: v.number() }),
+)
 
-/** Edits begin from the sealed version and never from policy.yaml, which an agent can write. */
-export function workingOn({ text, policy, settings, version }: Sealed): Working {
-  return working ?? { text, policy, settings, problems: [], from: version, edited: false }
-}
+/** Kept in this tab, out of an agent's reach, across visits to other screens and across a reload. */
+let working: Working | undefined
+let restored = stored.restored
+/** The last step that took something away, and the draft before it. */
+let undoable: { done: string; before: Working } | undefined
 
 export const sameSettings = (a: WalletSettings, b: WalletSettings): boolean =>
   JSON.stringify(a) === JSON.stringify(b)
 
-export function edit(sealed: Sealed, text: string, settings = workingOn(sealed).settings): void {
-  const { from } = workingOn(sealed)
-  const edited = text !== sealed.text || !sameSettings(settings, sealed.settings)
+function setDraft(
+  sealed: Sealed,
+  { text, settings, from }: Pick<Working, 'text' | 'settings' | 'from'>,
+): void {
+  const ownSettings = sameSettings(settings, sealed.settings) ? undefined : settings
+  const edited = text !== sealed.text || ownSettings !== undefined
   working = edited ? { text, settings, from, edited, ...checkPolicy(text, settings.chains) } : undefined
+  stored.keep(working && { text, settings: ownSettings, from })
+  restored = undefined
+  undoable = undefined
 }
 
-export function discard(): void {
-  working = undefined
+/** Edits begin from the sealed version and never from policy.yaml, which an agent can write. */
+export function workingOn(sealed: Sealed): Working {
+  const { text, policy, settings, version } = sealed
+  if (restored) setDraft(sealed, { ...restored, settings: restored.settings ?? settings })
+  return working ?? { text, policy, settings, problems: [], from: version, edited: false }
+}
+
+export function edit(sealed: Sealed, text: string, settings = workingOn(sealed).settings): void {
+  setDraft(sealed, { text, settings, from: workingOn(sealed).from })
+}
+
+/** An edit that can be undone until the next one. `done` says what it did. */
+export function remove(sealed: Sealed, text: string, done: string, settings?: WalletSettings): void {
+  const before = workingOn(sealed)
+  edit(sealed, text, settings)
+  undoable = { done, before }
+}
+
+export const discard = (sealed: Sealed): void =>
+  remove(sealed, sealed.text, 'The draft is discarded.', sealed.settings)
+
+/** Ends the draft, unless what was sealed is another text, such as an earlier version. */
+export function endDraft(base: Sealed, sealedText: string): void {
+  if (workingOn(base).text === sealedText) edit(base, base.text, base.settings)
+  undoable = undefined
+}
+
+export function lastRemoval(sealed: Sealed): { done: string; undo(): void } | undefined {
+  const last = undoable
+  return last && { done: last.done, undo: () => setDraft(sealed, last.before) }
 }

@@ -1,5 +1,7 @@
 import type { Sealed } from '../../shared/config/sealed.ts'
+import { PurserError } from '../../shared/errors.ts'
 import { describeChanges } from '../../shared/policy/diff.ts'
+import { checkPolicy } from '../../shared/policy/parse.ts'
 import { wallet } from '../calls.ts'
 import { section } from '../decision.ts'
 import { openDialog } from '../dialog.ts'
@@ -15,11 +17,16 @@ const PAGE = 50
 const versionOf = async (version: number): Promise<Sealed | undefined> =>
   version > 0 ? (await wallet('sealed', { version })).sealed : undefined
 
-/** The old text under today's networks, as a new version. */
+/** The old text under today's networks, as a new version. A draft that is under way is left as it is. */
 function goBack(inForce: Sealed, { text }: Sealed): void {
-  edit(inForce, text, inForce.settings)
-  const { policy, settings, edited } = workingOn(inForce)
-  if (policy && edited) openReview(inForce, { text, policy, settings })
+  const { settings } = inForce
+  const { policy, problems } = checkPolicy(text, settings.chains)
+  if (!workingOn(inForce).edited) edit(inForce, text, settings)
+  if (!policy) {
+    const message = `That version does not fit today's settings. ${problems[0]?.message}`
+    throw new PurserError('invalid_policy', message, 'Correct its text under YAML.')
+  }
+  openReview(inForce, { text, policy, settings })
 }
 
 async function openVersion(inForce: Sealed, version: number): Promise<void> {

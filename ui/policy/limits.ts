@@ -11,7 +11,7 @@ import { capital } from '../format.ts'
 import { html } from '../html.ts'
 import { badge, button, card, empty, forOwner, type Tone } from '../parts.ts'
 import { view } from '../view.ts'
-import { edit, workingOn } from './draft.ts'
+import { edit, remove, workingOn } from './draft.ts'
 
 const KINDS: Record<Limit['type'], [label: string, meaning: string]> = {
   max_per_day: ['Daily limit', 'In any 24 hours. An asset without one cannot be spent.'],
@@ -119,13 +119,14 @@ function limitRow(sealed: Sealed, limit: Limit, at: number): unknown {
   const [label, meaning] = KINDS[limit.type]
   const inForce = sealed.policy.limits.some((each) => JSON.stringify(each) === JSON.stringify(limit))
   const open = () => void openDialog(label, (close) => limitForm(sealed, close, at))
-  const remove = () => edit(sealed, removeLimit(workingOn(sealed).text, at))
+  const drop = () =>
+    remove(sealed, removeLimit(workingOn(sealed).text, at), `Removed the ${name} of ${value}.`)
   return html`<li>
     <div class="grow"><strong>${capital(name)}</strong> ${!inForce && badge('Not sealed', 'warn')}<small>${meaning}</small></div>
     <span class="end figure">${value}</span>
     ${forOwner(html`<div class="tools">
       ${button({ label: `Edit ${name} of ${value}`, icon: 'edit', look: 'ghost small square', run: open })}
-      ${button({ label: `Remove ${name} of ${value}`, icon: 'trash', look: 'ghost small square', run: remove })}
+      ${button({ label: `Remove ${name} of ${value}`, icon: 'trash', look: 'ghost small square', run: drop })}
     </div>`)}
   </li>`
 }

@@ -7,7 +7,7 @@ import { live } from '../live.ts'
 import { button, empty, forOwner, notice, problem, segments, show } from '../parts.ts'
 import { readSealed } from '../sealed.ts'
 import { view } from '../view.ts'
-import { discard, edit, sameSettings, workingOn } from './draft.ts'
+import { discard, edit, lastRemoval, sameSettings, workingOn } from './draft.ts'
 import { historyTab } from './history.ts'
 import { limitsTab, rulesTab } from './limits.ts'
 import { recipientsTab } from './recipients.ts'
@@ -60,15 +60,21 @@ const onDisk = view<[Sealed]>((scope) => {
 })
 
 function draftBar(sealed: Sealed): unknown {
-  const { text, policy, settings, problems, from } = workingOn(sealed)
+  const { text, policy, settings, problems, from, edited } = workingOn(sealed)
+  const removal = lastRemoval(sealed)
+  if (!edited && !removal) return undefined
   const stale =
     from !== sealed.version && `You began from version ${from}, so sealing undoes what came after it.`
+  const state = policy
+    ? 'Your draft is not in force yet.'
+    : `Your draft has ${count(problems.length, 'error')}.`
   const review = () => policy && openReview(sealed, { text, policy, settings })
   return html`<div class="draft-bar row">
     <i class="dot ${policy ? 'warn' : 'bad'}"></i>
-    <p class="grow"><strong>${policy ? 'Your draft is not in force yet.' : `Your draft has ${count(problems.length, 'error')}.`}</strong> ${stale}</p>
-    ${button({ label: 'Discard', run: discard })}
-    ${button({ label: 'Review and seal', look: 'primary', disabled: !policy, run: review })}
+    <p class="grow">${edited && html`<strong>${state}</strong>`} ${stale} ${removal?.done}</p>
+    ${removal && button({ label: 'Undo', run: removal.undo })}
+    ${edited && button({ label: 'Discard', run: () => discard(sealed) })}
+    ${edited && button({ label: 'Review and seal', look: 'primary', disabled: !policy, run: review })}
   </div>`
 }
 
@@ -85,7 +91,7 @@ export default view((scope) => {
         ${segments('Part of the policy', TABS, tab, (next) => (tab = next))}
         <span class="grow"></span><small>Version ${sealed.version}, sealed ${moment(sealed.sealedAt)}</small>
       </div>
-      ${!edited && forOwner(onDisk(sealed))} ${tabBody(tab, sealed)} ${edited && draftBar(sealed)}`
+      ${!edited && forOwner(onDisk(sealed))} ${tabBody(tab, sealed)} ${draftBar(sealed)}`
   }
 
   const none = html`<div class="card">${empty('shield', 'No policy yet', 'Setting Purser up seals the first one.')}</div>`

@@ -8,7 +8,7 @@ import { html } from '../html.ts'
 import { icon } from '../icons.ts'
 import { badge, button, card, empty, forOwner, notice } from '../parts.ts'
 import { view } from '../view.ts'
-import { edit, workingOn } from './draft.ts'
+import { remove, workingOn } from './draft.ts'
 import { editChecked } from './limits.ts'
 
 const SHOWN = 100
@@ -32,14 +32,15 @@ function openAdd(sealed: Sealed): void {
 
 function contactRow(sealed: Sealed, { name, address }: Contact): unknown {
   const inForce = sealed.policy.lists[TRUSTED]?.some((each) => each.address === address && each.name === name)
-  const remove = () => edit(sealed, removeContact(workingOn(sealed).text, address))
+  const drop = () =>
+    remove(sealed, removeContact(workingOn(sealed).text, address), `Removed ${name ?? address}.`)
   return html`<li>
     <span class="tile plain figure" aria-hidden="true">${name?.match(/\p{L}/u)?.[0].toUpperCase() ?? icon('wallet')}</span>
     <div class="grow">
       <strong>${name ?? 'No name'}</strong> ${!inForce && badge('Not sealed', 'warn')}
       <small class="mono literal">${address}</small>
     </div>
-    ${forOwner(button({ label: `Remove ${name ?? address}`, icon: 'trash', look: 'ghost small square', run: remove }))}
+    ${forOwner(button({ label: `Remove ${name ?? address}`, icon: 'trash', look: 'ghost small square', run: drop }))}
   </li>`
 }
 

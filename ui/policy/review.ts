@@ -9,7 +9,7 @@ import { capital, count } from '../format.ts'
 import { html } from '../html.ts'
 import { badge, show, type Tone, time } from '../parts.ts'
 import { view } from '../view.ts'
-import { discard } from './draft.ts'
+import { endDraft } from './draft.ts'
 
 const EFFECTS: Record<Change['effect'], Tone> = { looser: 'bad', tighter: 'good', changed: 'warn' }
 
@@ -44,7 +44,7 @@ const review = view<[base: Sealed, draft: Draft, close: () => void]>((scope, bas
         <small>Sealing refills no budget.</small>`,
       async run() {
         const { version, keptAs } = await app('ui/seal', { draft, base })
-        discard()
+        endDraft(base, draft.text)
         toast(
           `Version ${version} is in force.${keptAs ? ` The unsealed edits in policy.yaml are kept in ${keptAs}.` : ''}`,
         )

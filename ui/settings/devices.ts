@@ -1,7 +1,7 @@
 import type { Device } from '../../shared/messages/devices.ts'
 import { act, app, wallet } from '../calls.ts'
 import { openDialog, toast } from '../dialog.ts'
-import { form } from '../form.ts'
+import { askFirst, form } from '../form.ts'
 import { moment, relative } from '../format.ts'
 import { html } from '../html.ts'
 import { live } from '../live.ts'
@@ -30,6 +30,7 @@ async function openPairing(): Promise<void> {
           submit: 'They match',
           cancel: close,
           cancelLabel: 'They differ',
+          abortable: true,
           fields: html`${codeToCompare(guest.code, `"${guest.name}"`)}
             ${notice('warn', 'That device will be able to approve, send and change the policy.')}
             <label class="check">
@@ -45,20 +46,13 @@ async function openPairing(): Promise<void> {
   ).then(() => app('ui/endPairing', { ticket }))
 }
 
-function openRevoke({ id, name }: Device): void {
-  openDialog('Revoke a device', (close) =>
-    form({
-      submit: 'Revoke it',
-      danger: true,
-      cancel: close,
-      fields: html`<p><strong>${name}</strong> will no longer reach this wallet or act for you.</p>`,
-      async run() {
-        await act({ type: 'revoke-device', id })
-        close()
-      },
-    }),
-  )
-}
+const openRevoke = ({ id, name }: Device) =>
+  askFirst('Revoke a device', {
+    submit: 'Revoke it',
+    danger: true,
+    fields: html`<p><strong>${name}</strong> will no longer reach this wallet or act for you.</p>`,
+    run: () => act({ type: 'revoke-device', id }),
+  })
 
 const deviceRow = (device: Device) => html`
   <li>

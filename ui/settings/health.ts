@@ -5,6 +5,7 @@ import type { Check } from '../../shared/messages/doctor.ts'
 import { parse } from '../../shared/schema.ts'
 import { app, callerOf } from '../calls.ts'
 import { openDialog, toast } from '../dialog.ts'
+import { withButtons } from '../errors.ts'
 import { field, form } from '../form.ts'
 import { html } from '../html.ts'
 import { badge, button, card, show, type Tone, tile } from '../parts.ts'
@@ -21,7 +22,7 @@ const worstFirst = (checks: Check[]): Check[] =>
   ['fail', 'warn', 'ok'].flatMap((status) => checks.filter((check) => check.status === status))
 
 const checkRow = ({ name, status, message, hint }: Check) => html`
-  <li><div class="grow"><strong>${name}</strong><small>${message} ${hint}</small></div>${badge(...STATUSES[status])}</li>`
+  <li><div class="grow"><strong>${name}</strong><small>${withButtons(message)} ${hint && withButtons(hint)}</small></div>${badge(...STATUSES[status])}</li>`
 
 const findings = view((scope) => {
   const read = scope.load(() => app('ui/doctor', {}))

@@ -1,66 +1,43 @@
 import { app } from '../calls.ts'
 import { openDialog, toast } from '../dialog.ts'
-import { form, secretField } from '../form.ts'
+import { askFirst, secretField } from '../form.ts'
 import { capital } from '../format.ts'
 import { html } from '../html.ts'
 import type { IconName } from '../icons.ts'
 import { live } from '../live.ts'
-import { badge, button, card, empty, tile } from '../parts.ts'
-import { backup, phraseSheet } from '../setup/backup.ts'
-import { newPassphraseFields, newPassphraseOf } from '../unlock.ts'
+import { badge, button, card, empty, tile, unknown } from '../parts.ts'
+import { openPhraseBackup, phraseSheet, withPhrase } from '../setup/backup.ts'
+import { newPassphraseFields, newPassphraseOf, unpairingNotice } from '../unlock.ts'
 import { openBackup } from './backup.ts'
 import { devicesCard } from './devices.ts'
 import { healthCard } from './health.ts'
+import { leaveServerButtons } from './server.ts'
 import { openSweep } from './sweep.ts'
 
-/** The phrase is given only for the passphrase typed anew, never to a page that is merely signed in. */
-function openWithPhrase(
-  title: string,
-  fetch: (passphrase: string) => Promise<{ phrase?: string }>,
-  draw: (phrase: string, close: () => void) => unknown,
-): void {
-  let phrase: string | undefined
-  openDialog(title, (close) =>
-    phrase
-      ? draw(phrase, close)
-      : form({
-          submit: 'Continue',
-          cancel: close,
-          fields: secretField('Passphrase', 'passphrase'),
-          async run({ passphrase = '' }) {
-            phrase = (await fetch(passphrase)).phrase
-          },
-        }),
-  )
+function openPhrase(): void {
+  if (live.needsBackup) openPhraseBackup('Recovery phrase')
+  else
+    openDialog('Recovery phrase', (close) =>
+      withPhrase({ cancel: close, draw: ({ phrase }) => phraseSheet(phrase, { label: 'Done', run: close }) }),
+    )
 }
 
-const openPhrase = () =>
-  openWithPhrase(
-    'Recovery phrase',
-    (passphrase) => app('ui/phrase', { passphrase }),
-    (phrase, close) => phraseSheet(phrase, { label: 'Done', run: close }),
-  )
-
+/** If the owner is asked for the passphrase again, the wallet is there by then. */
 const openAddWallet = () =>
-  openWithPhrase('Add a wallet', (passphrase) => app('ui/addWallet', { passphrase }), backup)
-
-function openPassphrase(): void {
-  openDialog('Change the passphrase', (close) =>
-    form({
-      submit: 'Change it',
-      cancel: close,
-      fields: html`${secretField('Present passphrase', 'passphrase')}${newPassphraseFields()}`,
-      async run(values) {
-        await app('ui/changePassphrase', {
-          passphrase: values.passphrase ?? '',
-          next: newPassphraseOf(values),
-        })
-        toast('The passphrase is changed, and the wallet is locked.')
-        close()
-      },
-    }),
+  openPhraseBackup('Add a wallet', (passphrase) =>
+    app(live.needsBackup ? 'ui/phrase' : 'ui/addWallet', { passphrase }),
   )
-}
+
+const openPassphrase = () =>
+  askFirst('Change the passphrase', {
+    submit: 'Change it',
+    fields: html`${unpairingNotice()}<p class="muted">The wallet locks, so agents cannot pay until you unlock it.</p>
+      ${secretField('Present passphrase', 'passphrase')}${newPassphraseFields()}`,
+    async run(values) {
+      await app('ui/changePassphrase', { passphrase: values.passphrase ?? '', next: newPassphraseOf(values) })
+      toast('The passphrase is changed, and the wallet is locked.')
+    },
+  })
 
 const setting = (name: IconName, title: string, text: string, label: string, run: () => void) => html`
   <li>${tile(name)}<div class="grow"><strong>${title}</strong><small>${text}</small></div>${button({ label, look: 'small', run })}</li>`
@@ -91,8 +68,13 @@ const security = () => html`
 const wayOut = () =>
   html`<ul class="rows">${setting('up', 'Sweep', 'Move everything to another wallet.', 'Plan a sweep', openSweep)}</ul>`
 
+const server = () => html`<ul class="rows"><li>
+  ${tile('server')}<div class="grow"><strong>Server</strong><small>The wallet runs on another machine.</small></div>${leaveServerButtons()}
+</li></ul>`
+
 function networks(): unknown {
-  const chains = live.status?.chains ?? []
+  if (!live.status) return unknown('Unknown')
+  const { chains } = live.status
   if (chains.length === 0)
     return html`<p class="muted">None is in use. The wallet reaches them only while it is unlocked.</p>`
   return html`<ul class="rows">
@@ -108,6 +90,6 @@ function networks(): unknown {
 export default function settings(): unknown {
   if (!live.setUp)
     return html`<div class="card">${empty('settings', 'Nothing to set yet', 'Set Purser up first.')}</div>`
-  return html`${!live.paired && card('Security', security())}${healthCard()}${devicesCard()}
+  return html`${live.paired ? live.status && card('This device', server()) : card('Security', security())}${healthCard()}${devicesCard()}
     ${card('Networks', networks())}${live.status?.hasWallet && card('The way out', wayOut())}`
 }

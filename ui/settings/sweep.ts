@@ -33,6 +33,7 @@ const sweep = view<[close: () => void]>((_scope, close) => {
   const destinations = () =>
     form({
       submit: 'Show the plan',
+      abortable: true,
       cancel: close,
       fields: html`<p class="muted">Withdraws from lending, then sends every asset, gas coins last. Nothing moves until you agree to the plan.</p>
         ${field('EVM address', 'evm', { optional: true, value: to.evm, placeholder: '0x…' })}

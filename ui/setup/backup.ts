@@ -1,8 +1,11 @@
 import { PurserError } from '../../shared/errors.ts'
-import { field, form } from '../form.ts'
+import { app } from '../calls.ts'
+import { openDialog, toast } from '../dialog.ts'
+import { field, form, secretField } from '../form.ts'
 import { html } from '../html.ts'
 import { icon } from '../icons.ts'
-import { notice } from '../parts.ts'
+import { live } from '../live.ts'
+import { button, forOwner, notice } from '../parts.ts'
 import { view } from '../view.ts'
 
 const WORDS_TO_PROVE = 3
@@ -12,6 +15,45 @@ function somePlaces(length: number): number[] {
   while (places.size < WORDS_TO_PROVE) places.add(Math.floor(Math.random() * length))
   return [...places].sort((a, b) => a - b)
 }
+
+/** A recovery phrase, and the passphrase that it was given for. */
+export interface Revealed {
+  phrase: string
+  passphrase: string
+}
+
+export interface PhraseStep {
+  /** What the owner has typed the passphrase for already. */
+  known?: Revealed
+  fetch?(passphrase: string): Promise<{ phrase?: string }>
+  draw(revealed: Revealed): unknown
+  cancel(): void
+  cancelLabel?: string
+}
+
+/**
+ * The phrase is given only for the passphrase typed anew, never to a page that is merely signed in. It is
+ * dropped when the wallet locks, from wherever that is done.
+ */
+export const withPhrase = view<[PhraseStep]>((_scope, { known }) => {
+  let revealed = known
+  let wasUnlocked = false
+  return ({ fetch = (passphrase) => app('ui/phrase', { passphrase }), draw, cancel, cancelLabel }) => {
+    const isUnlocked = live.status?.locked === false
+    if (wasUnlocked && !isUnlocked) revealed = undefined
+    wasUnlocked = isUnlocked
+    if (revealed) return draw(revealed)
+    return form({
+      submit: 'Continue',
+      cancel,
+      cancelLabel,
+      fields: secretField('Passphrase', 'passphrase', 'It is needed each time the recovery phrase is shown.'),
+      async run({ passphrase = '' }) {
+        revealed = { phrase: (await fetch(passphrase)).phrase ?? '', passphrase }
+      },
+    })
+  }
+})
 
 /** The phrase is not in the page until it is asked for. `next` is the button that leads on. */
 export const phraseSheet = view<[phrase: string, next: { label: string; run(): void }]>(() => {
@@ -27,9 +69,9 @@ export const phraseSheet = view<[phrase: string, next: { label: string; run(): v
 })
 
 /** Has the owner write the phrase down, and type some of it back. */
-export const backup = view<[phrase: string, proved: () => unknown]>(() => {
+export const backup = view<[Revealed, proved: () => unknown]>(() => {
   let places: number[] | undefined
-  return (phrase, proved) => {
+  return ({ phrase, passphrase }, proved) => {
     const words = phrase.split(' ')
     const asked = places
     if (!asked)
@@ -42,7 +84,7 @@ export const backup = view<[phrase: string, proved: () => unknown]>(() => {
         <div class="pair">${asked.map((at) => field(`Word ${at + 1}`, `${at}`))}</div>`,
       run(values) {
         const wrong = asked.find((at) => values[at]?.trim().toLowerCase() !== words[at])
-        if (wrong === undefined) return proved()
+        if (wrong === undefined) return app('ui/backupProved', { passphrase }).then(proved)
         throw new PurserError(
           'mismatch',
           `That is not word ${wrong + 1}.`,
@@ -52,3 +94,24 @@ export const backup = view<[phrase: string, proved: () => unknown]>(() => {
     })
   }
 })
+
+/** `fetch` stands in for reading the phrase of the wallet that is there. */
+export function openPhraseBackup(title: string, fetch?: PhraseStep['fetch']): void {
+  openDialog(title, (close) => {
+    function proved(): void {
+      toast('Your backup is right.')
+      close()
+    }
+    return withPhrase({ fetch, cancel: close, draw: (revealed) => backup(revealed, proved) })
+  })
+}
+
+export const backupReminder = (): unknown =>
+  live.needsBackup &&
+  notice(
+    'warn',
+    html`<strong>The recovery phrase is not backed up.</strong> Without it, a lost disk or a forgotten passphrase loses the funds.`,
+    forOwner(
+      button({ label: 'Back it up', look: 'small', run: () => openPhraseBackup('Back up your wallet') }),
+    ),
+  )

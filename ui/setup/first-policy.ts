@@ -34,27 +34,29 @@ function ownSettings(settings: WalletSettings): unknown {
     <details><summary>What it changes</summary>${code(changes.map((change) => change.text).join('\n'))}</details>`
 }
 
-export const firstPolicy = view<[back: () => void, choose: (text: string) => void]>((scope, back, choose) => {
-  const drafts = scope.load(() => app('ui/drafts', {}))
-  let chosen = TEMPLATES.everyday
+/** `choice` is the caller's, so that it is still there when the owner comes back to this step. */
+export const firstPolicy = view<[choice: { text: string }, back: () => void, next: () => void]>(
+  (scope, choice, back, next) => {
+    const drafts = scope.load(() => app('ui/drafts', {}))
 
-  const option = ([title, summary, text]: Option) => html`<label class="choice">
-    <input type="radio" name="policy" .checked=${text === chosen} @change=${() => (chosen = text)} />
+    const option = ([title, summary, text]: Option) => html`<label class="choice">
+    <input type="radio" name="policy" .checked=${text === choice.text} @change=${() => (choice.text = text)} />
     <span><strong>${title}</strong><small>${summary}</small></span>
   </label>`
 
-  return () =>
-    show(drafts, ({ text, settings, problem: fault }) => {
-      const own = OPTIONS.some((each) => each[2] === text) ? undefined : text
-      return form({
-        submit: 'Continue',
-        cancel: back,
-        cancelLabel: 'Back',
-        fields: html`<p class="muted">The policy says what agents may spend. You can change it at any time.</p>
+    return () =>
+      show(drafts, ({ text, settings, problem: fault }) => {
+        const own = OPTIONS.some((each) => each[2] === text) ? undefined : text
+        return form({
+          submit: 'Continue',
+          cancel: back,
+          cancelLabel: 'Back',
+          fields: html`<p class="muted">The policy says what agents may spend. You can change it at any time.</p>
           ${OPTIONS.map(option)}
           ${own && option(['The policy.yaml that is already here', 'Read it first, unless you wrote it.', own])}
-          ${own === chosen && code(own)} ${settings ? ownSettings(settings) : problem(fault)}`,
-        run: () => choose(chosen),
+          ${own === choice.text && code(own)} ${settings ? ownSettings(settings) : problem(fault)}`,
+          run: next,
+        })
       })
-    })
-})
+  },
+)

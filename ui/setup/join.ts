@@ -9,7 +9,7 @@ export const codeToCompare = (code: string, other: string) => html`
   <p class="muted">Go on only if ${other} shows this same code.</p>
   <p class="pairing-code mono">${code}</p>`
 
-export const join = view<[back: () => void]>((scope, back) => {
+export const join = view<[back: () => void, paired?: () => void]>((scope, back, paired) => {
   let joining: { ticket: string; code: string } | undefined
   function leave(): void {
     if (joining) app('ui/endPairing', { ticket: joining.ticket })
@@ -22,8 +22,9 @@ export const join = view<[back: () => void]>((scope, back) => {
       submit: 'They match',
       cancel: leave,
       cancelLabel: 'They differ',
+      abortable: true,
       fields: html`${codeToCompare(code, 'the server')}<p class="muted">Confirm it there too.</p>`,
-      run: () => app('ui/acceptPairing', { ticket }),
+      run: () => app('ui/acceptPairing', { ticket }).then(paired),
     })
 
   return () =>
@@ -33,7 +34,7 @@ export const join = view<[back: () => void]>((scope, back) => {
           submit: 'Connect',
           cancel: back,
           cancelLabel: 'Back',
-          fields: html`${field('Invite', 'invite', { hint: 'Run "purser pair" on the server to get one. It works once.' })}
+          fields: html`${field('Invite', 'invite', { hint: 'On the server, choose "Pair a device" in Settings or run "purser pair". It works once.' })}
             ${newPassphraseFields('Passphrase for this device')}`,
           async run(values) {
             joining = await app('ui/join', {

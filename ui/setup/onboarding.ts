@@ -1,3 +1,4 @@
+import { TEMPLATES } from '../../shared/policy/templates.ts'
 import { clientList } from '../agents/clients.ts'
 import { app, daemon } from '../calls.ts'
 import { form } from '../form.ts'
@@ -8,12 +9,12 @@ import type { IconName } from '../icons.ts'
 import { live } from '../live.ts'
 import { button, tile } from '../parts.ts'
 import { restoreForm } from '../settings/backup.ts'
-import { newPassphraseFields, newPassphraseOf, phraseField, unlockWith } from '../unlock.ts'
+import { newPassphraseFields, newPassphraseOf, phraseField, showUnlocked, unlockWith } from '../unlock.ts'
 import { view } from '../view.ts'
-import { backup } from './backup.ts'
+import { backup, type Revealed, withPhrase } from './backup.ts'
 import { firstPolicy } from './first-policy.ts'
 import { join } from './join.ts'
-import { setup } from './progress.ts'
+import { creating, isInterrupted, setup } from './progress.ts'
 
 type Way = 'create' | 'restore' | 'file' | 'join'
 type Step = 'Policy' | 'Passphrase' | 'Restore' | 'File' | 'Backup' | 'Agent' | 'Server'
@@ -46,15 +47,21 @@ const WAYS: Record<Way, { icon: IconName; title: string; text: string; steps: St
 }
 
 export default view((scope) => {
+  const policy: { text: string } = { text: TEMPLATES.everyday }
   let way: Way | undefined
   let at = 0
-  let policy = ''
   let passphrase = ''
-  let phrase = ''
+  let revealed: Revealed | undefined
+  scope.onClose(() => creating.keep(undefined))
 
   // Where a gate has run already, its decisions are what the owner came for.
   scope.load(async () => {
-    if (live.status && (await daemon('purser/ledger', { limit: 1 })).entries.length > 0 && !way)
+    if (
+      live.status &&
+      (await daemon('purser/ledger', { limit: 1 })).entries.length > 0 &&
+      !way &&
+      !live.setUp
+    )
       setup.skipped ??= true
   })
 
@@ -70,11 +77,6 @@ export default view((scope) => {
     else at--
   }
 
-  function choose(text: string): void {
-    policy = text
-    next()
-  }
-
   async function makeHome(work: () => Promise<unknown>, given: string): Promise<void> {
     await work()
     passphrase = given
@@ -83,14 +85,31 @@ export default view((scope) => {
 
   const create = (given: string, restored?: string): Promise<void> =>
     makeHome(async () => {
-      const made = await app('ui/create', { passphrase: given, policy, phrase: restored })
+      if (restored === undefined) creating.keep(true)
+      const made = await app('ui/create', { passphrase: given, policy: policy.text, phrase: restored })
       access.session = made.session
-      phrase = made.phrase ?? ''
+      if (made.phrase) revealed = { phrase: made.phrase, passphrase: given }
     }, given)
 
+  const backupStep = () =>
+    withPhrase({
+      known: revealed,
+      cancel: () => Object.assign(setup, { underWay: false, skipped: true }),
+      cancelLabel: 'Later',
+      draw: (shown) =>
+        backup(shown, () => {
+          passphrase = shown.passphrase
+          revealed = undefined
+          creating.keep(undefined)
+          next()
+        }),
+    })
+
   async function finish(): Promise<void> {
-    await unlockWith(passphrase)
+    const unlocked = await unlockWith(passphrase)
     setup.underWay = false
+    // A backup brings back the policy and the devices of its day, which the owner may have changed since.
+    if (way === 'file') showUnlocked(unlocked)
   }
 
   const passphraseForm = (submit: string, above: unknown) =>
@@ -103,7 +122,7 @@ export default view((scope) => {
     })
 
   const steps: Record<Step, [title: string, draw: () => unknown]> = {
-    Policy: ['Pick a policy to start with', () => firstPolicy(back, choose)],
+    Policy: ['Pick a policy to start with', () => firstPolicy(policy, back, next)],
     Passphrase: [
       'Set a passphrase',
       () =>
@@ -114,7 +133,7 @@ export default view((scope) => {
     ],
     Restore: ['Restore your wallet', () => passphraseForm('Restore the wallet', phraseField())],
     File: ['Open a backup', () => restoreForm(back, makeHome)],
-    Backup: ['Back up your wallet', () => backup(phrase, next)],
+    Backup: ['Back up your wallet', backupStep],
     Agent: [
       'Connect an agent',
       () => html`<p class="muted">Give a client the wallet's tools, now or later under Agents.</p>
@@ -134,6 +153,10 @@ export default view((scope) => {
     <button class="link" @click=${() => (setup.skipped = true)}>Only look at the gate's decisions</button>`
 
   return () => {
+    if (!way && isInterrupted()) {
+      take('create')
+      at = WAYS.create.steps.indexOf('Backup')
+    }
     const order = way ? WAYS[way].steps : []
     const step = order[at]
     if (!step) return plainPage('Welcome to Purser', welcome())

@@ -1,27 +1,62 @@
+import * as v from 'valibot'
 import type { Chain } from '../../shared/money/assets.ts'
-import { type Plan, SavedDraft, type Source, strategyApi } from '../../shared/strategy/api.ts'
+import { type Plan, type Source, strategyApi } from '../../shared/strategy/api.ts'
 import { checkStrategy } from '../../shared/strategy/parse.ts'
 import { review } from '../../shared/strategy/review.ts'
-import { act, callerOf, tool } from '../calls.ts'
+import { act, callerOf } from '../calls.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { editor } from '../editor.ts'
 import { form } from '../form.ts'
 import { html } from '../html.ts'
-import { button, card, forOwner, notice, quoted } from '../parts.ts'
+import { badge, button, card, code, copyButton, forOwner, notice, quoted } from '../parts.ts'
+import { kept } from '../unfinished.ts'
 import { planCards } from './plan.ts'
 
-/** The strategy in the editor. */
-export interface Editing extends Source {
-  /** The text in force, if there is one. */
-  inForce?: string
-  preview?: Plan
-}
+/** `saved` is the text that can be opened again, if any, and `inForce` the one that was activated. */
+const Editing = v.object({
+  name: v.string(),
+  text: v.string(),
+  saved: v.optional(v.string()),
+  inForce: v.optional(v.string()),
+})
+type Editing = v.InferOutput<typeof Editing> & { preview?: Plan }
 
 export const strategies = callerOf(strategyApi)
 
-const save = ({ name, text }: Source) => tool('save_strategy', { name, content: text }, SavedDraft)
+const stored = kept('strategy', Editing)
 
-async function activate({ name, text }: Source, chains: Chain[], done: () => void): Promise<void> {
+/** The strategy in the editor. It outlasts the screen and a reload, so that neither loses any typing. */
+export let editing: Editing | undefined = stored.restored
+
+const isUnsaved = ({ text, saved }: Editing): boolean => text !== saved
+
+export function setEditing(next: Editing | undefined): void {
+  editing = next
+  stored.keep(next && isUnsaved(next) ? next : undefined)
+}
+
+const closeEditor = (): void => setEditing(undefined)
+
+async function save({ name, text }: Source): Promise<void> {
+  await strategies('strategy/save', { name, text })
+  if (editing?.name === name) setEditing({ ...editing, saved: text })
+}
+
+function askToLeave(open: Editing): void {
+  openDialog(
+    `Save ${open.name} first?`,
+    (close) => html`<div class="stack">
+      <p class="muted">What you wrote is not saved.</p>
+      <div class="actions">
+        ${button({ label: 'Keep editing', run: close })}
+        ${button({ label: 'Discard', look: 'caution', run: () => [close(), closeEditor()] })}
+        ${button({ label: 'Save and go back', look: 'primary', run: () => save(open).then(close).then(closeEditor) })}
+      </div>
+    </div>`,
+  )
+}
+
+async function activate({ name, text }: Source, chains: Chain[]): Promise<void> {
   const { activation, powers } = await review({ name, text }, chains, strategies)
   const fields = html`
     ${quoted('Agents will be told to follow this text', text)}
@@ -30,9 +65,9 @@ async function activate({ name, text }: Source, chains: Chain[], done: () => voi
   async function run(close: () => void): Promise<void> {
     await save(activation)
     await act({ type: 'activate-strategy', strategy: activation })
-    close()
-    done()
     toast(`${name} is active.`)
+    close()
+    if (editing?.text === text) closeEditor()
   }
   openDialog(
     `Activate ${name}`,
@@ -41,14 +76,20 @@ async function activate({ name, text }: Source, chains: Chain[], done: () => voi
   )
 }
 
-export function editingCards(editing: Editing, chains: Chain[], close: () => void): unknown {
-  const { name, text, inForce, preview } = editing
+function showInForce(text: string): void {
+  const sheet = () =>
+    html`<div class="stack">${code(text)}<div class="actions">${copyButton(text, 'Copy the text')}</div></div>`
+  openDialog('The text in force', sheet, { wide: true })
+}
+
+export function editingCards(open: Editing, chains: Chain[]): unknown {
+  const { name, text, inForce, preview } = open
   const { problems } = checkStrategy(text, chains)
   const disabled = problems.length > 0
-  const edit = (typed: string) => Object.assign(editing, { text: typed, preview: undefined })
+  const edit = (typed: string) => setEditing({ ...open, text: typed, preview: undefined })
   async function plan(): Promise<void> {
     const planned = await strategies('strategy/plan', { draft: { name, text } })
-    if (editing.text === text) editing.preview = planned
+    if (editing?.text === text) editing.preview = planned
   }
   const differs =
     inForce !== undefined &&
@@ -56,18 +97,19 @@ export function editingCards(editing: Editing, chains: Chain[], close: () => voi
     notice(
       'warn',
       'This is not the text in force. It is a draft until you activate it.',
-      button({ label: 'Show the text in force', look: 'small', run: () => edit(inForce) }),
+      button({ label: 'Show the text in force', look: 'small', run: () => showInForce(inForce) }),
     )
   return html`
     ${card(
       `${name}.md`,
       html`<div class="stack">${differs}${editor('Strategy as Markdown', { text, problems }, edit)}
       <div class="actions">
-        ${button({ label: 'Back', run: close })}
+        ${button({ label: 'Back', run: () => (isUnsaved(open) ? askToLeave(open) : closeEditor()) })}
         ${button({ label: 'Show plan', disabled, run: plan })}
-        ${forOwner(button({ label: 'Save draft', run: () => save(editing).then(() => toast('The draft is saved.')) }))}
-        ${forOwner(button({ label: 'Review and activate', look: 'primary', disabled, run: () => activate(editing, chains, close) }))}
+        ${forOwner(button({ label: 'Save draft', run: () => save(open).then(() => toast('The draft is saved.')) }))}
+        ${forOwner(button({ label: 'Review and activate', look: 'primary', disabled, run: () => activate(open, chains) }))}
       </div></div>`,
+      isUnsaved(open) && badge('Not saved', 'warn'),
     )}
     ${preview && planCards(preview, 'Plan if it were active')}`
 }

@@ -4,13 +4,13 @@ import { nameOf } from '../../shared/strategy/activation.ts'
 import { AutopilotState, isEdited, type ListedStrategy } from '../../shared/strategy/api.ts'
 import { act, tool } from '../calls.ts'
 import { openDialog } from '../dialog.ts'
-import { field, form } from '../form.ts'
+import { askFirst, field, form } from '../form.ts'
 import { capital, moment } from '../format.ts'
 import { html } from '../html.ts'
 import { badge, button, card, empty, forOwner, notice, show, tile, time } from '../parts.ts'
 import { readSealed } from '../sealed.ts'
 import { view } from '../view.ts'
-import { type Editing, editingCards, strategies } from './editing.ts'
+import { editing, editingCards, setEditing, strategies } from './editing.ts'
 import { planCards } from './plan.ts'
 
 // Prices and files change without an event.
@@ -28,9 +28,6 @@ allocation:
 Say here, in your own words, what your agent should do and avoid.
 `
 
-/** It outlasts the screen, so that looking elsewhere loses no typing. */
-let editing: Editing | undefined
-
 function create(listed: ListedStrategy[]): void {
   openDialog('New strategy', (close) =>
     form({
@@ -45,19 +42,36 @@ function create(listed: ListedStrategy[]): void {
             `There is a strategy ${name} already.`,
             'Choose another name.',
           )
-        editing = { name, text: STARTER }
+        setEditing({ name, text: STARTER })
         close()
       },
     }),
   )
 }
 
+/** A text in force that no file holds is kept as a draft, so that it can be activated again. */
+async function deactivate({ name, draft, activated }: ListedStrategy): Promise<void> {
+  if (activated && draft !== activated.text) {
+    const copy = draft === undefined ? name : `${name.slice(0, 48)}-${activated.activatedAt}`
+    await strategies('strategy/save', { name: copy, text: activated.text })
+  }
+  await act({ type: 'deactivate-strategy', name })
+}
+
+const openDelete = ({ name, activated }: ListedStrategy) =>
+  askFirst('Delete a draft', {
+    submit: 'Delete it',
+    danger: true,
+    fields: html`<p>The draft of <strong>${name}</strong> cannot be brought back. ${activated && 'The text in force stays so.'}</p>`,
+    run: () => strategies('strategy/delete', { name }),
+  })
+
 function row(entry: ListedStrategy): unknown {
   const { name, state, draft, activated, problem } = entry
   const text = draft ?? activated?.text
   const tone = state === 'active' ? 'good' : 'plain'
   function open(): void {
-    editing = { name, text: text ?? '', inForce: activated?.text }
+    setEditing({ name, text: text ?? '', saved: text, inForce: activated?.text })
   }
   const since = activated
     ? html`Activated ${time(activated.activatedAt)}${activated.expiresAt !== undefined && ` · until ${moment(activated.expiresAt)}`}`
@@ -67,7 +81,8 @@ function row(entry: ListedStrategy): unknown {
     <div class="grow"><strong>${name}</strong><small>${problem ?? since}</small></div>
     ${isEdited(entry) && badge('Edited since', 'warn')}${badge(capital(state), tone)}
     ${button({ label: 'Open', look: 'small', disabled: text === undefined, run: open })}
-    ${activated && forOwner(button({ label: 'Deactivate', look: 'small', run: () => act({ type: 'deactivate-strategy', name }) }))}
+    ${activated && forOwner(button({ label: 'Deactivate', look: 'small', run: () => deactivate(entry) }))}
+    ${(!activated || isEdited(entry)) && forOwner(button({ label: `Delete the draft of ${name}`, icon: 'trash', look: 'ghost small square', run: () => openDelete(entry) }))}
   </li>`
 }
 
@@ -80,10 +95,6 @@ export default view((scope) => {
     listed.reload()
     plan.reload()
   })
-
-  function close(): void {
-    editing = undefined
-  }
 
   function overview(): unknown {
     const last = state.value?.autopilot?.lastAction
@@ -109,8 +120,6 @@ export default view((scope) => {
 
   return () => {
     const open = editing
-    return open
-      ? show(sealed, (now) => editingCards(open, now.sealed?.settings.chains ?? [], close))
-      : overview()
+    return open ? show(sealed, (now) => editingCards(open, now.sealed?.settings.chains ?? [])) : overview()
   }
 })

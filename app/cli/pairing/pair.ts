@@ -1,9 +1,9 @@
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
 import { quote } from '../../../shared/wording/text.ts'
 import { decodeInvite } from '../../features/pairing/handshake.ts'
 import { openInvite } from '../../features/pairing/invite.ts'
 import { joinInvite, refuseOwnWallet } from '../../features/pairing/join.ts'
-import { refuseOnDevice } from '../../features/pairing/paired.ts'
+import { forgetServer, refuseOnDevice } from '../../features/pairing/paired.ts'
 import { newKeys } from '../../owner/keys.ts'
 import { type Define, examples, homeOf, usage } from '../command.ts'
 import { bold, green, remark, report, timeOf, yellow } from '../output.ts'
@@ -67,6 +67,15 @@ async function join(text: string, name: string | undefined, command: Command): P
   }
 }
 
+async function forget(command: Command): Promise<void> {
+  await confirm(command, "Delete this device's keys? It will need a new invite to reach the wallet.")
+  forgetServer(homeOf(command))
+  report(command, { paired: false }, [
+    green('The server is forgotten.'),
+    'If it still lists this device, revoke that there with `purser devices --revoke ID`.',
+  ])
+}
+
 const define: Define = (command) => {
   command
     .option('--join <invite>', 'on the device: the invite that the server printed')
@@ -75,8 +84,10 @@ const define: Define = (command) => {
       "on the server: let the device unlock too; safe only if no agent can read the wallet's home",
     )
     .option('--name <name>', "with --join: what to call this device (default: the machine's name)")
+    .addOption(new Option('--forget', 'on the device: delete its keys').conflicts(['join', 'unlock', 'name']))
     .addHelpText('after', examples('pair', 'pair --unlock', 'pair --join INVITE --name Laptop'))
-    .action((options: { join?: string; name?: string; unlock?: boolean }) => {
+    .action((options: { join?: string; name?: string; unlock?: boolean; forget?: true }) => {
+      if (options.forget) return forget(command)
       if (options.join !== undefined && options.unlock)
         throw usage('The server decides who may unlock.', 'Give --unlock there.')
       if (options.join !== undefined) return join(options.join, options.name, command)

@@ -109,11 +109,18 @@ export async function saveDraft(home: Home, name: string, text: string): Promise
     throw new PurserError(
       'too_many_strategies',
       `There are ${MAX_DRAFTS} drafts already.`,
-      'Save over one of them.',
+      'The owner deletes some with `purser strategy delete NAME`.',
     )
   await mkdir(folderOf(home), { recursive: true, mode: 0o700 })
   const path = join(folderOf(home), known ?? `${name}.md`)
   // The write would follow a link.
   if (known && (await lstat(path)).isSymbolicLink()) await rm(path)
   await writeFileAtomic(path, text, { mode: 0o600 })
+}
+
+export async function deleteDraft(home: Home, name: string): Promise<void> {
+  const files = (await draftFiles(home)).filter((each) => each.name === name)
+  if (files.length === 0)
+    throw new PurserError('not_found', `There is no draft ${quote(name)}.`, 'See `purser strategy list`.')
+  for (const { file } of files) await rm(join(folderOf(home), file))
 }

@@ -29,6 +29,7 @@ export interface Autopilot extends Feature {
 export function openAutopilot(host: Host, market: () => Promise<Market>): Autopilot {
   const { home, wallet, events } = host
   const drafts = () => import('./drafts.ts')
+  const agentDrafts = () => import('./agent-drafts.ts')
   let activations: Promise<Activated[]> | undefined
   let loading: Promise<Pilot> | undefined
   let expiry: NodeJS.Timeout | undefined
@@ -72,10 +73,20 @@ export function openAutopilot(host: Host, market: () => Promise<Market>): Autopi
 
   const keepWatch = (): Promise<void> => watch().catch((error) => host.log(`Strategies: ${messageOf(error)}`))
 
+  const claim = async (name: string): Promise<void> => (await agentDrafts()).claimForOwner(home, name)
+
+  function announceDraft(name: string, change: 'saved' | 'deleted'): object {
+    const summary = `A draft of the strategy ${name} was ${change}.`
+    events.emit({ type: `draft.${change}`, summary, data: { strategy: name } })
+    return {}
+  }
+
   const unsubscribe = events.subscribe(({ type, data }) => {
     if (!type.startsWith('strategy.') && type !== 'wallet.unlocked') return
     activations = undefined
     keepWatch()
+    if (type === 'strategy.activated')
+      claim(String(data?.strategy)).catch((error) => host.log(`Strategies: ${messageOf(error)}`))
     if (type !== 'wallet.unlocked') announceGuidance(host, String(data?.strategy))
   })
   keepWatch()
@@ -84,6 +95,16 @@ export function openAutopilot(host: Host, market: () => Promise<Market>): Autopi
     'strategy/list': async () => ({
       strategies: await (await drafts()).listStrategies(home, await activated()),
     }),
+    async 'strategy/save'({ name, text: content }) {
+      await claim(name)
+      await (await drafts()).saveDraft(home, name, content)
+      return announceDraft(name, 'saved')
+    },
+    async 'strategy/delete'({ name }) {
+      await (await drafts()).deleteDraft(home, name)
+      await claim(name)
+      return announceDraft(name, 'deleted')
+    },
     async 'strategy/attachments'({ files }) {
       const { readAttachment } = await drafts()
       const attachments = []
@@ -117,7 +138,7 @@ export function openAutopilot(host: Host, market: () => Promise<Market>): Autopi
       name: 'save_strategy',
       title: 'Draft a strategy',
       description:
-        'Saves a draft for the owner to review, in place of any draft of that name. It has no effect until the owner activates it. ' +
+        "Saves a draft for the owner to review. It replaces your own draft of that name; where the name is the owner's, it is saved under another. It has no effect until the owner activates it. " +
         '`problems` lists the errors in its front matter.',
       effect: 'write',
       input: v.object({
@@ -128,21 +149,18 @@ export function openAutopilot(host: Host, market: () => Promise<Market>): Autopi
         ),
       }),
       output: SavedDraft,
-      async run({ name: typed, content }) {
-        const name = nameOf(typed)
-        const [{ saveDraft }, { checkStrategy }] = await Promise.all([
-          drafts(),
+      async run({ name: typed, content }, { agent }) {
+        const asked = nameOf(typed)
+        const [{ saveAgentDraft }, { checkStrategy }] = await Promise.all([
+          agentDrafts(),
           import('../../../shared/strategy/parse.ts'),
         ])
-        await saveDraft(home, name, content)
-        events.emit({
-          type: 'draft.saved',
-          summary: `A draft of the strategy ${name} was saved.`,
-          data: { strategy: name },
-        })
+        const name = await saveAgentDraft(home, agent, { name: asked, text: content }, await activated())
+        announceDraft(name, 'saved')
         return {
           name,
           status: 'draft' as const,
+          ...(name !== asked && { note: `${asked} is not yours to replace, so this was saved as ${name}.` }),
           problems: checkStrategy(content, host.sealed()?.settings.chains ?? []).problems,
         }
       },

@@ -57,7 +57,7 @@ export async function connectToServer(home: Home): Promise<Duplex> {
     throw new PurserError(
       'unreachable',
       'The paired server does not answer.',
-      'Check there that Purser runs, and that `purser devices` still lists this device.',
+      'Check there that Purser runs, and that `purser devices` still lists this device. If not, join again with a new invite, or run `purser pair --forget` here.',
       cause,
     )
   }

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { PurserError } from '../../../shared/errors.ts'
 import type { Home } from '../../home/home.ts'
@@ -12,6 +12,17 @@ export const deviceFileOf = (home: Home): string => join(home.dir, DEVICE_FILE)
  * that an agent adds cannot point the owner's client elsewhere.
  */
 export const isPaired = (home: Home): boolean => existsSync(deviceFileOf(home)) && !existsSync(home.vault)
+
+/** Deletes a device's keys. It needs no passphrase, since a lost one is a reason to start again. */
+export function forgetServer(home: Home): void {
+  if (!isPaired(home))
+    throw new PurserError(
+      'not_paired',
+      'This home is not paired with a server.',
+      'There is nothing to forget.',
+    )
+  rmSync(deviceFileOf(home))
+}
 
 export function refuseOnDevice(home: Home, what: string): void {
   if (!isPaired(home)) return

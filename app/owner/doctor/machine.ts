@@ -7,6 +7,7 @@ import { draftState } from '../../home/draft-state.ts'
 import { readDraft, readVaultFile } from '../../home/drafts.ts'
 import type { Home } from '../../home/home.ts'
 import { bareBinary, VERSION } from '../../home/install.ts'
+import { needsBackup } from '../phrase-backup.ts'
 import { type Examinations, type Finding, fail, ok, warn } from './finding.ts'
 
 const MIB = 1024 * 1024
@@ -37,6 +38,13 @@ export const machine = (home: Home): Examinations => ({
     readVaultFile(home)
     const isOpen = process.platform !== 'win32' && (statSync(home.dir).mode & 0o077) !== 0
     return isOpen ? warn(`Other users can look into ${home.dir}.`, 'Run `chmod 700` on it.') : ok(home.dir)
+  },
+  Backup() {
+    if (!needsBackup(home)) return []
+    return warn(
+      'The backup of the recovery phrase is not proved. Without it, a lost disk loses the funds.',
+      'Run `purser wallet export`, write the words down and type three of them back.',
+    )
   },
   Disk() {
     const { bavail, bsize } = statfsSync(home.dir)

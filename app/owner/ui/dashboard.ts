@@ -5,6 +5,7 @@ import { walletApi } from '../../../shared/messages/wallet-api.ts'
 import { parse } from '../../../shared/schema.ts'
 import type { Home } from '../../home/home.ts'
 import { agentToken } from '../../home/token.ts'
+import { needsBackup } from '../phrase-backup.ts'
 import { isRead } from './reads.ts'
 import { hasToken, serveSite } from './site.ts'
 import { openWatch } from './watch.ts'
@@ -19,7 +20,12 @@ function withoutNodes(answer: unknown): v.InferOutput<typeof walletApi.sealed.re
 
 /** The app as the daemon serves it: for the agent's token, and only to read. */
 export function openDashboard(home: Home): ReturnType<typeof serveSite> {
-  const watch = openWatch(home, () => ({ dashboard: true, paired: false, setUp: existsSync(home.vault) }))
+  const watch = openWatch(home, () => ({
+    dashboard: true,
+    paired: false,
+    setUp: existsSync(home.vault),
+    needsBackup: needsBackup(home),
+  }))
   return serveSite({
     watch,
     authenticate(request) {

@@ -5,7 +5,7 @@ import { openApi, signedApi } from '../../../shared/messages/ui-api.ts'
 import { parse } from '../../../shared/schema.ts'
 import { ensureDaemon } from '../../daemon/client.ts'
 import { sendMessage } from '../../features/companion/client.ts'
-import { isPaired, refuseOnDevice } from '../../features/pairing/paired.ts'
+import { forgetServer, isPaired, refuseOnDevice } from '../../features/pairing/paired.ts'
 import { serverClients, setServerMode } from '../../features/pairing/server-setup.ts'
 import { readConfig } from '../../home/drafts.ts'
 import type { Home } from '../../home/home.ts'
@@ -15,6 +15,7 @@ import { addAgent, revokeAgent } from '../agents.ts'
 import { diagnose } from '../doctor/doctor.ts'
 import { freeze } from '../freeze.ts'
 import { checkNewPassphrase, newKeys, type OwnerKeys, ownerKeys } from '../keys.ts'
+import { setNeedsBackup } from '../phrase-backup.ts'
 import { remembering } from '../remembering.ts'
 import { asOwner } from '../session.ts'
 import { setConfigKey } from '../settings.ts'
@@ -49,6 +50,12 @@ async function done({ watch }: Desk, work: Promise<unknown>): Promise<object> {
 export function openMethods(desk: Desk): (method: string, params: unknown) => unknown {
   const { home, watch, sessions, pairings } = desk
 
+  /** The keys and the connection of an earlier pairing serve no longer. */
+  function leaveServer(): void {
+    sessions.endAll()
+    watch.reconnect()
+  }
+
   return dispatcher(openApi, {
     'ui/signIn': async ({ passphrase }) => ({ session: sessions.open(await ownerKeys(home, passphrase)) }),
     'ui/signOut'() {
@@ -67,10 +74,19 @@ export function openMethods(desk: Desk): (method: string, params: unknown) => un
       const keys = await newKeys(passphrase)
       const made = await initHome(home, keys, { policy, phrase, testnet: claimedMark(home) === 'testnet' })
       await saveSealedText(home, policy)
+      await watch.refresh()
       return { session: sessions.open(keys), phrase: made.phrase }
     },
-    'ui/addWallet': async ({ passphrase, phrase }) =>
-      createWallet(home, await ownerKeys(home, passphrase), phrase),
+    async 'ui/addWallet'({ passphrase, phrase }) {
+      const made = await createWallet(home, await ownerKeys(home, passphrase), phrase)
+      await watch.refresh()
+      return made
+    },
+    'ui/backupProved': ({ passphrase }) =>
+      done(
+        desk,
+        ownerKeys(home, passphrase).then(() => setNeedsBackup(home, false)),
+      ),
     'ui/phrase': async ({ passphrase }) => ({
       phrase: await exportPhrase(home, await ownerKeys(home, passphrase)),
     }),
@@ -88,13 +104,20 @@ export function openMethods(desk: Desk): (method: string, params: unknown) => un
     async 'ui/join'({ invite, passphrase }) {
       const { joinInvite } = await import('../../features/pairing/join.ts')
       const joining = await joinInvite(home, invite, await newKeys(passphrase))
-      return { ticket: pairings.add(joining), code: joining.code }
+      const accept = () => joining.accept().then(leaveServer)
+      return { ticket: pairings.add({ accept, close: joining.close }), code: joining.code }
     },
     async 'ui/awaitGuest'({ ticket }) {
       return parse(openApi['ui/awaitGuest'].result, await pairings.find(ticket).guest)
     },
     'ui/acceptPairing': ({ ticket, unlocks }) => done(desk, pairings.find(ticket).accept(unlocks)),
     'ui/endPairing': ({ ticket }) => done(desk, pairings.end(ticket)),
+    async 'ui/forgetServer'() {
+      forgetServer(home)
+      leaveServer()
+      await watch.refresh()
+      return {}
+    },
     'ui/drafts': ({ known }) => (isPaired(home) ? {} : draftsOnDisk(home, known)),
     'ui/replay': async ({ policy }) => changedDecisions(await watch.daemon(), policy),
     'ui/doctor': async () => ({ checks: await diagnose(home) }),

@@ -30,9 +30,10 @@ export async function changedDecisions(
   async function* entries() {
     for await (const page of ledgerPages((wanted) => daemon.call('purser/ledger', wanted))) yield* page
   }
+  const { sealed } = await daemon.wallet('sealed', {})
   const changed: ChangedDecision[] = []
   let total = 0
-  for await (const decision of replay({ policy }, entries())) {
+  for await (const decision of replay({ policy }, entries(), sealed)) {
     total++
     if (changed.push(decision) > CHANGES_SHOWN) changed.shift()
   }

@@ -10,6 +10,7 @@ import { listenAt, sendError } from '../../daemon/web.ts'
 import { isPaired } from '../../features/pairing/paired.ts'
 import type { Home } from '../../home/home.ts'
 import { claimedMark } from '../../home/mark.ts'
+import { needsBackup } from '../phrase-backup.ts'
 import { openMethods, signedMethods, startDaemon } from './methods.ts'
 import { createPairings } from './pairings.ts'
 import { isRead } from './reads.ts'
@@ -53,6 +54,7 @@ export async function startUi(home: Home, { port = 0, idleMs = IDLE_MS } = {}): 
     dashboard: false,
     paired: isPaired(home),
     setUp: setUp(),
+    needsBackup: needsBackup(home),
     mark: claimedMark(home),
   }))
   const sessions = createSessions(idleMs)

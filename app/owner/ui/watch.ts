@@ -2,13 +2,15 @@ import { errorBody, PurserError } from '../../../shared/errors.ts'
 import { Event } from '../../../shared/messages/daemon-api.ts'
 import type { Push, Snapshot } from '../../../shared/messages/ui-api.ts'
 import { parse } from '../../../shared/schema.ts'
-import { sleep } from '../../../shared/time.ts'
+import { sleep, within } from '../../../shared/time.ts'
 import { connectDaemon, type DaemonCalls } from '../../daemon/client.ts'
 import type { Home } from '../../home/home.ts'
 
 // A stop, a lapsed approval and a chain that fails announce nothing, so they are also looked for.
 const POLL_MS = 1000
 const PAUSE_MS = 20
+/** After this long without an answer, what the daemon last said no longer counts as its state. */
+const PATIENCE_MS = 5000
 
 /** One connection to the daemon, made again whenever it is lost, and what it says of itself. */
 export interface Watch {
@@ -17,18 +19,24 @@ export interface Watch {
   subscribe(listener: (push: Push) => void): () => void
   /** Returns once the listeners have a snapshot that is newer than the call. */
   refresh(): Promise<void>
+  /** Drops the connection, for when the home has got another daemon. */
+  reconnect(): void
   close(): void
 }
 
-type Setting = Pick<Snapshot, 'dashboard' | 'paired' | 'setUp' | 'mark'>
+type State = Pick<Snapshot, 'status' | 'approvals' | 'problem'>
+type Setting = Omit<Snapshot, keyof State>
 
 const notRunning = (): PurserError =>
   new PurserError('not_running', 'Purser is not running.', 'Unlock the wallet to start it.')
+
+const NO_ANSWER = { code: 'no_answer', message: 'Purser does not answer.', hint: 'It may be busy or stuck.' }
 
 export function openWatch(home: Home, setting: () => Setting): Watch {
   const listeners = new Set<(push: Push) => void>()
   let connection: Promise<DaemonCalls> | undefined
   let latest: { snapshot: Snapshot; json: string } | undefined
+  let looking: Promise<State> | undefined
   let reading = Promise.resolve()
   let queued: Promise<void> | undefined
   let closed = false
@@ -60,7 +68,7 @@ export function openWatch(home: Home, setting: () => Setting): Watch {
     return connection
   }
 
-  async function look(): Promise<Pick<Snapshot, 'status' | 'approvals' | 'problem'>> {
+  async function look(): Promise<State> {
     try {
       const { call } = await daemon()
       const [status, { approvals }] = await Promise.all([
@@ -74,7 +82,11 @@ export function openWatch(home: Home, setting: () => Setting): Watch {
   }
 
   async function read(): Promise<void> {
-    const snapshot = { ...(await look()), ...setting() }
+    looking ??= look().finally(() => {
+      looking = undefined
+    })
+    const state = (await within(PATIENCE_MS, looking)) ?? { approvals: [], problem: NO_ANSWER }
+    const snapshot = { ...state, ...setting() }
     const json = JSON.stringify(snapshot)
     if (json === latest?.json) return
     latest = { snapshot, json }
@@ -92,11 +104,16 @@ export function openWatch(home: Home, setting: () => Setting): Watch {
     return queued
   }
 
+  function disconnect(): void {
+    connection?.then(({ link }) => link.close(), errorBody)
+  }
+
   const timer = setInterval(() => listeners.size > 0 && refresh(), POLL_MS).unref()
 
   return {
     daemon,
     refresh,
+    reconnect: disconnect,
     subscribe(listener) {
       if (listeners.size === 0) latest = undefined
       listeners.add(listener)
@@ -108,7 +125,7 @@ export function openWatch(home: Home, setting: () => Setting): Watch {
       closed = true
       clearInterval(timer)
       listeners.clear()
-      connection?.then(({ link }) => link.close(), errorBody)
+      disconnect()
     },
   }
 }

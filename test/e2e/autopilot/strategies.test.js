@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs'
+import { readdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { ResourceListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js'
 import test from 'brittle'
@@ -28,7 +28,20 @@ test('only the owner activates a strategy, and that exact text reaches the agent
   t.is((await wallet.cli(['strategy', 'activate', 'thrift', '--passphrase-stdin'])).code, 0)
   await eventually(() => changes === 1)
 
-  await call('save_strategy', { name: 'thrift', content: 'Spend it all.' })
+  const draft = (name) => join(wallet.home.dir, 'strategies', `${name}.md`)
+  const save = async (name, content) => (await call('save_strategy', { name, content })).name
+  t.is(await save('thrift', 'Spend some.'), 'thrift-proposed', 'what the owner activated is not replaced')
+  t.is(await save('thrift', 'Spend more.'), 'thrift-proposed', "an agent's own draft is")
+  writeFileSync(draft('thrift-proposed'), 'As the owner corrected it.')
+  t.is(await save('thrift', 'Spend it all.'), 'thrift-proposed-2', 'until the owner has edited it')
+  t.alike(
+    ['thrift', 'thrift-proposed'].map((name) => readFileSync(draft(name), 'utf8')),
+    [TEXT, 'As the owner corrected it.'],
+  )
+  for (const name of ['thrift-proposed', 'thrift-proposed-2'])
+    t.is((await wallet.cli(['strategy', 'delete', name])).code, 0)
+
+  writeFileSync(draft('thrift'), 'Spend it all.')
   await wallet.stop()
   await wallet.unlock()
   t.alike(await active(), [TEXT], 'a later edit is a draft')
@@ -47,6 +60,12 @@ test('only the owner activates a strategy, and that exact text reaches the agent
   t.is((await wallet.cli(['strategy', 'deactivate', 'thrift', '--passphrase-stdin'])).code, 0)
   t.alike(await active(), [])
   await t.exception(client.readResource(resources[0]), /no active strategy/)
+  writeFileSync(draft('thrift'), TEXT)
+  t.is(
+    await save('thrift', 'x'),
+    'thrift-proposed',
+    "a paused strategy stays the owner's, though an agent first wrote it",
+  )
 
   await t.test('a strategy ends when it expires', async (t) => {
     await wallet.activate('brief', strategyWith(`expires: ${new Date(Date.now() + 8000).toISOString()}`))
@@ -71,7 +90,7 @@ test('only the owner activates a strategy, and that exact text reaches the agent
       )
       await wallet.tool('save_strategy', { name: 'link', content: 'x' })
       t.ok(readFileSync(wallet.home.policy, 'utf8').startsWith('schema'))
-      t.alike(readdirSync(folder).sort(), ['link.md', 'thrift.md'])
+      t.alike(readdirSync(folder).sort(), ['link-proposed.md', 'link.md', 'thrift-proposed.md', 'thrift.md'])
 
       renameSync(folder, `${folder}-elsewhere`)
       symlinkSync(`${folder}-elsewhere`, folder)

@@ -1,0 +1,129 @@
+// Answering many requests at once.
+import { errorBody } from '../../shared/errors.ts'
+import type { Approval } from '../../shared/messages/approval.ts'
+import { formatAmount, parseAmount } from '../../shared/money/amount.ts'
+import type { Money } from '../../shared/money/proposal.ts'
+import { app, daemon } from '../calls.ts'
+import { feeOf, valued } from '../decision.ts'
+import { openDialog, toast } from '../dialog.ts'
+import { askFirst, form } from '../form.ts'
+import { count, money } from '../format.ts'
+import { html } from '../html.ts'
+import { live } from '../live.ts'
+import { badge, button, code, facts, notice } from '../parts.ts'
+import { view } from '../view.ts'
+import { refusalOf, riskOf } from './card.ts'
+
+const isDuplicate = ({ violations }: Approval): boolean =>
+  violations.some(({ rule }) => rule === 'duplicate_window')
+
+export const needsOwnAnswer = (approval: Approval): boolean =>
+  isDuplicate(approval) || Boolean(riskOf(approval))
+
+/** One sum for each asset. */
+function totalsOf(sums: Money[]): Money[] {
+  const totals = new Map<string, bigint>()
+  for (const { symbol, amount } of sums) totals.set(symbol, (totals.get(symbol) ?? 0n) + parseAmount(amount))
+  return [...totals].map(([symbol, total]) => ({ symbol, amount: formatAmount(total) }))
+}
+
+function totalFacts(approvals: Approval[]): unknown {
+  const spent = totalsOf(approvals.flatMap(({ action }) => (action?.spends ? action : [])))
+  const fees = totalsOf(approvals.flatMap(({ action }) => action?.fee ?? []))
+  return facts([
+    [
+      'Total',
+      spent.length > 0 ? html`<strong class="figure">${spent.map(money).join(' and ')}</strong>` : undefined,
+    ],
+    ['Network fees', fees.length > 0 ? fees.map((fee) => html`<div>At most ${feeOf(fee)}</div>`) : undefined],
+  ])
+}
+
+const line = ({ summary, recipient, action, call, violations }: Approval) => html`
+  <li><div class="grow">
+    <strong>${summary}</strong>
+    ${recipient && !summary.includes(recipient) && html`<small class="mono literal">${recipient}</small>`}
+    ${action?.receive && html`<small>At least ${valued(action.receive)} arrives</small>`}
+    ${action?.fee && html`<small>Network fee at most ${feeOf(action.fee)}</small>`}
+    <small>${violations.map(({ message }) => message).join(' ')}</small>
+    ${call && code(JSON.stringify(call.args ?? {}, null, 2))}
+  </div></li>`
+
+interface Outcome {
+  approval: Approval
+  /** Why it did not go through. */
+  refusal?: string
+}
+
+/** One failure does not stop the rest. Only a passphrase that is not given does. */
+async function approveOne(approval: Approval): Promise<Outcome> {
+  try {
+    return { approval, refusal: refusalOf((await app('ui/approve', { shown: approval })).proposal) }
+  } catch (error) {
+    const { code, message } = errorBody(error)
+    if (code === 'cancelled') throw error
+    return { approval, refusal: message }
+  }
+}
+
+const outcomeRow = ({ approval, refusal }: Outcome) => html`<li>
+  <div class="grow">${approval.summary}<small>${refusal}</small></div>
+  ${refusal === undefined ? badge('Approved', 'good') : badge('Not done', 'bad')}
+</li>`
+
+function summary(outcomes: Outcome[], close: () => void): unknown {
+  const failed = outcomes.filter(({ refusal }) => refusal !== undefined)
+  const done = outcomes.filter(({ refusal }) => refusal === undefined)
+  return html`<div class="stack">
+    ${notice(failed.length > 0 ? 'bad' : 'good', `${done.length} of ${count(outcomes.length, 'request')} went through.`)}
+    ${totalFacts(done.map(({ approval }) => approval))}
+    <ul class="rows">${[...failed, ...done].map(outcomeRow)}</ul>
+    <div class="actions">${button({ label: 'Done', look: 'primary', run: close })}</div>
+  </div>`
+}
+
+/** The list is fixed when the dialog opens, so one that arrives later is not among them. */
+const approveAll = view<[close: () => void]>((_scope, close) => {
+  const listed = live.approvals.filter((approval) => !needsOwnAnswer(approval))
+  const duplicates = live.approvals.filter(isDuplicate).length
+  const risky = live.approvals.length - listed.length - duplicates
+  const leftOut = [
+    ...(risky > 0 ? [count(risky, 'risky request')] : []),
+    ...(duplicates > 0 ? [count(duplicates, 'possible duplicate')] : []),
+  ]
+  const outcomes: Outcome[] = []
+  return () =>
+    outcomes.length === listed.length
+      ? summary(outcomes, close)
+      : form({
+          submit: `Approve ${count(listed.length, 'request')}`,
+          cancel: close,
+          fields: html`${leftOut.length > 0 && notice('warn', `This leaves out ${leftOut.join(' and ')}, to be answered one by one.`)}
+            ${totalFacts(listed)}
+            <ul class="rows">${listed.map(line)}</ul>`,
+          async run() {
+            for (const approval of listed.slice(outcomes.length)) outcomes.push(await approveOne(approval))
+          },
+        })
+})
+
+export function openApproveAll(): void {
+  openDialog('Approve all', approveAll, { wide: true })
+}
+
+export function openDenyAll(): void {
+  const { approvals } = live
+  askFirst('Deny all', {
+    submit: `Deny ${count(approvals.length, 'request')}`,
+    danger: true,
+    fields: html`<p class="muted">Nothing is paid or run, and a denied request does not come back.</p>`,
+    async run() {
+      // While the daemon is out of reach none is listed, and yet all may still wait.
+      const waiting = approvals.filter(
+        ({ id }) => !live.status || live.approvals.some((each) => each.id === id),
+      )
+      await Promise.all(waiting.map(({ id }) => daemon('purser/deny', { id })))
+      toast(`Denied ${count(waiting.length, 'request')}.`)
+    },
+  })
+}
