@@ -1,8 +1,9 @@
-import type { Evidence, Near, Origin } from '../shared/messages/origin.ts'
+import type { Evidence, Near } from '../shared/messages/origin.ts'
 import type { Action, Money, Proposal, Violation } from '../shared/money/proposal.ts'
-import { describeLikeness, describeOrigin } from '../shared/wording/origin.ts'
-import { REPEAT, stateOf } from '../shared/wording/proposal.ts'
+import { describeLikeness, describeReason, type Finding, findingsOf } from '../shared/wording/origin.ts'
+import { detailsOf, REPEAT, stateOf } from '../shared/wording/proposal.ts'
 import { titleOf } from '../shared/wording/rules.ts'
+import { spelled, withoutGaps } from '../shared/wording/text.ts'
 import { capital, dollars, moment, money, roundedUp } from './format.ts'
 import { html } from './html.ts'
 import { badge, facts, notice, quoted } from './parts.ts'
@@ -40,7 +41,7 @@ function likeness(near: Near, value?: string): unknown {
     comparable &&
     facts([
       ['This one', html`<span class="mono literal">${marked(value, known)}</span>`],
-      [name ?? 'Known', html`<span class="mono literal">${known}</span>`],
+      [name ?? 'Known', html`<span class="mono literal">${spelled(known)}</span>`],
     ])
   return notice('bad', html`<div class="stack tight"><strong>${describeLikeness(near)}</strong>${both}</div>`)
 }
@@ -72,34 +73,22 @@ export const rules = (violations: readonly Violation[]) => html`
     )}
   </ul>`
 
-function originOf(names: string[], { label, source }: Origin): unknown {
+function finding({ sentence, source }: Finding): unknown {
   const from = source && `Read from ${source.tool} on ${source.server}, ${moment(source.at)}`
-  return html`<p>${describeOrigin(names, label)}</p>${source && quoted(from, source.excerpt)}`
+  return html`<p>${sentence}</p>${source && quoted(from, source.excerpt)}`
 }
 
-/** Values that were read in one place share its excerpt. */
-export function origins(evidence: Evidence | undefined): unknown {
-  const groups = new Map<string, [names: string[], origin: Origin]>()
-  for (const [name, origin] of Object.entries(evidence?.origins ?? {})) {
-    if (name !== 'to' && origin.label === 'unknown') continue
-    const key = JSON.stringify([origin.label, origin.source])
-    groups.set(key, [[...(groups.get(key)?.[0] ?? []), name], origin])
-  }
-  return (
-    groups.size > 0 &&
-    section(
-      'Where it came from',
-      [...groups.values()].map((group) => originOf(...group)),
-    )
-  )
+export function origins(decision: { evidence?: Evidence; action?: Action }): unknown {
+  const findings = findingsOf(decision)
+  return findings.length > 0 && section('Where it came from', findings.map(finding))
 }
 
-export const ownWords = (reason?: string) =>
-  reason && quoted("The agent's own words, which nothing has checked", reason)
+export const ownWords = ({ reason, action }: { reason?: string; action?: Action }) =>
+  reason && quoted(describeReason(action), withoutGaps(reason))
 
 function recipientOf({ to, toName, toPaidBefore, toIsContract }: Action): unknown {
   if (to === undefined) return undefined
-  return html`<div class="mono literal">${to}</div>
+  return html`<div class="mono literal">${spelled(to)}</div>
     <div class="row wrap tags">
       ${toName !== undefined && badge(toName, 'good')}
       ${toPaidBefore !== undefined && (toPaidBefore ? badge('Paid before') : badge('Never paid before', 'warn'))}
@@ -116,9 +105,7 @@ const change = (label: string, sign: string, sum: Money, chain: string, tone = '
 
 /** What an action of any type does to the balances, then to whom, at what fee, and its further facts. */
 export function effects(action: Action, more: [string, unknown][] = [], stopped = false): unknown {
-  const { spends, chain, receive, fee, details = {} } = action
-  const named = (key: string): string =>
-    capital(key.replace(/\B[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`))
+  const { spends, chain, receive, fee } = action
   return html`
     <div class="changes">
       ${spends ? change(stopped ? 'Would have left the wallet' : 'Leaves the wallet', '−', action, chain) : Number(action.amount) > 0 && change('Amount', '', action, chain)}
@@ -127,7 +114,7 @@ export function effects(action: Action, more: [string, unknown][] = [], stopped 
     ${facts([
       ['To', recipientOf(action)],
       ['Network fee', fee && html`At most ${feeOf(fee)}`],
-      ...Object.entries(details).map(([key, value]): [string, unknown] => [named(key), value]),
+      ...detailsOf(action),
       ...more,
     ])}`
 }

@@ -1,14 +1,18 @@
 import type { Approval } from '../../shared/messages/approval.ts'
-import type { Evidence, Near, Origin } from '../../shared/messages/origin.ts'
+import type { Evidence, Near, Source } from '../../shared/messages/origin.ts'
 import { formatDollars } from '../../shared/money/dollars.ts'
 import type { Action, Money, Proposal, Violation } from '../../shared/money/proposal.ts'
-import { describeLikeness, describeOrigin } from '../../shared/wording/origin.ts'
-import { describeRepeat, REPEAT, stateOf, type Tone } from '../../shared/wording/proposal.ts'
+import { describeLikeness, describeReason, findingsOf } from '../../shared/wording/origin.ts'
+import { describeRepeat, detailsOf, REPEAT, stateOf, type Tone } from '../../shared/wording/proposal.ts'
 import { adviceOn, titleOf } from '../../shared/wording/rules.ts'
-import { visible } from '../../shared/wording/text.ts'
-import { bold, dim, fields, green, indent, inverse, type Line, red, timeOf, yellow } from './output.ts'
+import { oneLine, spelled, visible, withoutGaps } from '../../shared/wording/text.ts'
+import { bold, count, dim, fields, green, indent, inverse, type Line, red, timeOf, yellow } from './output.ts'
 
 const QUOTE_MARGIN = 10
+/** How much is shown of a reason or an excerpt, and in a list of a call's arguments. */
+const QUOTED_LINES = 12
+const LISTED_LINES = 40
+const MAX_MESSAGE_LENGTH = 600
 
 const COLOURS: Record<Tone, typeof bold> = { good: green, info: green, warn: yellow, bad: red }
 
@@ -27,8 +31,13 @@ function folded(line: string): string[] {
 }
 
 /** Someone else's text, folded and behind a bar, so that none of its lines can pass for Purser's. */
-function quoted(text: string): Line[] {
-  return indent(text.split(/\r?\n/).map(visible).flatMap(folded), '  | ')
+export function quoted(text: string, maxLines = Number.POSITIVE_INFINITY, rest = '--json has them'): Line[] {
+  const lines = text.split(/\r?\n/).map(visible).flatMap(folded)
+  const cut = lines.length - maxLines
+  return [
+    ...indent(lines.slice(0, maxLines), '  | '),
+    ...(cut > 0 ? [yellow(`  … and ${count(cut, 'more line')}: ${rest}.`)] : []),
+  ]
 }
 
 /** A value above the known one that it resembles, with each character that differs marked. */
@@ -43,7 +52,7 @@ function differenceLines(value: string, near: Near): Line[] {
 }
 
 function nearLines(near: Near, value?: string): Line[] {
-  const heading = red(describeLikeness(near))
+  const heading = red(oneLine(describeLikeness(near)))
   const comparable = value !== undefined && value.toLowerCase() !== near.value.toLowerCase()
   return comparable ? [heading, ...differenceLines(value, near)] : [heading]
 }
@@ -53,40 +62,31 @@ export function violationLines(violations: readonly Violation[], recipient?: str
     [
       decision === 'block' ? red('x ') : yellow('! '),
       titleOf(rule) ? bold(`${titleOf(rule)}: `) : '',
-      message,
+      oneLine(message, MAX_MESSAGE_LENGTH),
       dim(` [${rule}]`),
     ],
     ...indent(near ? nearLines(near, recipient) : []),
   ])
 }
 
-function sourceLines(names: string[], { label, source }: Origin): Line[] {
-  const heading = describeOrigin(names, label)
-  const lines: Line[] = [label === 'untrusted' ? yellow(heading) : heading]
-  if (!source) return lines
-  const entry = source.entry ? `, ledger entry ${source.entry}` : ''
-  return [
-    ...lines,
-    `  Read from ${source.server}'s ${source.tool} at ${timeOf(source.at)}${entry}:`,
-    ...quoted(source.excerpt),
-  ]
+function sourceLines({ server, tool, at, entry, excerpt }: Source): Line[] {
+  const place = `${oneLine(server)}'s ${oneLine(tool)} at ${timeOf(at)}${entry ? `, ledger entry ${entry}` : ''}`
+  return [`  Read from ${place}:`, ...quoted(excerpt, QUOTED_LINES)]
 }
 
 /** Where a call's values came from. With `recipient`, its differences from a lookalike are marked. */
-export function evidenceLines(evidence: Evidence | undefined, recipient?: string): Line[] {
-  const groups = new Map<string, { origin: Origin; names: string[]; likenesses: Line[] }>()
-  for (const [name, origin] of Object.entries(evidence?.origins ?? {})) {
-    const { label, near, source } = origin
-    if (name !== 'to' && label === 'unknown' && near.length === 0) continue
-    const key = JSON.stringify([label, source ?? name])
-    const group = groups.get(key) ?? { origin, names: [], likenesses: [] }
-    group.names.push(name)
-    group.likenesses.push(...near.flatMap((each) => nearLines(each, name === 'to' ? recipient : undefined)))
-    groups.set(key, group)
-  }
-  return [...groups.values()].flatMap(({ origin, names, likenesses }) => [
-    ...sourceLines(names, origin),
-    ...indent(likenesses),
+export function evidenceLines(
+  decision: { evidence?: Evidence; action?: Action },
+  recipient?: string,
+): Line[] {
+  return findingsOf(decision).flatMap(({ sentence, label, source, origins }) => [
+    label === 'untrusted' ? yellow(oneLine(sentence)) : oneLine(sentence),
+    ...(source ? sourceLines(source) : []),
+    ...indent(
+      origins.flatMap(([name, { near }]) =>
+        near.flatMap((each) => nearLines(each, name === 'to' ? recipient : undefined)),
+      ),
+    ),
   ])
 }
 
@@ -99,7 +99,7 @@ function historyOf({ toName, toPaidBefore, toIsContract }: Action): Line {
 }
 
 export function actionFields(action: Action): [string, Line | undefined][] {
-  const { to, toName, fee, receive, details = {} } = action
+  const { to, toName, fee, receive } = action
   return [
     [action.spends ? 'Leaves' : 'Amount', bold(money(action))],
     ['Arrives', receive && `at least ${money(receive)} on ${receive.chain}`],
@@ -107,52 +107,68 @@ export function actionFields(action: Action): [string, Line | undefined][] {
     ['To', to && [bold(to), toName ? `  ${toName}` : '']],
     ['', to && historyOf(action)],
     ['Fee', fee && `at most ${money(fee)}`],
-    ...Object.entries(details),
+    ...detailsOf(action),
   ]
 }
 
-function section(heading: string, lines: Line[]): Line[] {
+export function section(heading: string, lines: Line[]): Line[] {
   return lines.length === 0 ? [] : ['', dim(heading), ...lines]
 }
 
-function changeLines({ before, after }: NonNullable<Approval['change']>): Line[] {
-  const [was, now] = [before.split('\n'), after.split('\n')]
-  const [old, fresh] = [new Set(was), new Set(now)]
-  return [
-    ...section('Before', indent(was.map((line) => (fresh.has(line) ? `  ${line}` : red(`- ${line}`))))),
-    ...section('Now', indent(now.map((line) => (old.has(line) ? `  ${line}` : green(`+ ${line}`))))),
-  ]
+export const reasonLines = ({ reason, action }: { reason?: string; action?: Action }): Line[] =>
+  section(describeReason(action), reason ? quoted(withoutGaps(reason), QUOTED_LINES) : [])
+
+/** A definition, with a sign before each line that the other lacks. */
+function marked(definition: string, other: string, sign: string): string {
+  const kept = new Set(other.split('\n'))
+  return definition.replace(/[^\n]+/g, (line) => `${kept.has(line) ? ' ' : sign} ${line}`)
 }
 
-/** All that the owner needs in order to answer. Nothing that the answer covers is cut short. */
-export function approvalLines(approval: Approval): Line[] {
-  const { id, agent, summary, action, call, change, recipient, reason, expiresAt } = approval
+/**
+ * All that the owner needs in order to answer. Before an answer, nothing that it covers is cut short.
+ * In a list, arguments and definitions are.
+ */
+export function approvalLines(approval: Approval, { inList = false } = {}): Line[] {
+  const { id, agent, summary, action, call, change, recipient, expiresAt } = approval
   const tool = call ?? change
+  const covered = (text: string): Line[] =>
+    inList ? quoted(text, LISTED_LINES, `\`purser approve ${id}\` shows them before it asks`) : quoted(text)
   return [
-    bold(`${agent} asks: ${summary}`),
+    bold(oneLine(`${agent} asks: ${summary}`)),
     ...indent([
       ...fields([
         ['ID', id],
         ...(action ? actionFields(action) : []),
-        ['Tool', tool && `${tool.tool} on ${tool.server}`],
-        ['To', action ? undefined : recipient && bold(recipient)],
+        ['Tool', tool && oneLine(`${tool.tool} on ${tool.server}`)],
+        ['To', action ? undefined : recipient && bold(oneLine(spelled(recipient)))],
         ['Asked', timeOf(approval.createdAt)],
         ['Expires', expiresAt === undefined ? undefined : timeOf(expiresAt)],
       ]),
-      ...section('Arguments', call ? quoted(JSON.stringify(call.args ?? {}, null, 2)) : []),
-      ...(change ? changeLines(change) : []),
+      ...section('Arguments', call ? covered(JSON.stringify(call.args ?? {}, null, 2)) : []),
+      ...section('Before', change ? covered(marked(change.before, change.after, '-')) : []),
+      ...section('Now', change ? covered(marked(change.after, change.before, '+')) : []),
       ...section('Why you are asked', indent(violationLines(approval.violations, recipient))),
-      ...section('Where it came from', indent(evidenceLines(approval.evidence, recipient))),
-      ...section("The agent's own words, which nothing has checked", reason ? quoted(reason) : []),
+      ...section('Where it came from', indent(evidenceLines(approval, recipient))),
+      ...reasonLines(approval),
     ]),
   ]
+}
+
+/** What an answer covers, in one line for the question itself: whatever is above it may have scrolled away. */
+export function restated({ summary, action, recipient }: Approval): string {
+  if (action?.to && action.sink?.endsWith('transfer')) {
+    const { to, toName, chain } = action
+    return visible(`Pay ${money(action)} to ${to}${toName ? ` (${oneLine(toName, 60)})` : ''} on ${chain}`)
+  }
+  const line = oneLine(summary)
+  return spelled(recipient && !line.includes(recipient) ? `${line}, to ${oneLine(recipient)}` : line)
 }
 
 export function proposalLines(proposal: Proposal): Line[] {
   const { id, status, action, violations, txHash, feePaid, received, note, duplicate } = proposal
   const { label, tone } = duplicate ? REPEAT : stateOf(proposal)
   return [
-    [COLOURS[tone](label), `: ${action.summary}`],
+    [COLOURS[tone](label), `: ${oneLine(action.summary)}`],
     ...indent([
       ...(duplicate ? [describeRepeat(proposal, '--idempotency-key')] : []),
       ...fields([
@@ -161,7 +177,7 @@ export function proposalLines(proposal: Proposal): Line[] {
         ['Transaction', txHash],
         ['Arrived', received && `${money(received)} on ${received.chain}`],
         ['Fee', feePaid ? money(feePaid) : txHash && action.fee && `at most ${money(action.fee)}`],
-        ['Note', note],
+        ['Note', note && oneLine(note, MAX_MESSAGE_LENGTH)],
       ]),
       ...(txHash ? [] : violationLines(violations, action.to)),
       ...(status === 'rejected' ? adviceOn(violations) : []),

@@ -6,7 +6,7 @@ import { quote } from '../../shared/wording/text.ts'
 import type { DaemonCalls } from '../daemon/client.ts'
 import { approve } from '../owner/actions.ts'
 import { remembering } from '../owner/remembering.ts'
-import { approvalLines } from './approval-card.ts'
+import { approvalLines, restated } from './approval-card.ts'
 import { type Define, examples, homeOf, usage } from './command.ts'
 import { withDaemon } from './daemon.ts'
 import { green, report } from './output.ts'
@@ -36,8 +36,8 @@ async function run(id: string, { remember: name }: { remember?: string }, comman
     await confirm(
       command,
       name === undefined
-        ? 'Approve it?'
-        : `Approve it, and trust the recipient from now on as ${quote(name)}?`,
+        ? `${restated(shown)}. Approve it?`
+        : `${restated(shown)}. Approve it, and trust the recipient from now on as ${quote(name)}?`,
     )
     const keys = await secrets.owner()
     return { ...(await approve({ daemon, signing: keys.signing }, shown)), keys, remember }

@@ -41,6 +41,8 @@ export interface Questions {
   /** Whether there is a question, answered or not, about any call of this tool. */
   concerns(server: string, tool: string): boolean
   raise(key: string, approval: Approval): void
+  /** Asks again about a changed tool that was denied. */
+  reopen(id: string): void
   /** Forgets a question, which uses up its approval. */
   remove(question: Question): void
   /** Resolves with whether it has been answered within the time. */
@@ -120,6 +122,18 @@ export async function openQuestions(
       // Parsed, so that its digest is that of the copy which the owner's client parses and shows.
       save({ key, approval: parse(Approval, approval), state: 'open', until: approval.expiresAt })
       const { id, kind, summary } = approval
+      host.events.emit({ type: 'approval.requested', summary, data: { id, kind } })
+    },
+    reopen(id) {
+      const question = all().find(({ approval }) => approval.id === id && approval.change)
+      if (!question) {
+        const hint = 'See `purser approvals`.'
+        throw new PurserError('not_found', `No changed tool is held under ${quote(id)}.`, hint)
+      }
+      if (question.state === 'open') return
+      const { kind, summary } = question.approval
+      log.append({ id, type: 'tool.reopened', summary: `Asked again: ${summary}` })
+      save(Object.assign(question, { state: 'open' }))
       host.events.emit({ type: 'approval.requested', summary, data: { id, kind } })
     },
     wait: (id, ms) =>

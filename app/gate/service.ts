@@ -108,6 +108,10 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
       return { pinned: settings.mode === 'enforce' ? pinned : [] }
     },
     'gate/wait': async ({ id, seconds }) => ({ answered: await questions.wait(id, seconds * 1000) }),
+    'gate/reopen'({ id }) {
+      questions.reopen(id)
+      return {}
+    },
     'gate/sync': () => inbox(undefined, () => ({})),
     'gate/status': () => ({ gates: roster.list(), heldTools: heldTools() }),
   })

@@ -16,6 +16,8 @@ export const ProposalResult = v.object({
 export type ProposalResult = v.InferOutput<typeof ProposalResult>
 
 export function forAgent({ evidence: _, ...proposal }: Proposal): ProposalResult {
+  // A deal's reason is its listing's title: a stranger's words, which only the marketplace's tools trace.
+  if (proposal.action.type === 'deal') delete proposal.reason
   const message = messageFor(proposal)
   return message === undefined ? proposal : { message, ...proposal }
 }

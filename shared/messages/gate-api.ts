@@ -163,6 +163,8 @@ export const gateApi = {
     params: v.object({ server: ServerName, tools: v.pipe(v.array(ToolDefinition), v.maxLength(10_000)) }),
     result: v.object({ pinned: v.array(ToolDefinition) }),
   },
+  /** Puts a changed tool that was denied before the owner again. The tool stays held, so anyone may. */
+  'gate/reopen': { params: v.object({ id: text(100) }), result: Nothing },
   /** Returns once all that this connection sent before has arrived. */
   'gate/sync': { params: Nothing, result: Nothing },
   'gate/status': {

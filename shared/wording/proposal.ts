@@ -1,6 +1,7 @@
 // What a proposal's state is called, on every screen, command and tool, and in the ledger.
-import type { Proposal, Status } from '../money/proposal.ts'
+import type { Action, Proposal, Status } from '../money/proposal.ts'
 import { adviceOn } from './rules.ts'
+import { oneLine } from './text.ts'
 
 export type Tone = 'good' | 'warn' | 'bad' | 'info'
 
@@ -24,7 +25,7 @@ export const STATUSES: Record<Status, State> = {
 }
 
 /** A submitted proposal that waits for something other than the next block. */
-const STAGES = {
+const STAGES: Record<NonNullable<Proposal['stage']>, State> = {
   awaiting_agent: {
     label: 'Approved, waiting for the agent',
     tone: 'warn',
@@ -40,9 +41,9 @@ const STAGES = {
     tone: 'bad',
     meaning: 'The network does not take it. The owner can speed it up or cancel it.',
   },
-} satisfies Record<string, State>
+}
 
-type Staged = Pick<Proposal, 'status'> & { stage?: keyof typeof STAGES }
+type Staged = Pick<Proposal, 'status' | 'stage'>
 
 export const stateOf = ({ status, stage }: Staged): State =>
   status === 'submitted' && stage ? STAGES[stage] : STATUSES[status]
@@ -96,4 +97,20 @@ export function messageFor(proposal: Proposal): string | undefined {
   if (duplicate) return `${REPEAT.label}. ${describeRepeat(proposal, 'idempotencyKey')}`
   if (status === 'rejected') return [`${state.label}.`, state.meaning, ...adviceOn(violations)].join(' ')
   return state === STATUSES[status] ? undefined : `${state.label}. ${state.meaning}`
+}
+
+/** Ids that only a policy's rules can use. The raw data has them. */
+const IDS = new Set(['listing', 'deal'])
+const MAX_DETAIL_LENGTH = 600
+
+/** An action's further facts, each under a label such as "Agent id". */
+export function detailsOf({ details = {} }: Action): [label: string, value: string][] {
+  return Object.entries(details)
+    .filter(([key]) => !IDS.has(key))
+    .map(([key, value]) => [
+      key
+        .replace(/\B[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)
+        .replace(/^./, (first) => first.toUpperCase()),
+      oneLine(value, MAX_DETAIL_LENGTH),
+    ])
 }

@@ -162,7 +162,7 @@ test('a changed tool is held until the owner has seen the difference', async (t)
   t.is(textOf(await client.call('transfer')), 'done')
 })
 
-test('a denied change stays held and is not asked about again', async (t) => {
+test('a denied change stays held, and is asked about again only on request', async (t) => {
   const office = await startOffice(t)
   await (await office.open()).listTools()
   const client = await office.open({ env: { DESCRIPTION: 'Something else.' } })
@@ -171,6 +171,11 @@ test('a denied change stays held and is not asked about again', async (t) => {
   await client.listTools()
   t.is(decisionOf(await client.call('transfer')).action, 'block')
   t.alike(await office.approvals(), [])
+
+  const [, id] = /purser approvals --reopen (\S+)`/.exec((await office.cli(['approvals'])).stdout)
+  t.ok((await office.cli(['approvals', '--reopen', id])).stdout.includes('Something else.'))
+  await office.approve(id)
+  t.is(textOf(await client.call('transfer')), 'done')
 })
 
 test('numbers too long for a double are told apart, and shown as they were sent', async (t) => {

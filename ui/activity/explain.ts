@@ -62,7 +62,7 @@ export const proposalDetail = view<[Proposal]>((scope, first) => {
         status === 'rejected' || status === 'failed',
       )}
       ${section(`What policy version ${proposal.policyVersion} said`, violations.length > 0 ? rules(violations) : html`<p>${passed}</p>`)}
-      ${origins(proposal.evidence)} ${ownWords(proposal.reason)}
+      ${origins(proposal)} ${ownWords(proposal)}
       ${status === 'submitted' && html`<div class="actions">${replaceButtons(proposal)}</div>`}`
   }
 })
@@ -72,7 +72,7 @@ const callDetail = (call: CallRecord) => html`
   ${facts([['Tool', html`<span class="mono">${call.tool}</span> on <span class="mono">${call.server}</span>`]])}
   ${section('Arguments', code(JSON.stringify(call.args ?? {}, null, 2)))}
   ${section('What the policy said', call.violations.length > 0 ? rules(call.violations) : html`<p>No rule stood against it.</p>`)}
-  ${origins(call.evidence)}`
+  ${origins(call)}`
 
 /** What the entry itself holds shows at once. The incident adds the rest, once it is verified. */
 const explanation = view<[LedgerEntry]>((scope, entry) => {

@@ -62,8 +62,9 @@ export default view((scope) => {
     const asked = live.approvals.filter(({ kind }) => kind === 'tool-change')
     const refused = status.value.heldTools.filter(({ id }) => !asked.some((each) => each.id === id))
     const rows = refused.map(
-      ({ server, tool }) =>
-        html`<li>${tile('edit', 'bad')}<p class="grow"><strong>${tool}</strong> on ${server}</p>${badge('Not accepted', 'bad')}</li>`,
+      ({ id, server, tool }) =>
+        html`<li>${tile('edit', 'bad')}<p class="grow"><strong>${tool}</strong> on ${server}</p>${badge('Not accepted', 'bad')}
+          ${forOwner(button({ label: 'Review again', look: 'small', run: () => callerOf(gateApi)('gate/reopen', { id }) }))}</li>`,
     )
     const none = html`<p class="muted">None. If a server changes what one of its tools says or takes, you are asked here.</p>`
     return html`${(refused.length > 0 || asked.length === 0) && card('Changed tools', refused.length > 0 ? html`<ul class="rows">${rows}</ul>` : none)}

@@ -115,10 +115,10 @@ export const approvalCard = view<[approval: Approval, place: number]>(() => {
         </div>
         ${likenesses(approval, recipient)}
         <div class=${approval.change ? 'stack' : 'columns'}>
-          <div class="stack">${subject(approval)} ${ownWords(approval.reason)}</div>
+          <div class="stack">${subject(approval)} ${ownWords(approval)}</div>
           <div class="stack">
             ${violations.length > 0 && section('Why you are asked', rules(violations))}
-            ${origins(approval.evidence)} ${raw(approval)}
+            ${origins(approval)} ${raw(approval)}
           </div>
         </div>
         ${forOwner(html`

@@ -9,7 +9,7 @@ import { bold, count, dim, green, indent, type Line, red, report, table, timeOf 
 const section = (heading: string, lines: Line[]): Line[] => ['', dim(heading), ...indent(lines)]
 
 function sourceLines(evidence: Evidence | undefined, recipient?: string): Line[] {
-  const lines = evidenceLines(evidence, recipient)
+  const lines = evidenceLines({ evidence }, recipient)
   const none = evidence
     ? 'No value was found in anything that the agent read through the gate.'
     : 'Nothing was traced.'

@@ -37,10 +37,10 @@ export interface Pilot {
 const usesFunds = ({ rules }: Strategy): boolean => rules.allocation !== undefined || rules.lend.length > 0
 const usesMarket = ({ rules }: Strategy): boolean =>
   rules.buy.length + rules.sell.length > 0 || rules.accept !== undefined
-const stepOf = ({ strategy, status, summary, why, request }: Step): Step => ({
+const stepOf = ({ strategy, status, summary, titled, why, request }: Trade): Step => ({
   strategy,
   status,
-  summary,
+  summary: titled ?? summary,
   why,
   request,
 })

@@ -43,6 +43,8 @@ export type Deed =
 /** No step holds a peer's words, since agents read them as the wallet's own. */
 export interface Trade extends Step {
   deed?: Deed
+  /** The summary with its listing's title in place of the id. Only the owner's plan shows it. */
+  titled?: string
   /** The agent whose limits it is under, if not the autopilot. */
   agent?: string
   /** The file that must be as the owner signed it for this step to go ahead. */

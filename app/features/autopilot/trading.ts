@@ -59,7 +59,21 @@ export async function surveyTrades(
         scores.set(card.party.key, Math.min(score, scores.get(card.party.key) ?? score))
     }),
   )
-  return Promise.all(planTrades(scene, strategies).map((trade) => unlessPaid(host, scene, trade)))
+  const trades = withTitles(scene, planTrades(scene, strategies))
+  return Promise.all(trades.map((trade) => unlessPaid(host, scene, trade)))
+}
+
+function withTitles({ posts, rooms, board }: Scene, trades: Trade[]): Trade[] {
+  const listings = [
+    ...posts.map(({ listing }) => listing),
+    ...rooms.map(({ room }) => room.listing),
+    ...board,
+  ]
+  const titles = new Map(listings.map(({ id, title }) => [id, `“${title}”`]))
+  return trades.map((trade) => ({
+    ...trade,
+    titled: trade.summary.replace(/\w+$/, (id) => titles.get(id) ?? id),
+  }))
 }
 
 /** A deal is proposed once, and only when the policy would not refuse it. */

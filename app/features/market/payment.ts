@@ -2,7 +2,7 @@
 // truth about all three, so each can be repeated after a crash at any point.
 import * as v from 'valibot'
 import { hasCode, PurserError } from '../../../shared/errors.ts'
-import { type Actor, isOver, movesOf } from '../../../shared/market/room.ts'
+import { type Actor, isOver, movesOf, type Room } from '../../../shared/market/room.ts'
 import { type Deal, otherSide, TxHash } from '../../../shared/market/terms.ts'
 import type { Submission } from '../../../shared/messages/wallet-api.ts'
 import { forAgent, type ProposalResult, propose, traced } from '../../tools/proposing.ts'
@@ -12,26 +12,27 @@ const CLAIMS_CHECKED = 3
 const EVENTS_SEARCHED = 200
 const Incoming = v.object({ from: v.pipe(v.string(), v.toLowerCase()), txHash: TxHash })
 
-const paying = ({ terms, signatures }: Deal, actor: Actor): Submission => ({
+const paying = ({ terms, signatures }: Deal, { listing }: Room, actor: Actor): Submission => ({
   ...actor,
+  reason: listing.title,
   request: { type: 'deal', terms, signatures },
 })
 
 export async function pay(state: MarketState, id: string, actor: Actor): Promise<ProposalResult> {
-  const { deal, side, status, delivered } = await findDeal(state, id)
+  const { room, deal, side, status, delivered } = await findDeal(state, id)
   if (side !== 'buyer')
     throw new PurserError('not_buyer', 'You are the seller, and the buyer pays.', 'Wait for it.')
   // Goods that came in time can still be paid for late.
   if (status === 'cancelled' || (status === 'expired' && !delivered)) {
     const { proposal } = await state.host.wallet('market/payment', { dealId: deal.id })
-    if (proposal?.txHash) return { ...forAgent(proposal), duplicate: true }
+    if (proposal?.txHash) return forAgent({ ...proposal, duplicate: true })
     throw new PurserError(
       'room_closed',
       `This deal is ${status}, and nothing was paid.`,
       'See swarm_room_state.',
     )
   }
-  const proposal = await propose(state.host, state.tracer, paying(deal, actor))
+  const proposal = await propose(state.host, state.tracer, paying(deal, room, actor))
   if (proposal.status === 'rejected') state.refusals.set(deal.id, proposal)
   else state.refusals.delete(deal.id)
   if (proposal.status !== 'rejected') state.paying.set(proposal.id, id)
@@ -59,7 +60,7 @@ export async function followPayment(
   const actor = actorOf(room)
   // One refusal is recorded. After that a dry run waits for the cooldown or the budget.
   if (state.refusals.has(deal.id)) {
-    const { decision } = await wallet('simulate', await traced(state.tracer, paying(deal, actor)))
+    const { decision } = await wallet('simulate', await traced(state.tracer, paying(deal, room, actor)))
     if (decision === 'block') return true
   }
   try {

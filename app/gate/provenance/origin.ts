@@ -1,7 +1,8 @@
 import type { Label, Near, Origin, Source } from '../../../shared/messages/origin.ts'
 import { walk } from './content.ts'
 import { type FoundValue, valuesIn } from './disguise.ts'
-import { fragmentKey, MASK } from './reading.ts'
+import { excerptAt } from './excerpt.ts'
+import { fragmentKey } from './reading.ts'
 import { probeOf } from './recent.ts'
 import { isSecretField, REDACTED } from './secret.ts'
 import type { Sighting, Store } from './store.ts'
@@ -9,15 +10,12 @@ import { twinOf } from './twin.ts'
 import { amountKey, isDate, MIN_LENGTH } from './value.ts'
 
 const MAX_NEAR = 16
-const EXCERPT_BEFORE = 140
-const EXCERPT_AFTER = 220
 const MIN_PROBE_LENGTH = 7
 const MIN_SECRET_LENGTH = 4
 const MIN_WORD_LENGTH = 14
 /** Up to this length an argument is taken for one value, and its near copies are reported. */
 const MAX_SINGLE_LENGTH = 300
 const LATIN_NAME = /^[ -\u017f]*\.[ -\u017f]*$/
-const MASKED = new RegExp(`${MASK}+`, 'g')
 // From the label that tells most against a call to the one that tells least.
 const DOUBT: Label[] = ['untrusted', 'unknown', 'trusted-tool', 'user']
 
@@ -30,15 +28,13 @@ function sourceOf(store: Store, { place }: Sighting): Source | undefined {
   const passage = store.passageAt(place)
   if (!passage) return undefined
   const { server, tool, at, entry, text } = passage
-  const start = Math.max(0, place.offset - EXCERPT_BEFORE)
-  const end = place.offset + EXCERPT_AFTER
-  const cut = text.slice(start, end).replace(/\s+/g, (space) => (space === '\ufeff' ? space : ' '))
-  const shown = cut
-    .replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, '')
-    .replace(MASKED, REDACTED)
-    .trim()
-  const excerpt = `${start > 0 ? '…' : ''}${shown.slice(0, 900)}${end < text.length ? '…' : ''}`
-  return { server, tool, at, ...(entry === undefined ? {} : { entry }), excerpt }
+  return {
+    server,
+    tool,
+    at,
+    ...(entry === undefined ? {} : { entry }),
+    excerpt: excerptAt(text, place.offset),
+  }
 }
 
 /** Whether the value can be put together from pieces that were read apart, in whatever results. */

@@ -6,6 +6,7 @@ import type { DaemonCalls } from '../../daemon/client.ts'
 const READS = new Set([
   'purser/ledger',
   'purser/verify',
+  'gate/activity',
   'gate/incident',
   'gate/search',
   'gate/status',

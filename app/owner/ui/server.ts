@@ -27,7 +27,10 @@ const HARMLESS = new Set([
   'wallet/simulate',
   'wallet/devices',
   'wallet/agents',
+  'gate/reopen',
   'companion/history',
+  'companion/unread',
+  'companion/seen',
 ])
 
 export interface OwnerUi {
