@@ -89,7 +89,7 @@ export const openApi = {
   },
   'ui/recover': { params: v.object({ phrase, passphrase }), result: Nothing },
   'ui/phrase': { params: v.object({ passphrase }), result: v.object({ phrase: v.string() }) },
-  'ui/backupProved': { params: v.object({ passphrase }), result: Nothing },
+  'ui/backupProved': { params: v.object({ passphrase }), result: v.object({ session }) },
   'ui/changePassphrase': { params: v.object({ passphrase, next: passphrase }), result: Nothing },
   'ui/join': {
     params: v.object({ invite: text(4000), passphrase }),

@@ -51,6 +51,9 @@ test("the app says only what it knows, and loses none of the owner's work", {
     await press(dialog, 'Close')
     await wallet.unlock()
     await sees(page, 'Total balance')
+    // The new page has not been given the passphrase.
+    await page.reload()
+    await sees(page, 'Total balance')
     t.is(await page.getByText('is not backed up').count(), 0)
     t.absent(await doctor())
   })

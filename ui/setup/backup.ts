@@ -3,6 +3,7 @@ import { app } from '../calls.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { field, form, secretField } from '../form.ts'
 import { html } from '../html.ts'
+import { access } from '../http.ts'
 import { icon } from '../icons.ts'
 import { live } from '../live.ts'
 import { button, forOwner, notice } from '../parts.ts'
@@ -82,14 +83,14 @@ export const backup = view<[Revealed, proved: () => unknown]>(() => {
       cancelLabel: 'Back',
       fields: html`<p class="muted">Type these three words from your paper.</p>
         <div class="pair">${asked.map((at) => field(`Word ${at + 1}`, `${at}`))}</div>`,
-      run(values) {
+      async run(values) {
         const wrong = asked.find((at) => values[at]?.trim().toLowerCase() !== words[at])
-        if (wrong === undefined) return app('ui/backupProved', { passphrase }).then(proved)
-        throw new PurserError(
-          'mismatch',
-          `That is not word ${wrong + 1}.`,
-          'Go back, and compare your paper with the phrase.',
-        )
+        if (wrong !== undefined) {
+          const hint = 'Go back, and compare your paper with the phrase.'
+          throw new PurserError('mismatch', `That is not word ${wrong + 1}.`, hint)
+        }
+        access.session = (await app('ui/backupProved', { passphrase })).session
+        proved()
       },
     })
   }

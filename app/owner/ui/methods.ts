@@ -82,11 +82,12 @@ export function openMethods(desk: Desk): (method: string, params: unknown) => un
       await watch.refresh()
       return made
     },
-    'ui/backupProved': ({ passphrase }) =>
-      done(
-        desk,
-        ownerKeys(home, passphrase).then(() => setNeedsBackup(home, false)),
-      ),
+    async 'ui/backupProved'({ passphrase }) {
+      const keys = await ownerKeys(home, passphrase)
+      setNeedsBackup(home, false)
+      await watch.refresh()
+      return { session: sessions.open(keys) }
+    },
     'ui/phrase': async ({ passphrase }) => ({
       phrase: await exportPhrase(home, await ownerKeys(home, passphrase)),
     }),
