@@ -1,17 +1,43 @@
+// The one list of the wallet's families and actions.
+import type { Position } from '../shared/messages/wallet-api.ts'
+import type { Chain } from '../shared/money/assets.ts'
 import type { Request } from '../shared/money/request.ts'
+import { followBridges } from './actions/bridge/arrivals.ts'
 import { parseBridge } from './actions/bridge/bridge.ts'
 import { parseDeal } from './actions/deal/deal.ts'
+import { marketHandlers } from './actions/deal/handlers.ts'
 import { parseFeedback, parseRegister } from './actions/deal/identity.ts'
+import { readPositions } from './actions/lend/aave.ts'
 import { parseYield } from './actions/lend/lend.ts'
 import { parsePayment } from './actions/payment/payment.ts'
 import { parseSwap } from './actions/swap/swap.ts'
+import { x402Handlers } from './actions/x402/handlers.ts'
 import { parsePurchase } from './actions/x402/purchase.ts'
+import { followAuthorizations } from './actions/x402/rail.ts'
+import { followShallowSales } from './actions/x402/sales.ts'
 import { parseSettlement } from './actions/x402/settlement.ts'
 import type { Intent } from './core/plan.ts'
-import type { Wallet } from './core/wallet.ts'
+import type { Account, Plugins, Wallet } from './core/wallet.ts'
+import { openBitcoinAccount } from './families/bitcoin/account.ts'
+import { openEvmAccount } from './families/evm/account.ts'
+import { contexts } from './families/evm/evm.ts'
 
-/** Hands a request to the planner of its kind. */
-export function parseRequest(wallet: Wallet, request: Request, byOwner: boolean): Intent {
+const FAMILIES: Record<Chain['family'], Plugins['openAccount']> = {
+  evm: openEvmAccount,
+  bitcoin: openBitcoinAccount,
+}
+
+/** The rails that actions add to each EVM account. */
+const EVM_RAILS = [followAuthorizations, followShallowSales, followBridges]
+
+async function openAccount(wallet: Wallet, chain: Chain): Promise<Account> {
+  const account = await FAMILIES[chain.family](wallet, chain)
+  const evm = contexts.get(account)
+  if (evm) for (const follow of EVM_RAILS) await follow(evm)
+  return account
+}
+
+function parse(wallet: Wallet, request: Request, byOwner: boolean): Intent {
   switch (request.type) {
     case 'payment':
       return parsePayment(wallet, request, byOwner)
@@ -19,6 +45,8 @@ export function parseRequest(wallet: Wallet, request: Request, byOwner: boolean)
       return parseSwap(wallet, request)
     case 'bridge':
       return parseBridge(wallet, request)
+    case 'yield':
+      return parseYield(wallet, request)
     case 'deal':
       return parseDeal(wallet, request)
     case 'feedback':
@@ -29,7 +57,16 @@ export function parseRequest(wallet: Wallet, request: Request, byOwner: boolean)
       return parsePurchase(wallet, request)
     case 'x402-settlement':
       return parseSettlement(wallet, request)
-    case 'yield':
-      return parseYield(wallet, request)
   }
+}
+
+export const plugins: Plugins = { openAccount, parse }
+
+/** What actions serve to the daemon, beside their proposals. */
+export const pluginHandlers = (wallet: Wallet) => ({ ...marketHandlers(wallet), ...x402Handlers(wallet) })
+
+/** What an account has lent, or could. */
+export async function positionsOn(account: Account): Promise<Position[]> {
+  const evm = contexts.get(account)
+  return evm ? readPositions(evm) : []
 }

@@ -9,7 +9,7 @@ import { type Handler, type Link, openLink } from '../shared/messages/link.ts'
 import { createClock } from '../wallet/core/clock.ts'
 import { serveUnlockable } from '../wallet/isolate/device-unlock.ts'
 import { returnMemoryWhenIdle } from '../wallet/isolate/memory.ts'
-import { serveSecrets } from '../wallet/isolate/owner-pipe.ts'
+import { serveOwner } from '../wallet/isolate/openings.ts'
 import type { Surroundings } from '../wallet/isolate/surroundings.ts'
 
 const [home = '', ...pipes] = Bare.argv.slice(2)
@@ -22,7 +22,14 @@ const busy = returnMemoryWhenIdle()
 
 const surroundings: Surroundings = {
   home,
-  clock: createClock(machineNow, elapsed),
+  clock: createClock({
+    now: machineNow,
+    elapsed,
+    after(ms, job) {
+      const timer = setTimeout(job, ms)
+      return () => clearTimeout(timer)
+    },
+  }),
   announce: (entry) => daemon?.notify('entry', entry),
   ending: () => daemon?.notify('ending'),
   log: (message) => console.error(message),
@@ -46,7 +53,7 @@ function serveDaemon(handle: Handler): void {
 
 if (pipes.includes('owner')) {
   // The daemon is not heard until the owner has spoken. With no unlock, there is nothing left to do.
-  openLink(new Pipe(4), serveSecrets(surroundings, serveDaemon)).closed.then(
+  openLink(new Pipe(4), serveOwner(surroundings, serveDaemon)).closed.then(
     () => daemon ?? surroundings.exit(),
   )
 } else {

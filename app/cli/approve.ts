@@ -42,10 +42,12 @@ async function run(id: string, { remember: name }: { remember?: string }, comman
     const keys = await secrets.owner()
     return { ...(await approve({ daemon, signing: keys.signing }, shown)), keys, remember }
   })
-  await remember?.(keys)
+  const isRemembered = await remember?.(keys, proposal)
 
   const trusted =
-    name === undefined ? [] : ['', `The recipient is now on trusted-recipients as ${quote(name)}.`]
+    name !== undefined && isRemembered
+      ? ['', `The recipient is now on trusted-recipients as ${quote(name)}.`]
+      : []
   if (proposal) reportProposal(command, proposal, trusted)
   else report(command, { id, status: 'approved' }, [green('Approved.'), ...trusted])
 }

@@ -75,7 +75,7 @@ async function limits(_options: object, command: Command): Promise<void> {
   report(command, status, table(status.limits.map(limitRow), ['LIMIT', 'SET TO', 'USED', 'LEFT']))
 }
 
-async function apply(_options: object, command: Command): Promise<void> {
+async function apply({ acceptRisk }: { acceptRisk?: true }, command: Command): Promise<void> {
   const home = homeOf(command)
   const draft = await draftOf(home, undefined)
   const base = await sealedOf(home)
@@ -93,7 +93,7 @@ async function apply(_options: object, command: Command): Promise<void> {
   const secrets = secretsOf(command)
   preview(command, [`Changes to version ${base.version}:`, ...changeLines(changes)])
   await confirm(command, 'Seal them?')
-  const version = await asOwner(home, await secrets.owner(), (owner) => seal(owner, draft, base))
+  const version = await asOwner(home, await secrets.owner(), (owner) => seal(owner, draft, base, acceptRisk))
   report(command, { version, changes }, [green(`Version ${version} is sealed and in force.`)])
 }
 
@@ -150,7 +150,11 @@ const define: Define = (command) => {
   withAgentOptions(command.command('limits'))
     .description('show how much of each limit is left')
     .action(limits)
-  command.command('apply').description('show what the drafts change, and seal them').action(apply)
+  command
+    .command('apply')
+    .description('show what the drafts change, and seal them')
+    .option('--accept-risk', 'seal a new contact though it looks like a known address')
+    .action(apply)
   command
     .command('replay')
     .description('list past decisions that a policy would change')

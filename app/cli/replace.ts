@@ -2,7 +2,8 @@ import { replace } from '../owner/actions.ts'
 import { asOwner } from '../owner/session.ts'
 import { proposalLines } from './approval-card.ts'
 import { type Define, homeOf } from './command.ts'
-import { confirm, isInteractive, preview } from './prompt.ts'
+import { consent, withConsent } from './consent.ts'
+import { report } from './output.ts'
 import { reportProposal } from './proposal.ts'
 import { secretsOf } from './secrets.ts'
 
@@ -21,16 +22,15 @@ const WORDS = {
 /** Defines `speed-up` and `cancel`. */
 const define: Define = (command) => {
   const how = command.name() === 'cancel' ? 'cancel' : 'speed-up'
-  command
+  withConsent(command)
     .argument('<id>', 'a payment that is sent and not yet mined, from `purser ledger`')
     .action(async (id: string) => {
       const proposal = await asOwner(homeOf(command), await secretsOf(command).owner(), async (owner) => {
-        if (isInteractive(command))
-          preview(command, proposalLines(await owner.daemon.wallet('proposal', { id })))
-        await confirm(command, WORDS[how].question)
-        return replace(owner, id, how)
+        const simulate = () => owner.daemon.wallet('simulateReplacement', { id, how })
+        return replace(owner, id, how, await consent(command, simulate, WORDS[how].question))
       })
-      reportProposal(command, proposal, ['', WORDS[how].outcome])
+      if (proposal.status === 'submitted') reportProposal(command, proposal, ['', WORDS[how].outcome])
+      else report(command, proposal, proposalLines(proposal))
     })
 }
 export default define

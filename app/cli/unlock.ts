@@ -4,7 +4,7 @@ import type { Unlocked } from '../../shared/messages/secret-api.ts'
 import { unlock } from '../owner/unlock.ts'
 import { type Define, examples, homeOf } from './command.ts'
 import { showMark } from './network.ts'
-import { fields, green, indent, type Line, red, report, timeOf } from './output.ts'
+import { fields, green, indent, type Line, red, report, timeOf, yellow } from './output.ts'
 import { secretsOf } from './secrets.ts'
 
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 }
@@ -31,6 +31,8 @@ export function unlockedLines({
   address,
   frozenReason,
   devices,
+  chains,
+  suspended = [],
 }: Unlocked): Line[] {
   return [
     green(`Unlocked until ${locksAt === undefined ? 'it is locked' : timeOf(locksAt)}.`),
@@ -45,6 +47,28 @@ export function unlockedLines({
           'Device',
           `${name} (${id}), paired ${timeOf(pairedAt)}`,
         ]),
+        ...chains.flatMap(({ name, gap }): [string, Line][] =>
+          gap
+            ? [
+                [
+                  'Unread',
+                  [
+                    yellow(`No node serves blocks ${gap.from} to ${gap.to} of ${name}, so x402 waits.`),
+                    ` See \`purser accept-gap ${name}\`.`,
+                  ],
+                ],
+              ]
+            : [],
+        ),
+        [
+          'Suspended',
+          suspended.length > 0
+            ? [
+                yellow(suspended.map(({ kind, name }) => `${kind} ${name}`).join(', ')),
+                '. See `purser reinstate`.',
+              ]
+            : undefined,
+        ],
         ['Frozen', frozenReason && [red(frozenReason), ' Lift it with `purser unfreeze`.']],
       ]),
     ),

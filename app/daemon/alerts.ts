@@ -15,11 +15,11 @@ const SETTLE_MS = 3000
 const LOOK_EVERY_MS = 30_000
 const GAS_EVERY_MS = 10 * MINUTE
 const APPROVALS_EVERY_MS = MINUTE
-const TRIGGERS = /^(wallet\.|policy\.sealed|proposal\.pending_approval|approval\.requested)/
+const TRIGGERS = /^(wallet\.|policy\.sealed|proposal\.(pending_approval|stuck)|approval\.requested)/
 
 /** Its text is all Purser's own: no reason, recipient or excerpt, which an agent could have written. */
 interface Alert {
-  type: 'approvals' | 'locked' | 'frozen' | 'low_gas' | 'test'
+  type: 'approvals' | 'locked' | 'frozen' | 'low_gas' | 'stuck' | 'test'
   text: string
   /** The owner is told when one of these is new. */
   keys: string[]
@@ -69,9 +69,22 @@ export function openAlerts(host: Host, features: Feature[]): Feature {
     return keys.length > 0 ? [{ type: 'approvals', text, keys }] : []
   }
 
+  async function stuck(): Promise<Alert[]> {
+    const { proposals } = await host.wallet('openProposals', {})
+    const chains = [
+      ...new Set(proposals.filter(({ stage }) => stage === 'stuck').map(({ action }) => action.chain)),
+    ]
+    return chains.map((chain) => ({
+      type: 'stuck',
+      text: `A payment is stuck on ${chain}.`,
+      keys: [`stuck/${chain}`],
+    }))
+  }
+
   async function tell(sealed: WalletSettings, webhook: NonNullable<AlertSettings['webhook']>): Promise<void> {
     const state = await host.wallet('state', {})
     const standing = [...(await waiting()), ...(state.locked ? (gas?.alerts ?? []) : await gasAlerts(sealed))]
+    if (!state.locked) standing.push(...(await stuck()))
     if (state.locked && state.hasWallet)
       standing.push({ type: 'locked', text: 'The wallet is locked, and pays nothing.', keys: ['locked'] })
     if (state.frozen) standing.push({ type: 'frozen', text: 'The wallet is frozen.', keys: ['frozen'] })

@@ -21,7 +21,7 @@ export function createCallers(home: Home, wallet: Caller<WalletApi>): Callers {
   async function read(): Promise<Map<string, string>> {
     const builtIn = tokenDigest(agentToken(home))
     const { agents } = await wallet('agents', {})
-    const active = agents.filter(({ revokedAt }) => revokedAt === undefined)
+    const active = agents.filter(({ revokedAt, suspended }) => revokedAt === undefined && !suspended)
     return new Map([
       [builtIn, DEFAULT_AGENT],
       ...active.map((agent) => [agent.tokenDigest, agent.name] as const),
@@ -40,7 +40,9 @@ export function createCallers(home: Home, wallet: Caller<WalletApi>): Callers {
       }
       const name = (await names).get(tokenDigest(token))
       if (name !== undefined) return name
-      const message = token ? 'The token is wrong, or was rotated or revoked.' : 'This needs a token.'
+      const message = token
+        ? 'The token is wrong, or was rotated, revoked or suspended.'
+        : 'This needs a token.'
       throw new PurserError(
         'unauthorized',
         message,

@@ -2,7 +2,7 @@ import type { Draft, Sealed } from '../../shared/config/sealed.ts'
 import { PurserError } from '../../shared/errors.ts'
 import type { Result } from '../../shared/messages/api.ts'
 import type { Approval } from '../../shared/messages/approval.ts'
-import type { OwnerAction } from '../../shared/messages/owner-action.ts'
+import type { OwnerAction, OwnerWord } from '../../shared/messages/owner-action.ts'
 import { type KeyPair, signAction } from '../../shared/messages/owner-proof.ts'
 import type { WalletApi } from '../../shared/messages/wallet-api.ts'
 import type { Proposal } from '../../shared/money/proposal.ts'
@@ -43,16 +43,21 @@ export async function seal(
   owner: Owner,
   draft: Draft,
   base: Sealed | undefined,
+  acceptsLookalikes = false,
 ): Promise<number | undefined> {
-  return (await act(owner, { type: 'seal', draft, base: base ? digestOf(base) : null })).version
+  return (await act(owner, { type: 'seal', draft, base: base ? digestOf(base) : null, acceptsLookalikes }))
+    .version
 }
 
-/** `maxFee` is the most that the owner agreed to pay in fees, where a quote was shown. */
-export const spend = (owner: Owner, request: Request, maxFee?: string): Promise<Proposal> =>
-  proposalOf(act(owner, { type: 'spend', request, maxFee }))
+export const spend = (owner: Owner, request: Request, word?: OwnerWord): Promise<Proposal> =>
+  proposalOf(act(owner, { type: 'spend', request, ...word }))
 
-export const replace = (owner: Owner, id: string, how: 'speed-up' | 'cancel'): Promise<Proposal> =>
-  proposalOf(act(owner, { type: how, id }))
+export const replace = (
+  owner: Owner,
+  id: string,
+  how: 'speed-up' | 'cancel',
+  word?: OwnerWord,
+): Promise<Proposal> => proposalOf(act(owner, { type: how, id, ...word }))
 
 /** `shownReason` is the `frozenReason` that the owner read. */
 export async function unfreeze(owner: Owner, shownReason = ''): Promise<void> {

@@ -13,7 +13,7 @@ import { pipeOf, spawnIsolate, TWO_WAY } from '../daemon/isolate.ts'
 import { refuseOnDevice } from '../features/pairing/paired.ts'
 import { readConfig, readDraft } from '../home/drafts.ts'
 import { type Home, readText } from '../home/home.ts'
-import { agentToken } from '../home/token.ts'
+import { agentToken, rotateToken } from '../home/token.ts'
 import type { OwnerKeys } from './keys.ts'
 import { setNeedsBackup } from './phrase-backup.ts'
 
@@ -145,4 +145,11 @@ export async function recoverWallet(home: Home, phrase: string, { credentials }:
   await inPrivateIsolate(home, (call) => call('recover', { phrase, credentials }))
   setNeedsBackup(home, false)
   await lockRunning(home)
+}
+
+/** Run on an unpacked backup, before it is put in place: what it trusts needs the owner's word again. */
+export async function markRestored(home: Home, { credentials }: OwnerKeys): Promise<void> {
+  await inPrivateIsolate(home, (call) => call('restored', { vaultKey: credentials.vaultKey }))
+  // The owner may have rotated the built-in agent's token since.
+  rotateToken(home)
 }

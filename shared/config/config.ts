@@ -39,6 +39,7 @@ const ChainSettings = v.strictObject({
   chainId: v.optional(integer(1)),
   confirmations: v.optional(integer(1, 1000)),
   gasCoin: v.optional(Name),
+  test: v.optional(v.boolean()),
   network: v.optional(BitcoinNetwork),
   certificate: v.optional(Certificate),
   tokens: v.optional(
@@ -89,7 +90,7 @@ export const WalletSettings = v.object({
 export type WalletSettings = v.InferOutput<typeof WalletSettings>
 
 // Local development chains mine only on demand, so a deeper confirmation would never come.
-const DEVELOPMENT_CHAIN_IDS = [1337, 31337]
+export const DEVELOPMENT_CHAIN_IDS = [1337, 31337]
 
 function ownChain(name: string, { rpc, chainId }: ChainSettings): Chain {
   if (!rpc || !chainId)
@@ -136,7 +137,8 @@ function resolveChain(name: string, settings: ChainSettings, builtIn: readonly C
     throw invalid(`"chains.${name}.rpc" takes http and https URLs`)
   }
   const coin = gasCoin ? { ...base.coin, symbol: canonicalSymbol(gasCoin) } : base.coin
-  return { ...base, rpc, chainId, confirmations, coin, tokens: tokensOf(base, settings.tokens) }
+  const tokens = tokensOf(base, settings.tokens)
+  return { ...base, rpc, chainId, confirmations, coin, tokens, ...(settings.test && { test: true }) }
 }
 
 function refuseRepeats(values: readonly (string | number | undefined)[], what: string): void {

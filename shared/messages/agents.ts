@@ -19,5 +19,7 @@ export const Agent = v.object({
   tokenDigest: hex(32),
   addedAt: v.number(),
   revokedAt: v.optional(v.number()),
+  /** Set after a restore or a rollback, until the owner reinstates it. */
+  suspended: v.optional(v.boolean()),
 })
 export type Agent = v.InferOutput<typeof Agent>

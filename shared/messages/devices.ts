@@ -29,3 +29,11 @@ export type Owners = v.InferOutput<typeof Owners>
 
 export const speaksForOwner = ({ owner, devices }: Owners, key: string): boolean =>
   key === owner || devices.some((device) => device.key === key)
+
+/** Something that had the owner's trust in an older copy of the journal, and needs the owner's word again. */
+export const Suspended = v.object({
+  kind: v.picklist(['device', 'agent', 'strategy']),
+  id: text(100),
+  name: v.string(),
+})
+export type Suspended = v.InferOutput<typeof Suspended>

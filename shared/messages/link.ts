@@ -150,7 +150,11 @@ export function readFrame(reader: FrameReader, value: unknown, maxDepth: number,
     message = parseMessage(value, maxDepth)
   } catch (error) {
     const id = field(value, 'id')
-    const answer = errorFrame(v.is(Id, id) ? id : null, error)
+    // An Electrum server may give its error as bare text, or with no code.
+    const said = [field(value, 'error'), field(field(value, 'error'), 'message')].find(
+      (each) => typeof each === 'string',
+    )
+    const answer = errorFrame(v.is(Id, id) ? id : null, said ?? error)
     if (answer.message.id !== null && field(value, 'method') === undefined) reader.receive(answer)
     else reader.refuse(answer, line)
     return

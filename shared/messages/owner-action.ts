@@ -6,17 +6,35 @@ import { Request } from '../money/request.ts'
 import { hex, text } from '../schema.ts'
 import { Activation, StrategyName } from '../strategy/activation.ts'
 import { AgentName } from './agents.ts'
-import { NewDevice } from './devices.ts'
+import { NewDevice, Suspended } from './devices.ts'
 
 const id = text(100)
+
+/** What the owner says with a signature that costs money. */
+const OwnerWord = v.object({
+  /** The fee ceiling, in the coin that pays the fee. Without it there is a default. */
+  maxFee: v.optional(text(100)),
+  /** The rules of the warnings that the owner was shown and accepts. */
+  acknowledged: v.optional(v.pipe(v.array(text(200)), v.maxLength(100))),
+})
+export type OwnerWord = v.InferOutput<typeof OwnerWord>
 
 /** `shown` and `base` are digests of what the owner saw. The action fails if the truth differs. */
 export const OwnerAction = v.variant('type', [
   v.object({ type: v.literal('approve'), id, shown: hex(32) }),
-  v.object({ type: v.literal('seal'), draft: Draft, base: v.nullable(hex(32)) }),
-  v.object({ type: v.literal('spend'), request: Request, maxFee: v.optional(text(100)) }),
-  v.object({ type: v.literal('speed-up'), id }),
-  v.object({ type: v.literal('cancel'), id }),
+  v.object({ type: v.literal('undo-denial'), id }),
+  v.object({
+    type: v.literal('seal'),
+    draft: Draft,
+    base: v.nullable(hex(32)),
+    /** Set where the owner accepts a new contact that looks like a known address. */
+    acceptsLookalikes: v.optional(v.boolean()),
+  }),
+  v.object({ type: v.literal('spend'), request: Request, ...OwnerWord.entries }),
+  v.object({ type: v.literal('speed-up'), id, ...OwnerWord.entries }),
+  v.object({ type: v.literal('cancel'), id, ...OwnerWord.entries }),
+  v.object({ type: v.literal('reinstate'), ...v.pick(Suspended, ['kind', 'id']).entries }),
+  v.object({ type: v.literal('accept-gap'), chain: text(40), upTo: v.number() }),
   v.object({ type: v.literal('pair-device'), device: NewDevice }),
   v.object({ type: v.literal('revoke-device'), id }),
   v.object({ type: v.literal('add-agent'), name: AgentName, tokenDigest: hex(32) }),

@@ -46,6 +46,8 @@ export const secretApi = {
   export: { params: v.object({ vaultKey: hex(32) }), result: v.object({ phrase: v.string() }) },
   rekey: { params: v.object({ vaultKey: hex(32), credentials: Credentials }), result: Nothing },
   recover: { params: v.object({ phrase, credentials: Credentials }), result: Nothing },
+  /** Run on a backup as it is restored. */
+  restored: { params: v.object({ vaultKey: hex(32) }), result: Nothing },
   unlock: { params: Unlocking, result: Unlocked },
 } satisfies Api
 export type SecretApi = typeof secretApi

@@ -135,7 +135,7 @@ export const signedApi = {
     result: daemonApi['purser/approve'].result,
   },
   'ui/seal': {
-    params: v.object({ draft: Draft, base: v.optional(Sealed) }),
+    params: v.object({ draft: Draft, base: v.optional(Sealed), acceptsLookalikes: v.optional(v.boolean()) }),
     /** `keptAs` is where an unsealed policy.yaml was put aside. */
     result: v.object({ version: v.optional(v.number()), keptAs: v.optional(v.string()) }),
   },

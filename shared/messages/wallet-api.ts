@@ -11,7 +11,7 @@ import { x402IsolateApi } from '../x402/isolate-api.ts'
 import { Agent } from './agents.ts'
 import type { Api } from './api.ts'
 import { Approval } from './approval.ts'
-import { Owners } from './devices.ts'
+import { Owners, Suspended } from './devices.ts'
 import { Entry, Verification } from './ledger.ts'
 import { Evidence } from './origin.ts'
 import { SignedAction } from './owner-action.ts'
@@ -32,7 +32,17 @@ export const WalletState = v.object({
   /** Proposals by their present status, over the wallet's life. */
   proposals: v.record(v.string(), v.number()),
   /** The connection to each chain, while unlocked. */
-  chains: v.array(v.object({ name: v.string(), connected: v.boolean(), problem: v.optional(v.string()) })),
+  chains: v.array(
+    v.object({
+      name: v.string(),
+      connected: v.boolean(),
+      problem: v.optional(v.string()),
+      /** Blocks that the rollback check needs and no node serves. The owner can accept them unread. */
+      gap: v.optional(v.object({ from: v.number(), to: v.number() })),
+    }),
+  ),
+  /** Present after a restore or a rollback, until the owner has reinstated or revoked each. */
+  suspended: v.optional(v.array(Suspended)),
 })
 export type WalletState = v.InferOutput<typeof WalletState>
 
@@ -141,6 +151,11 @@ export const walletApi = {
       symbol: text(40),
       chain: text(40),
     }),
+    result: Simulation,
+  },
+  /** What the owner's speed-up or cancel would cost, as `fee`, and the warnings that it would meet. */
+  simulateReplacement: {
+    params: v.object({ ...ById.entries, how: v.picklist(['speed-up', 'cancel']) }),
     result: Simulation,
   },
   proposal: { params: ById, result: Proposal },

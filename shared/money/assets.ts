@@ -22,6 +22,8 @@ export const Chain = v.object({
   blockSeconds: v.number(),
   coin: Asset,
   tokens: v.array(Asset),
+  /** Set for a development chain, whose blocks and time move only on demand. */
+  test: v.optional(v.boolean()),
   /** These two are Bitcoin's. With a certificate, TLS trusts that one alone. */
   network: v.optional(BitcoinNetwork),
   certificate: v.optional(v.string()),

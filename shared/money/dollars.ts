@@ -27,3 +27,9 @@ export function formatDollars(usd: string): string {
   if (value > 0 && value < 0.01) return '<$0.01'
   return value.toLocaleString('en-US', { style: 'currency', currency: 'USD' })
 }
+
+/** A dollar token counts at its face value, and any other at its last known price. */
+export function dollarsOf({ amount, symbol, usd }: Money): bigint | undefined {
+  const dollars = /^US(DT|DC|AT)$/.test(symbol) ? amount : usd
+  return dollars === undefined ? undefined : parseAmount(dollars)
+}

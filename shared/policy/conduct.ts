@@ -1,4 +1,4 @@
-import { ask, block, type Violation } from '../money/proposal.ts'
+import { type Action, ask, block, type Violation } from '../money/proposal.ts'
 import { SETTLEMENT } from '../x402/request.ts'
 import { type CompiledPolicy, limitsOf } from './compile.ts'
 import { type LimitOf, TIERS } from './document.ts'
@@ -78,10 +78,15 @@ function checkConfidence(
   return [block(type, `The proposal gives no confidence, and at least ${min} is required.`)]
 }
 
+/** The limits whose blocks lift by themselves within a day, whatever is spent. */
+export const PASSING_RULES: readonly string[] = ['time_window', 'cooldown_seconds']
+
+/** A buyer decides when a sale is settled, at a price that the owner sealed. The fee limit alone binds that. */
+export const isAgentsDoing = ({ type }: Action): boolean => type !== SETTLEMENT
+
 /** The limits on when and how an agent acts, whatever the amount. */
 export function checkConduct(compiled: CompiledPolicy, spend: Spend, facts: Facts): Violation[] {
-  // A buyer decides when a sale is settled, and the fee limit alone binds it.
-  if (spend.action.type === SETTLEMENT) return []
+  if (!isAgentsDoing(spend.action)) return []
   const violations: Violation[] = []
   for (const limit of compiled.conduct) {
     if ('agent' in limit && !binds(limit, spend.agent)) continue

@@ -25,6 +25,7 @@ export const WALLET_ARGUMENTS = new Map<string, (spend: Spend) => string | undef
 ])
 /** The name under which a lookalike's violation gives one of the wallet's own addresses. */
 export const OWN_NAME = 'this wallet'
+export const LOOKALIKE = 'lookalike_recipient'
 
 function missingLimit(type: Cap['type'], what: string, symbol: string): Violation {
   return block(
@@ -33,7 +34,6 @@ function missingLimit(type: Cap['type'], what: string, symbol: string): Violatio
   )
 }
 
-/** The fee limit alone, as for a fee bump. */
 export function decideFee(
   compiled: CompiledPolicy,
   { fee, chain, agent }: { fee: Money; chain: string; agent: string },
@@ -60,10 +60,10 @@ function checkAmount(caps: Cap[], action: Action, facts: Facts): Violation[] {
   return [missingLimit('max_per_day', what, symbol), ...violations]
 }
 
-function lookalike(to: string, near: Near): Violation {
+export function lookalikeOf(to: string, near: Near): Violation {
   const genuine = near.name ? `${near.name} (${near.value})` : near.value
   const message = `${to} looks like ${genuine} but is a different address, as in address poisoning.`
-  return { ...block('lookalike_recipient', message), near }
+  return { ...block(LOOKALIKE, message), near }
 }
 
 let own = { addresses: '', lookalikes: createLookalikes() }
@@ -85,7 +85,7 @@ function checkRecipient(compiled: CompiledPolicy, caps: Cap[], action: Action, f
   const near = lookalikesOf(compiled, to, ownLookalikes(facts.ownAddresses, to)).find(
     ({ kind }) => kind !== 'same-host',
   )
-  if (near) return [lookalike(to, near)]
+  if (near) return [lookalikeOf(to, near)]
   const allowances = trade ? caps.filter(({ type }) => type === 'max_unvouched_per_day') : []
   if (allowances.length > 0) return checkCaps(allowances, action, facts)
   return [ask('unvouched_recipient', `${to} is not on the owner's list of ${TRUSTED}.`)]

@@ -209,9 +209,9 @@ test("the owner's send is never bumped past the fee that the owner agreed to", a
   const wallet = await startWallet(t)
   await wallet.chain.rpc('evm_setAutomine', false)
   const request = { type: 'payment', amount: '5', symbol: 'USDT', chain: 'ethereum', to: recipient(0) }
-  const sent = await wallet.asOwner((owner) => spend(owner, request, '0.001'))
+  const sent = await wallet.asOwner((owner) => spend(owner, request, { maxFee: '0.001' }))
   await mineAt(wallet.chain, 5n * 10n ** 10n, 4)
-  await eventually(async () => /that was agreed/.test((await now(wallet, sent)).note))
+  await eventually(async () => /above its ceiling/.test((await now(wallet, sent)).note))
   t.is((await now(wallet, sent)).txHash, sent.txHash)
 })
 

@@ -28,7 +28,7 @@ import {
 const STRANGER = recipient(99)
 const send = (wallet, amount, symbol, maxFee) =>
   wallet.asOwner((owner) =>
-    spend(owner, { type: 'payment', amount, symbol, chain: 'ethereum', to: STRANGER }, maxFee),
+    spend(owner, { type: 'payment', amount, symbol, chain: 'ethereum', to: STRANGER }, { maxFee }),
   )
 
 test('an unvouched recipient is asked about, once, and the approval outlasts a restart', async (t) => {

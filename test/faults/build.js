@@ -9,13 +9,9 @@ import { built } from '../../app/home/install.ts'
 export const SAFEGUARDS = {
   repeats: [['wallet/core/repeats.ts', 'if (line === undefined) return run()', 'return run()']],
   budget: [
-    [
-      'wallet/core/proposals.ts',
-      'index(id, entry, true)',
-      'recent.set(id, entry.marks, entry.settledAt, entry.charge.since)',
-    ],
+    ['wallet/core/proposals.ts', 'budget.set(id, charge, earlier)', 'if (!earlier) budget.set(id, charge)'],
   ],
-  resend: [['wallet/families/evm/rail.ts', 'await push(unmined, head, pending)', '']],
+  resend: [['wallet/core/tracker.ts', 'push(wallet, rail, sighting)', 'false']],
 }
 
 /** A write past the limit on a file's size then fails as on a full disk, where the signal would end the process. */

@@ -1,4 +1,5 @@
 // Wallets on one local chain and DHT, and a peer whose every move a test chooses.
+
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdtempSync, rmSync } from 'node:fs'
@@ -6,12 +7,13 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Wallet } from 'ethers'
 import { built } from '../../app/home/install.ts'
+import { STATEMENT_DOMAIN } from '../../shared/families/evm/typed-data.ts'
 import { progressOf, termsOf } from '../../shared/market/room.ts'
 import { marketWorkerApi } from '../../shared/market/worker-api.ts'
 import { caller } from '../../shared/messages/api.ts'
 import { openLink } from '../../shared/messages/link.ts'
 import { DAY } from '../../shared/time.ts'
-import { signCard, signTerms } from '../../wallet/actions/deal/signatures.ts'
+import { signParty, signTerms } from '../../wallet/actions/deal/signatures.ts'
 import { tokenAt } from '../sandbox/contract.js'
 import { addRegistries } from '../sandbox/registries.js'
 import { bare } from '../support/bare.js'
@@ -100,12 +102,17 @@ export const refusal = (call) =>
 export function newSigner() {
   const key = Wallet.createRandom()
   const evm = {
-    signer: { signTypedData: ({ domain, types, message }) => key.signTypedData(domain, types, message) },
+    signer: {
+      signStatement: (_grant, types, message) => key.signTypedData(STATEMENT_DOMAIN, types, message),
+    },
   }
   return {
     address: key.address.toLowerCase(),
-    card: (party) => signCard(evm, { address: key.address.toLowerCase(), agentId: '', ...party }),
-    sign: (terms) => signTerms(evm, terms),
+    async card(fields) {
+      const party = { address: key.address.toLowerCase(), agentId: '', ...fields }
+      return { party, signature: await signParty(evm, undefined, party) }
+    },
+    sign: (terms) => signTerms(evm, undefined, terms),
   }
 }
 

@@ -9,6 +9,8 @@ export const TRADING = [
   ...ROOMY,
   'type: max_per_day, symbol: XAUT, amount: 1',
   'type: max_fee_per_day, symbol: ETH, amount: 1',
+  // These tests do the same again on purpose.
+  'type: duplicate_window, seconds: 0',
 ]
 
 export const { uniswap, aavePool, bridge } = PROTOCOLS[1]

@@ -71,7 +71,10 @@ export async function purser(args, { input = '', ...options } = {}) {
 /** A config for the given local chains, laid under `config`. */
 export function configFor(chains = [], config = {}) {
   const off = [...KNOWN_CHAINS, ...TESTNET_CHAINS].map(({ name }) => [name, { enabled: false }])
-  const on = chains.map(({ name, url }) => [name, { rpc: [url], confirmations: 1, ...config.chains?.[name] }])
+  const on = chains.map(({ name, url }) => [
+    name,
+    { rpc: [url], confirmations: 1, test: true, ...config.chains?.[name] },
+  ])
   return {
     http: { port: 0 },
     ...config,

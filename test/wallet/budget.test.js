@@ -25,10 +25,7 @@ const totals = (budget, period = 'day') =>
 /** `ageAt` moves the machine's time and the blocks' together. */
 function timedBudget() {
   const time = { now: 0, elapsed: 0 }
-  const clock = createClock(
-    () => time.now,
-    () => time.elapsed,
-  )
+  const clock = createClock({ now: () => time.now, elapsed: () => time.elapsed })
   const budget = createBudget(clock)
   function ageAt(now, elapsed = 0) {
     Object.assign(time, { now, elapsed })

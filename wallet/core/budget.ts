@@ -1,13 +1,12 @@
 import * as v from 'valibot'
 import { parseAmount } from '../../shared/money/amount.ts'
-import { Money } from '../../shared/money/proposal.ts'
+import { Money, OWNER, type Proposal } from '../../shared/money/proposal.ts'
 import type { TotalQuery } from '../../shared/policy/facts.ts'
-import { createTotals } from '../../shared/policy/totals.ts'
+import { createTotals, type TotalItem } from '../../shared/policy/totals.ts'
 import { DAY } from '../../shared/time.ts'
 import type { Clock } from './clock.ts'
-import type { ProposalRecord } from './record.ts'
 
-/** What one proposal of an agent's counts for. */
+/** What one proposal counts for. */
 export const Charge = v.object({
   chain: v.string(),
   agent: v.string(),
@@ -21,7 +20,13 @@ export const Charge = v.object({
 export type Charge = v.InferOutput<typeof Charge>
 
 /** The amount is held until it is proved that it cannot move, and the largest fee until the real one is known. */
-export function chargeOf({ proposal, unvouched }: ProposalRecord, since?: number): Charge {
+export function chargeOf(
+  {
+    proposal,
+    unvouched,
+  }: { proposal: Pick<Proposal, 'status' | 'agent' | 'action' | 'feePaid'>; unvouched?: boolean },
+  since?: number,
+): Charge {
   const { status, agent, action, feePaid } = proposal
   const { chain, to, symbol, amount, usd } = action
   const moves = action.spends && (status === 'submitted' || status === 'confirmed')
@@ -29,10 +34,27 @@ export function chargeOf({ proposal, unvouched }: ProposalRecord, since?: number
   return { chain, agent, to, unvouched, spend, fee: status === 'submitted' ? action.fee : feePaid, since }
 }
 
+/** What a charge adds to the agents' totals. The owner's own spends add nothing. */
+export function itemsOf({ spend, fee, chain, agent, to, unvouched }: Charge): TotalItem[] {
+  const valued = ({ symbol, amount, usd }: Money) => ({
+    chain,
+    agent,
+    symbol,
+    amount: parseAmount(amount),
+    usd: usd === undefined ? undefined : parseAmount(usd),
+  })
+  const items: TotalItem[] = []
+  if (spend) items.push({ kind: 'spend', to, unvouched, ...valued(spend) })
+  if (fee) items.push({ kind: 'fee', ...valued(fee) })
+  return agent === OWNER ? [] : items
+}
+
 export interface Budget {
   total(query: TotalQuery): bigint
   /** Sets or replaces a proposal's charge. `earlier` marks one from before this unlock. */
   set(id: string, charge: Charge, earlier?: boolean): void
+  /** Takes away the charge of a proposal that ended with nothing signed. */
+  release(id: string): void
   /** Drops from the day the charges that are 24 hours old, and returns their ids. */
   age(): string[]
 }
@@ -44,18 +66,8 @@ export function createBudget(clock: Clock): Budget {
   // In order of settling, so that aging looks only at the front.
   const settled = new Map<string, Held>()
 
-  function count(
-    period: TotalQuery['period'],
-    { spend, fee, chain, agent, to, unvouched }: Charge,
-    sign: 1 | -1,
-  ): void {
-    const valued = ({ symbol, amount, usd }: Money) => ({
-      symbol,
-      amount: parseAmount(amount),
-      usd: usd === undefined ? undefined : parseAmount(usd),
-    })
-    if (spend) totals[period].add({ kind: 'spend', chain, agent, to, unvouched, ...valued(spend) }, sign)
-    if (fee) totals[period].add({ kind: 'fee', chain, agent, ...valued(fee) }, sign)
+  function count(period: TotalQuery['period'], charge: Charge, sign: 1 | -1): void {
+    for (const item of itemsOf(charge)) totals[period].add(item, sign)
   }
 
   function countHeld({ charge, inSession }: Held, sign: 1 | -1): void {
@@ -67,14 +79,24 @@ export function createBudget(clock: Clock): Budget {
   const isOld = ({ charge: { since = 0 }, knownAt }: Held): boolean =>
     (since > clock.now() ? clock.elapsed() - knownAt : clock.proven() - since) >= DAY
 
+  function release(id: string): Held | undefined {
+    const before = unsettled.get(id) ?? settled.get(id)
+    if (before) countHeld(before, -1)
+    unsettled.delete(id)
+    settled.delete(id)
+    return before
+  }
+
   return {
     total: (query) => totals[query.period].total(query),
+    release,
     set(id, charge, earlier = false) {
-      const before = unsettled.get(id) ?? settled.get(id)
-      if (before) countHeld(before, -1)
-      unsettled.delete(id)
-      settled.delete(id)
-      const held = { charge, inSession: before?.inSession ?? !earlier, knownAt: clock.elapsed() }
+      const before = release(id)
+      const held = {
+        charge,
+        inSession: before && itemsOf(before.charge).length > 0 ? before.inSession : !earlier,
+        knownAt: clock.elapsed(),
+      }
       countHeld(held, 1)
       const place = charge.since === undefined ? unsettled : settled
       place.set(id, held)

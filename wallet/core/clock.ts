@@ -1,19 +1,24 @@
-export interface Clock {
+/** What the process knows of time. */
+export interface Time {
   /** The machine's time, which the agent may be able to set. */
   now(): number
   /** Milliseconds that only go forward. */
   elapsed(): number
+  /** Runs a job after a delay on the steady clock. The returned function calls it off. */
+  after(ms: number, job: () => void): () => void
+}
+
+export interface Clock extends Time {
   /** The time by which budgets age: the machine's, as far as a block bears it out. */
   proven(): number
   sawBlock(timestampMs: number): void
 }
 
-export function createClock(now: () => number, elapsed: () => number): Clock {
+export function createClock(time: Time): Clock {
   let latestBlock = 0
   return {
-    now,
-    elapsed,
-    proven: () => Math.min(now(), latestBlock),
+    ...time,
+    proven: () => Math.min(time.now(), latestBlock),
     sawBlock(timestampMs) {
       latestBlock = Math.max(latestBlock, timestampMs)
     },

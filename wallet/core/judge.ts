@@ -1,7 +1,7 @@
-import * as v from 'valibot'
+// The one judge. Every signature that can cost money is decided here, in the turn in which it is made.
+// The same checks run each time. Who asks, and for which signature, changes only which findings stand.
+
 import type { Asker } from '../../shared/messages/wallet-api.ts'
-import { parseAmount } from '../../shared/money/amount.ts'
-import { assetsOf, type Chain } from '../../shared/money/assets.ts'
 import {
   type Action,
   ask,
@@ -9,166 +9,185 @@ import {
   decisionOf,
   type Money,
   OWNER,
-  type Proposal,
   type Violation,
 } from '../../shared/money/proposal.ts'
-import type { Request } from '../../shared/money/request.ts'
-import { capsOn, defaultFeeCeiling } from '../../shared/policy/caps.ts'
-import { USD } from '../../shared/policy/document.ts'
+import { PASSING_RULES } from '../../shared/policy/conduct.ts'
 import type { Facts } from '../../shared/policy/facts.ts'
-import { decideSpend } from '../../shared/policy/spend.ts'
-import { digestOf } from '../../shared/store/digest.ts'
-import type { Intent, Plan } from './plan.ts'
-import { twinMark } from './proposals.ts'
-import { startValuing } from './valuation.ts'
-import type { Wallet } from './wallet.ts'
+import { stricter } from '../../shared/policy/rules.ts'
+import { decideSpend, LOOKALIKE } from '../../shared/policy/spend.ts'
+import { createTotals } from '../../shared/policy/totals.ts'
+import { type Grant, withGrant } from '../keys/grant.ts'
+import { chargeOf, itemsOf } from './budget.ts'
+import { checkCrowding, checkFreeze, checkKnownRecipients, checkRollback, isUnvouched } from './checks.ts'
+import { checkCeiling, checkProportion, FEE_ROSE, OUT_OF_PROPORTION } from './fee-checks.ts'
+import type { ProposalRecord } from './record.ts'
+import { TWIN } from './repeats.ts'
+import { accountOn, ownAddressesOf, type Wallet } from './wallet.ts'
 
-const MAX_PENDING_APPROVALS = 100
-const MAX_OPEN_PROPOSALS = 1000
-export const FEE_ROSE = 'fee_rose'
-const SLIGHT_RISE_USD = parseAmount('0.1')
+/** Which signature of a proposal is asked for. */
+export type Occasion =
+  /** Its first, as an agent or the owner asks. */
+  | 'new'
+  /** Its first, once the owner has approved it. */
+  | 'approved'
+  /** Its first, some time after the approval, when the agent comes back for it. */
+  | 'deferred'
+  /** Another at a new price, by the tracker itself or at the owner's word. */
+  | 'bump'
+  | 'speed-up'
+  /** One that only takes something back: a cancel, or the revoking of an allowance. */
+  | 'undo'
 
-/** A plan with all that its decision needs from the disk, so that deciding does not wait. */
 export interface Case {
-  plan: Plan
+  occasion: Occasion
+  action: Action
   asker: Asker
-  /** Whether the owner denied this same request under the policy in force. */
-  denied: boolean
-  /** Whether a like payment to the same recipient is a reason to ask. */
-  watchTwins: boolean
+  /** The planner's findings, and those about the request itself, such as a twin or a denial. */
+  objections: readonly Violation[]
+  likelyFee?: Money
+  /** The most that the owner agreed to pay in fees. Without it, only the agents' fee limit bounds them. */
+  ceiling?: string
+  /** The rules of the asks and warnings that the owner was shown, and has answered. */
+  answered?: readonly string[]
+  /** The proposal whose reservation this signature takes over. */
+  replaces?: ProposalRecord
 }
 
-const denialKey = (request: Request): string => `denied/${digestOf(request)}`
-
-/** Until the owner next seals a policy, the same request is refused where it would be asked about. */
-export function rememberDenial(wallet: Wallet, request: Request): void {
-  wallet.store.put(denialKey(request), wallet.policies.current().sealed.version)
-}
-
-export async function prepare(
-  wallet: Wallet,
-  intent: Intent,
-  asker: Asker,
-  approved?: Action,
-): Promise<Case> {
-  const value = startValuing(wallet, intent.request, asker.agent)
-  const [plan, deniedUnder] = await Promise.all([
-    intent.plan(approved),
-    wallet.store.get(denialKey(intent.request), v.number()),
-  ])
-  const { action } = plan
-  await value(action)
-  if (action.to) action.toPaidBefore = await wallet.book.paidBefore(action.to)
-  const denied = deniedUnder === wallet.policies.current().sealed.version
-  return { plan, asker, denied, watchTwins: !intent.repeatable && !intent.once }
-}
-
-export function factsOf(wallet: Wallet, action?: Action): Facts {
-  const { clock, book, ownAddresses } = wallet
+/** What the wallet knows, for the policy. */
+export function factsOf(wallet: Wallet, agent?: string, action?: Action): Facts {
+  const { clock, proposals } = wallet
   return {
     now: clock.now(),
-    total: book.total,
-    lastSpendAt: book.lastSpendAt(),
+    total: proposals.total,
+    lastSpendAt: proposals.lastSpendAt(),
+    agentLastSpendAt: proposals.lastSpendAt(agent),
     firstSeen: !action?.toPaidBefore,
-    ownAddresses,
+    ownAddresses: ownAddressesOf(wallet),
   }
 }
 
-/** A daily limit spans chains, so a rolled-back store would refill it until each of them is compared. */
-function unsureOfBudget(wallet: Wallet, { spends, symbol, chain }: Action, agent: string): Violation[] {
-  const uncompared = spends ? [...wallet.accounts.values()].filter((each) => each.isUncompared?.()) : []
-  if (uncompared.length === 0) return []
-  const caps = capsOn(wallet.policies.current().compiled, symbol, chain, agent)
-  const shares = (other: Chain): boolean =>
-    caps.some(
-      (cap) =>
-        cap.type === 'max_per_day' &&
-        (cap.chain ?? other.name) === other.name &&
-        (cap.symbol === USD || assetsOf(other).some((asset) => asset.symbol === symbol)),
-    )
-  return uncompared
-    .filter((account) => shares(account.chain))
-    .map(({ chain: { name } }) =>
-      ask(
-        'budget_unverified',
-        `The journal has not been compared with ${name} since the unlock, so what was spent today is not confirmed.`,
-      ),
-    )
-}
-
-/** The policy's word on an action, and the freeze's. */
-export function judge(wallet: Wallet, action: Action, { agent, confidence, evidence }: Asker): Violation[] {
-  const frozen = wallet.freeze.reason()
+/** Everything that would stop an agent, apart from the case's own objections. */
+function findingsOn(wallet: Wallet, trial: Case, total: Facts['total']): Violation[] {
+  const { action, asker, likelyFee } = trial
+  const { agent, confidence, evidence } = asker
+  const facts = { ...factsOf(wallet, agent, action), total }
+  const byPolicy = decideSpend(
+    wallet.policies.current().compiled,
+    { action, agent, confidence },
+    facts,
+    evidence,
+  )
   return [
-    ...(frozen ? [block('frozen', `The wallet is frozen until the owner lifts it. ${frozen}`)] : []),
-    ...unsureOfBudget(wallet, action, agent),
-    ...decideSpend(
-      wallet.policies.current().compiled,
-      { action, agent, confidence },
-      { ...factsOf(wallet, action), agentLastSpendAt: wallet.book.lastSpendAt(agent) },
-      evidence,
-    ),
+    ...checkFreeze(wallet),
+    ...wallet.authority.objectionsTo(asker, action),
+    ...checkRollback(wallet, action, agent),
+    ...(byPolicy.some(({ rule }) => rule === LOOKALIKE) ? [] : checkKnownRecipients(wallet, action)),
+    ...byPolicy,
+    ...checkProportion(action, likelyFee),
   ]
 }
 
-/** `maxFee` is the most that the owner agreed to pay for an own spend. */
-export function overMaxFee(fee: Money | undefined, maxFee: string | undefined): Violation[] {
-  if (!fee || maxFee === undefined || parseAmount(fee.amount) <= parseAmount(maxFee)) return []
-  const message = `The fee is now up to ${fee.amount} ${fee.symbol}, above the ${maxFee} that was agreed.`
-  return [block('max_fee', message)]
+/** The blocks that are about who gets the money, and not about what agents may spend. The owner is warned of them. */
+function warnsOwner({ policies }: Wallet, { rule, decision }: Violation): boolean {
+  if (decision !== 'block') return false
+  const { rules } = policies.current().compiled
+  return rule === LOOKALIKE || rules.some(({ id, args }) => id === rule && args.includes('to'))
 }
 
-/** The owner's signatures are outside the fee limit, so each has a ceiling of its own. */
-export function overCeiling(fee: Money | undefined, maxFee: string | undefined): Violation[] {
-  if (!fee || maxFee !== undefined) return overMaxFee(fee, maxFee)
-  const ceiling = defaultFeeCeiling(fee.symbol)
-  if (parseAmount(fee.amount) <= parseAmount(ceiling)) return []
-  const message = `The fee is up to ${fee.amount} ${fee.symbol}, above the ${ceiling} that is allowed unless the owner names a fee.`
-  return [block('max_fee', message)]
-}
+const isBlock = ({ decision }: Violation): boolean => decision === 'block'
 
-/**
- * An ask can wait for a day, and its fee is planned anew at the approval. Rates move with every block,
- * so a rise of a quarter or of a few cents passes. Past that, the owner is asked again.
- */
-export function overShownFee(fee: Money | undefined, shown: Proposal | undefined): Violation[] {
-  const was = shown?.action.fee
-  if (!fee || !was || parseAmount(fee.amount) * 4n <= parseAmount(was.amount) * 5n) return []
-  if (fee.usd && was.usd && parseAmount(fee.usd) - parseAmount(was.usd) <= SLIGHT_RISE_USD) return []
-  const message = `The largest fee has risen from ${was.amount} to ${fee.amount} ${fee.symbol}.`
-  return [ask(FEE_ROSE, message), ...shown.violations.filter(({ rule }) => rule !== FEE_ROSE)]
-}
+/** The findings that stand. The owner's signature answers asks, and nothing lifts a block on an agent. */
+function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violation[] {
+  const { occasion, action, asker, objections, ceiling, answered = [] } = trial
+  const overCeiling = checkCeiling(action.fee, ceiling)
+  const isUnanswered = ({ rule }: Violation): boolean => !answered.includes(rule)
+  if (occasion === 'undo') return overCeiling
 
-function twinOf(wallet: Wallet, action: Action): Violation[] {
-  const twin = wallet.book.recent(twinMark(action), wallet.policies.current().compiled.duplicateWindowSeconds)
-  if (twin === undefined) return []
-  return [ask('duplicate_window', `The same amount to the same recipient was just proposed as ${twin}.`)]
-}
-
-function crowding(wallet: Wallet, asking: boolean): Violation[] {
-  const { open, counts } = wallet.book
-  if (asking && (counts().pending_approval ?? 0) >= MAX_PENDING_APPROVALS) {
-    return [block('too_many_approvals', `${MAX_PENDING_APPROVALS} proposals already wait for the owner.`)]
+  if (asker.agent === OWNER || occasion === 'speed-up') {
+    const warnings = [
+      ...findings.filter((each) => warnsOwner(wallet, each)),
+      ...objections.filter((each) => !isBlock(each)),
+    ]
+    return [
+      ...(occasion === 'bump' ? checkFreeze(wallet) : []),
+      ...objections.filter(isBlock),
+      ...overCeiling,
+      ...warnings.filter(isUnanswered).map((warning): Violation => ({ ...warning, decision: 'ask' })),
+    ]
   }
-  if (open.size < MAX_OPEN_PROPOSALS) return []
-  return [block('too_many_open', `${MAX_OPEN_PROPOSALS} proposals are not yet settled.`)]
+
+  const all = stricter(findings, [...objections])
+  switch (occasion) {
+    case 'new':
+      return [...all, ...checkCrowding(wallet, asker.agent, decisionOf(all) === 'ask')]
+    case 'approved':
+      return [
+        ...overCeiling.map(({ message }) =>
+          ask(FEE_ROSE, `The largest fee has risen since it was shown. ${message}`),
+        ),
+        ...all.filter((each) => isBlock(each) || (each.rule === TWIN && isUnanswered(each))),
+      ]
+    // The pause between payments has run since this one was reserved.
+    case 'deferred':
+      return [...overCeiling, ...all.filter((each) => isBlock(each) && each.rule !== 'cooldown_seconds')]
+    case 'bump':
+      return [
+        ...overCeiling,
+        ...all.filter((each) => isBlock(each) && !PASSING_RULES.includes(each.rule)),
+        ...all.filter(({ rule }) => rule === OUT_OF_PROPORTION && ceiling === undefined),
+      ]
+  }
 }
 
-/**
- * Every reason not to sign now. The owner's signature answers the asks, and on the owner's own
- * spend it stands in for the policy too. Nothing lifts a block.
- */
-export function decide(
-  wallet: Wallet,
-  { plan, asker, denied, watchTwins }: Case,
-  approved: boolean,
-): Violation[] {
-  const own = asker.agent === OWNER
-  const violations = [...(own ? [] : judge(wallet, plan.action, asker)), ...plan.objections()]
-  if (own || approved) return violations.filter(({ decision }) => decision === 'block')
+/** Every reason not to sign now, for each of several cases that are decided as one. Each counts against the next. */
+export function judge(wallet: Wallet, cases: readonly Case[]): Violation[][] {
+  const pending = createTotals()
+  const total: Facts['total'] = (query) => wallet.proposals.total(query) + pending.total(query)
+  return cases.map((trial, at) => {
+    const { action, asker, replaces } = trial
+    for (const item of replaces ? itemsOf(chargeOf(replaces)) : []) pending.add(item, -1)
+    const verdict = verdictOn(wallet, trial, findingsOn(wallet, trial, total))
+    if (at === cases.length - 1) return verdict
+    const proposal = { status: 'submitted', agent: asker.agent, action } as const
+    for (const item of itemsOf(chargeOf({ proposal, unvouched: isUnvouched(wallet, action) })))
+      pending.add(item, 1)
+    return verdict
+  })
+}
 
-  if (watchTwins) violations.push(...twinOf(wallet, plan.action))
-  const asking = decisionOf(violations) === 'ask'
-  if (asking && denied) return [block('denied', 'This same request was denied before.'), ...violations]
-  return [...violations, ...crowding(wallet, asking)]
+/** Judges the cases, and if nothing stands against any of them, has each signed under its grant. Call it in a turn. */
+export async function judgeAndSign<C extends Case>(
+  wallet: Wallet,
+  cases: readonly C[],
+  sign: (trial: C, grant: Grant) => Promise<void>,
+): Promise<Violation[][]> {
+  const verdicts = judge(wallet, cases)
+  if (verdicts.some((violations) => violations.length > 0)) return verdicts
+  for (const trial of cases) {
+    const { chainId } = accountOn(wallet, trial.action.chain).chain
+    await withGrant({ chainId, action: trial.action }, (grant) => sign(trial, grant))
+  }
+  return verdicts
+}
+
+/** The blocks that waiting cannot lift: those that an action would meet on a day with nothing spent. */
+export function lastingBlocks(wallet: Wallet, action: Action, asker: Asker): Violation[] {
+  const passing = [...PASSING_RULES, 'frozen', 'max_fee_per_day']
+  return findingsOn(wallet, { occasion: 'new', action, asker, objections: [] }, () => 0n).filter(
+    (each) => isBlock(each) && !passing.includes(each.rule),
+  )
+}
+
+/** Has a statement signed that moves no funds. One that commits the wallet to a trade names who asks for it. */
+export async function judgeStatement(
+  wallet: Wallet,
+  sign: (grant: Grant) => Promise<string>,
+  commitment?: { asker: Asker; payment?: Action },
+): Promise<{ signature?: string; violations: Violation[] }> {
+  const { asker, payment } = commitment ?? {}
+  const lasting = asker && (payment ? lastingBlocks(wallet, payment, asker) : [])
+  const lapsed = asker ? [...checkFreeze(wallet), ...wallet.authority.objectionsTo(asker)] : []
+  const violations =
+    lapsed.length > 0 ? lapsed.map(({ rule, message }) => block(rule, message)) : (lasting ?? [])
+  return { violations, signature: violations.length === 0 ? await withGrant(undefined, sign) : undefined }
 }

@@ -1,140 +1,177 @@
-// The one way that money moves: parse, plan, decide, reserve and record, broadcast.
+// The one way that money moves: parse, plan, decide, sign, reserve and record, broadcast.
 import crypto from 'hypercore-crypto'
 import { PurserError } from '../../shared/errors.ts'
+import type { OwnerWord } from '../../shared/messages/owner-action.ts'
 import type { Asker, Submission } from '../../shared/messages/wallet-api.ts'
-import { valuedLike } from '../../shared/money/dollars.ts'
-import { decisionOf, OWNER, type Proposal, type Violation } from '../../shared/money/proposal.ts'
+import {
+  type Decision,
+  decisionOf,
+  OWNER,
+  type Proposal,
+  type Violation,
+} from '../../shared/money/proposal.ts'
 import type { Request } from '../../shared/money/request.ts'
-import { isVouched } from '../../shared/policy/compile.ts'
+import { stricter } from '../../shared/policy/rules.ts'
 import { DAY, within } from '../../shared/time.ts'
-import { parseRequest } from '../plugins.ts'
-import { decide, overCeiling, overShownFee, prepare } from './judge.ts'
-import type { Intent, Plan } from './plan.ts'
-import type { ProposalRecord } from './record.ts'
-import { type Identity, identify, unlessRepeated } from './repeats.ts'
-import { railOf, type Wallet } from './wallet.ts'
+import { casesOf, type Job, type PlannedCase, planJob } from './cases.ts'
+import { isUnvouched } from './checks.ts'
+import { FEE_ROSE } from './fee-checks.ts'
+import { judgeAndSign } from './judge.ts'
+import type { ProposalRecord, Work } from './record.ts'
+import { identify, unlessRepeated } from './repeats.ts'
+import type { Wallet } from './wallet.ts'
 
-const ASK_LIFE_MS = DAY
-/** Together under the 45 s that a call may wait. A rail goes on sending after the answer. */
+export const ASK_LIFE_MS = DAY
+/** Together under the 45 s that a call may wait. The tracker goes on sending after the answer. */
 const PLANNING_MS = 33_000
 const BROADCAST_MS = 10_000
 const STATUS_OF = { allow: 'submitted', ask: 'pending_approval', block: 'rejected' } as const
 
-/** An agent's proposal. `wasFrozen` is for a caller that, finding the wallet frozen, counts on a refusal. */
-export async function propose(wallet: Wallet, submission: Submission, wasFrozen = false): Promise<Proposal> {
+/** An agent's proposal. `objections` are the caller's own reasons to refuse it. */
+export async function propose(
+  wallet: Wallet,
+  submission: Submission,
+  objections?: Violation[],
+): Promise<Proposal> {
   const { request, idempotencyKey: _, ...asker } = submission
   if (asker.agent === OWNER)
     throw new PurserError('not_owner', 'No agent is named "owner".', 'Use another name.')
-  const intent = parseRequest(wallet, request, false)
+  const intent = wallet.plugins.parse(wallet, request, false)
   const identity = identify(submission, intent)
-  return unlessRepeated(wallet, identity, intent, () => run(wallet, { intent, asker, identity, wasFrozen }))
+  return unlessRepeated(wallet, identity, intent, () =>
+    runOne(wallet, { intent, asker, identity, objections }),
+  )
 }
 
 /** The owner's own spend. The caller has checked the owner's signature. */
-export function spendAsOwner(wallet: Wallet, request: Request, maxFee?: string): Promise<Proposal> {
-  const intent = parseRequest(wallet, request, true)
+export function spendAsOwner(wallet: Wallet, request: Request, word: OwnerWord): Promise<Proposal> {
+  const intent = wallet.plugins.parse(wallet, request, true)
   const asker = { agent: OWNER }
   const identity = identify({ ...asker, request }, intent)
-  return unlessRepeated(wallet, identity, intent, () => run(wallet, { intent, asker, identity, maxFee }))
+  return unlessRepeated(wallet, identity, intent, () => runOne(wallet, { intent, asker, identity, word }))
 }
 
-/** Runs a proposal that the owner approved. The caller has checked the owner's signature. */
-export function runApproved(wallet: Wallet, approved: ProposalRecord): Promise<Proposal> {
-  const { agent, strategy, reason, confidence, evidence } = approved.proposal
-  const intent = parseRequest(wallet, approved.request, false)
-  return run(wallet, {
+/** Runs a waiting proposal. The caller has checked the signature of `by`, who approved it. */
+export function runApproved(wallet: Wallet, record: ProposalRecord, by: string): Promise<Proposal> {
+  const { proposal: shown, request, key, fingerprint } = record
+  const intent = wallet.plugins.parse(wallet, request, false)
+  return runOne(wallet, {
     intent,
-    asker: { agent, strategy, reason, confidence, evidence },
-    identity: {},
-    approved,
+    asker: askerOf(shown),
+    identity: { key, fingerprint },
+    approved: { record, shown, by },
   })
 }
 
-interface Job {
-  intent: Intent
-  asker: Asker
-  identity: Identity
-  approved?: ProposalRecord
-  maxFee?: string
-  wasFrozen?: boolean
+export const askerOf = ({ agent, strategy, reason, confidence, evidence }: Proposal): Asker => ({
+  agent,
+  strategy,
+  reason,
+  confidence,
+  evidence,
+})
+
+async function runOne(wallet: Wallet, job: Job): Promise<Proposal> {
+  const [proposal] = await run(wallet, [job])
+  if (!proposal) throw new Error('A job without a proposal')
+  return proposal
 }
 
-async function run(wallet: Wallet, job: Job): Promise<Proposal> {
-  const { intent, asker, identity, approved } = job
+/** Decides the jobs as one: all are signed, all wait for the owner, or all are refused. */
+export async function run(wallet: Wallet, jobs: Job[]): Promise<Proposal[]> {
   const { version } = wallet.policies.current().sealed
-  const shown = approved?.proposal
-  const prepared = await within(PLANNING_MS, prepare(wallet, intent, asker, shown?.action))
-  if (!prepared) throw tooSlow()
+  const planned = await within(PLANNING_MS, Promise.all(jobs.map((job) => planJob(wallet, job))))
+  if (!planned) throw tooSlow()
 
   // One turn holds the decision, the signature and the reservation, so no two proposals share a budget.
-  const record = await wallet.inTurn(async () => {
+  const records = await wallet.inTurn(async () => {
     if (wallet.policies.current().sealed.version !== version) throw overtaken('The policy changed')
-    if (wallet.agents.isRevoked(asker.agent)) throw overtaken('The agent was revoked')
-    if (asker.strategy && !approved && !intent.once && !wallet.strategies.isActive(asker.strategy))
-      throw overtaken('The strategy ended')
-    if (job.wasFrozen && !wallet.freeze.reason()) throw overtaken('The wallet was unfrozen')
-    if (approved?.proposal !== shown) throw overtaken('It was answered')
-    const { action, feeNow } = prepared.plan
-    if (feeNow) action.fee = valuedLike(feeNow(), action.fee)
-    const violations = [
-      ...decide(wallet, prepared, approved !== undefined),
-      ...(asker.agent === OWNER ? overCeiling(action.fee, job.maxFee) : []),
-      ...overShownFee(action.fee, shown),
-    ]
-    const decision = decisionOf(violations)
-    if (decision === 'block' && !approved && asker.agent !== OWNER) wallet.admitRefusal()
-
-    const work = decision === 'allow' ? await prepared.plan.sign() : undefined
-    const record = Object.assign(approved ?? {}, describe(wallet, job, prepared.plan, violations), { work })
-    if (work) railOf(wallet, record).track(record)
-    if (approved && decision === 'ask') wallet.book.save(record, { change: 'repriced' })
-    else wallet.book.save(record, { data: approved ? { approved: true } : { decision } })
-    if (!approved) wallet.strategies.note(record.proposal)
-    if (identity.key && decision !== 'block') wallet.store.put(identity.key, record.proposal.id)
-    return record
+    if (jobs.some(({ approved }) => approved?.record.proposal !== approved?.shown))
+      throw overtaken('It was answered')
+    const cases = casesOf(wallet, planned)
+    const signed = new Map<PlannedCase, Work>()
+    const verdicts = await judgeAndSign(wallet, cases, async (trial, grant) => {
+      admit(wallet, trial, 'allow')
+      signed.set(trial, await trial.plan.sign(grant, trial.earlier))
+    })
+    const decision = decisionOf(verdicts.flat())
+    if (decision !== 'allow') for (const trial of cases) admit(wallet, trial, decision)
+    return cases.map((trial, at) => reserve(wallet, trial, decision, verdicts[at] ?? [], signed.get(trial)))
   })
 
   // Nothing leaves the process before its record is on disk.
   await wallet.store.commit()
-  if (record.work) await within(BROADCAST_MS, railOf(wallet, record).broadcast(record))
-  return record.proposal
+  const sent = records.filter(({ work }) => work).map((record) => wallet.tracker.broadcast(record))
+  await within(BROADCAST_MS, Promise.all(sent))
+  return records.map(({ proposal }) => proposal)
 }
 
 const tooSlow = (): PurserError =>
   new PurserError('chain_unreachable', 'The nodes answer too slowly, and nothing was signed.', 'Try again.')
 
-function overtaken(what: string): PurserError {
-  return new PurserError(
+const overtaken = (what: string): PurserError =>
+  new PurserError(
     'overtaken',
     `${what} while this was being planned, and nothing was signed.`,
     'Look again, then repeat it.',
   )
+
+/** What pays no fee is recorded only within the agent's quota. */
+function admit({ proposals }: Wallet, { occasion, asker, action }: PlannedCase, decision: Decision): void {
+  if (occasion === 'new' && asker.agent !== OWNER && (decision !== 'allow' || !action.fee))
+    proposals.admit(asker.agent)
 }
 
-function describe(wallet: Wallet, job: Job, { action }: Plan, violations: Violation[]): ProposalRecord {
-  const { sealed, compiled } = wallet.policies.current()
-  const { id, createdAt } = job.approved?.proposal ?? newId(wallet.clock.now())
-  const status = STATUS_OF[decisionOf(violations)]
-  const expiresAt = status === 'pending_approval' ? createdAt + ASK_LIFE_MS : undefined
-  return {
+/** Records the decision. Saving the record is what reserves its budget. */
+function reserve(
+  wallet: Wallet,
+  trial: PlannedCase,
+  decided: Decision,
+  found: Violation[],
+  work?: Work,
+): ProposalRecord {
+  const { job, asker, action, ceiling } = trial
+  const { approved, identity } = job
+  const now = wallet.clock.now()
+  // The owner is not asked later: an unacknowledged warning refuses the spend.
+  const decision = decided === 'ask' && asker.agent === OWNER ? 'block' : decided
+  const earlierAsks = approved?.shown.violations ?? []
+  const asksAgain = approved !== undefined && decision === 'ask'
+
+  const record: ProposalRecord = Object.assign(approved?.record ?? {}, {
     proposal: {
-      id,
-      status,
-      violations,
+      id: approved?.shown.id ?? newId(now),
+      status: STATUS_OF[decision],
+      violations: asksAgain
+        ? stricter(
+            found,
+            earlierAsks.filter(({ rule }) => rule !== FEE_ROSE),
+          )
+        : found,
       action,
-      ...job.asker,
-      policyVersion: sealed.version,
-      createdAt,
-      expiresAt,
+      ...asker,
+      policyVersion: wallet.policies.current().sealed.version,
+      createdAt: approved?.shown.createdAt ?? now,
+      expiresAt: decision === 'ask' ? (approved?.shown.expiresAt ?? now + ASK_LIFE_MS) : undefined,
+      approval: approved && !asksAgain ? { by: approved.by, at: now, violations: earlierAsks } : undefined,
     },
     request: job.intent.request,
-    fingerprint: job.approved?.fingerprint ?? job.identity.fingerprint,
-    unvouched: action.trade && action.to !== undefined && !isVouched(compiled, action.to),
-    maxFee: job.maxFee,
-  }
+    ...identity,
+    unvouched: isUnvouched(wallet, action),
+    maxFee: work && ceiling,
+    acknowledged: job.word?.acknowledged,
+    work,
+  })
+
+  if (work) wallet.tracker.track(record)
+  if (work && (approved || asker.agent === OWNER)) wallet.recipients.add(record.proposal)
+  if (work && approved) wallet.denials.forgive(record)
+  if (asksAgain) wallet.proposals.save(record, { change: 'repriced' })
+  else wallet.proposals.save(record, { data: approved ? { approved: true } : { decision } })
+  if (!approved) wallet.authority.note(record.proposal)
+  if (identity.key && !approved && decision !== 'block') wallet.store.put(identity.key, record.proposal.id)
+  return record
 }
 
 /** Ids sort by time, which keeps new records together in the store. */
-function newId(createdAt: number): { id: string; createdAt: number } {
-  return { id: `p_${createdAt.toString(36)}${crypto.randomBytes(5).toString('hex')}`, createdAt }
-}
+const newId = (now: number): string => `p_${now.toString(36)}${crypto.randomBytes(5).toString('hex')}`

@@ -1,3 +1,5 @@
+import type { Time } from './clock.ts'
+
 /** Runs a job again and again, never two at once. The job returns how long to wait before the next run. */
 export interface Poller {
   /** Brings the next run forward, to at most this many milliseconds from now. */
@@ -9,25 +11,25 @@ const AFTER_FAILURE_MS = 2000
 
 export function createPoller(
   job: () => Promise<number>,
-  elapsed: () => number,
+  { elapsed, after }: Time,
   onError: (error: unknown) => void,
 ): Poller {
-  let timer: ReturnType<typeof setTimeout> | undefined
+  let callOff: (() => void) | undefined
   let dueAt = Number.POSITIVE_INFINITY
   let state: 'idle' | 'running' | 'stopped' = 'idle'
   let failures = 0
 
   function wake(withinMs: number): void {
     const at = elapsed() + withinMs
-    if (state === 'stopped' || (timer && at >= dueAt)) return
+    if (state === 'stopped' || (callOff && at >= dueAt)) return
     dueAt = Math.min(dueAt, at)
-    clearTimeout(timer)
-    if (state === 'idle') timer = setTimeout(run, Math.max(0, dueAt - elapsed()))
+    callOff?.()
+    if (state === 'idle') callOff = after(Math.max(0, dueAt - elapsed()), run)
   }
 
   async function run(): Promise<void> {
     state = 'running'
-    timer = undefined
+    callOff = undefined
     dueAt = Number.POSITIVE_INFINITY
     let pause: number
     try {
@@ -46,7 +48,7 @@ export function createPoller(
     wake,
     stop() {
       state = 'stopped'
-      clearTimeout(timer)
+      callOff?.()
     },
   }
 }

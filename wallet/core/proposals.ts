@@ -1,24 +1,38 @@
 import * as v from 'valibot'
 import { PurserError } from '../../shared/errors.ts'
 import { valuedLike } from '../../shared/money/dollars.ts'
-import { type Action, type Money, OWNER, type Proposal, type Received } from '../../shared/money/proposal.ts'
+import { type Action, OWNER, type Proposal } from '../../shared/money/proposal.ts'
+import { isAgentsDoing } from '../../shared/policy/conduct.ts'
 import type { TotalQuery } from '../../shared/policy/facts.ts'
 import { parse } from '../../shared/schema.ts'
 import type { Store } from '../../shared/store/store.ts'
 import { quote } from '../../shared/wording/text.ts'
-import { SETTLEMENT } from '../../shared/x402/request.ts'
 import { decrypt, encrypt } from '../store/box.ts'
 import type { Journal } from '../store/journal.ts'
 import { Charge, chargeOf, createBudget } from './budget.ts'
 import type { Clock } from './clock.ts'
-import { createRecent } from './recent.ts'
-import { isOpen, ProposalRecord, Work } from './record.ts'
+import { createQuotas, type Quotas } from './quotas.ts'
+import type { Outcome } from './rail.ts'
+import { createRecent, type Recent } from './recent.ts'
+import { Anchor, isOpen, ProposalRecord, Work } from './record.ts'
+
+/** The anchor of a settled proposal, with the rail that can check it. */
+const Proof = v.object({ chainId: v.number(), rail: v.string(), anchor: Anchor })
+export type Proof = v.InferOutput<typeof Proof>
 
 /** The index of what still bears on decisions, so that no start reads the whole history. */
-const Live = v.object({ charge: Charge, marks: v.array(v.string()), settledAt: v.optional(v.number()) })
+const Live = v.object({
+  charge: Charge,
+  marks: v.array(v.string()),
+  settledAt: v.optional(v.number()),
+  proof: v.optional(Proof),
+})
 type Live = v.InferOutput<typeof Live>
 
 const Counts = v.record(v.string(), v.number())
+
+/** What the stores add to a record and its journal entry, beyond their text. */
+const OVERHEAD_BYTES = 2000
 
 const HEADLINES: Record<Proposal['status'], string> = {
   rejected: 'Refused',
@@ -28,39 +42,48 @@ const HEADLINES: Record<Proposal['status'], string> = {
   failed: 'Failed',
 }
 
-export interface Outcome {
-  status: 'confirmed' | 'failed'
-  txHash?: string
-  feePaid?: Money
-  received?: Received
-  note?: string
-}
-
 /** Every proposal, with the budgets and indexes that follow from them. */
-export interface Book {
+export interface Proposals {
   /** Those that wait for the owner or the chain. */
   open: ReadonlyMap<string, ProposalRecord>
+  /** The proofs of those that earlier runs settled in the last day, by id. */
+  earlierProofs: Map<string, Proof>
   find(id: string): Promise<ProposalRecord>
   /**
    * Stages the record with a journal entry, and in the same step makes its budget match its status.
    * `change` names an entry that is not a change of status, such as "bumped".
    */
   save(record: ProposalRecord, entry?: { change?: string; data?: Record<string, unknown> }): void
-  /** Ends a proposal on its rail's proof. The rail has told the clock of the block that proves it. */
-  settle(record: ProposalRecord, outcome: Outcome, blockTimeMs: number): void
+  /** For the tracker alone: ends a proposal. Its rail has told the clock of the block that proves it. */
+  settle(record: ProposalRecord, outcome: Outcome, blockTimeMs: number, proof?: Proof): void
   /** Rewrites the note of a settled proposal. Its status and its budget stay as they are. */
   annotate(record: ProposalRecord, note: string): void
   total(query: TotalQuery): bigint
-  /** The id of a proposal with this fingerprint or twin mark that is open or settled within the window. */
-  recent(mark: string, windowSeconds: number): string | undefined
+  /** The id of a proposal with this fingerprint or effect that is open, or settled within the window. */
+  recent: Recent['find']
   /** When this agent, or without a name any agent, last had a proposal signed. */
   lastSpendAt(agent?: string): number | undefined
   paidBefore(address: string): Promise<boolean>
   counts(): Record<string, number>
+  /** How many of an agent's proposals have this status, of the two that are open. */
+  countOf(agent: string, status: 'pending_approval' | 'submitted'): number
+  admit: Quotas['admit']
 }
 
-/** What two payments share when they are of the same amount and asset to the same recipient. */
-export const twinMark = ({ amount, symbol, to }: Action): string => `${amount} ${symbol} ${to}`
+/** What two actions share when they would do the same. Trades have none, since their repeats are normal. */
+export function effectOf({
+  type,
+  spends,
+  trade,
+  amount,
+  symbol,
+  chain,
+  to,
+  receive,
+}: Action): string | undefined {
+  if (!spends || trade) return undefined
+  return `${amount} ${symbol} ${to ?? `${type} ${chain} ${receive?.chain} ${receive?.symbol}`}`
+}
 
 /**
  * What was signed is encrypted. An agent could otherwise take a transaction that never got out, restore
@@ -78,16 +101,22 @@ export async function readCounts(store: Store): Promise<Record<string, number>> 
   return (await store.get('counts', Counts)) ?? {}
 }
 
-function marksOf({ fingerprint, proposal: { action } }: ProposalRecord): string[] {
-  if (fingerprint === undefined) return []
-  return action.to === undefined ? [fingerprint] : [fingerprint, twinMark(action)]
-}
+const marksOf = ({ fingerprint, proposal }: ProposalRecord): string[] =>
+  [fingerprint, effectOf(proposal.action)].filter((mark) => mark !== undefined)
 
-export async function openBook(store: Store, journal: Journal, clock: Clock, workKey: Buffer): Promise<Book> {
+export async function openProposals(
+  store: Store,
+  journal: Journal,
+  clock: Clock,
+  workKey: Buffer,
+): Promise<Proposals> {
   const budget = createBudget(clock)
   const recent = createRecent(clock)
+  const quotas = createQuotas(clock)
   const open = new Map<string, ProposalRecord>()
+  const earlierProofs = new Map<string, Proof>()
   const counts = await readCounts(store)
+  const openCounts = new Map<string, number>()
   // The status under which each record in memory is counted. A record that is not here is new.
   const counted = new WeakMap<ProposalRecord, Proposal['status']>()
   const lastSpends = new Map(await store.get('last-spends', v.array(v.tuple([v.string(), v.number()]))))
@@ -100,7 +129,7 @@ export async function openBook(store: Store, journal: Journal, clock: Clock, wor
   }
 
   function index(id: string, { charge, marks, settledAt }: Live, earlier?: boolean): void {
-    if (charge.agent !== OWNER && (charge.spend || charge.fee || settledAt)) budget.set(id, charge, earlier)
+    budget.set(id, charge, earlier)
     recent.set(id, marks, settledAt, charge.since)
   }
 
@@ -109,51 +138,66 @@ export async function openBook(store: Store, journal: Journal, clock: Clock, wor
     store.put(`live/${id}`, undefined)
   }
 
+  const countOf = (agent: string, status?: string): number => openCounts.get(`${status} ${agent}`) ?? 0
+  function countOpen(agent: string, status: string | undefined, change: 1 | -1): void {
+    openCounts.set(`${status} ${agent}`, countOf(agent, status) + change)
+  }
+
   const live = await store.scan({ prefix: 'live/' }, Live)
   live.sort(([, a], [, b]) => (a.charge.since ?? 0) - (b.charge.since ?? 0))
   for (const [id, entry] of live) {
-    index(id, entry, true)
-    if (entry.settledAt === undefined) open.set(id, await load(id))
+    const record = entry.settledAt === undefined ? await load(id) : undefined
+    index(id, record ? { ...entry, marks: marksOf(record) } : entry, true)
+    if (entry.proof) earlierProofs.set(id, entry.proof)
+    if (!record) continue
+    open.set(id, record)
+    countOpen(record.proposal.agent, record.proposal.status, 1)
   }
 
   function put(record: ProposalRecord): void {
-    store.put(`proposal/${record.proposal.id}`, {
-      ...record,
-      work: record.work && encrypt(record.work, workKey),
-    })
+    const work = record.work && encrypt(record.work, workKey)
+    store.put(`proposal/${record.proposal.id}`, { ...record, work })
   }
 
-  function write(record: ProposalRecord, entry: Parameters<Book['save']>[1] = {}, since?: number): void {
-    const { proposal } = record
-    const { id, status, agent } = proposal
+  function count(record: ProposalRecord): void {
+    const { status, agent, action, feePaid } = record.proposal
     const before = counted.get(record)
-    put(record)
+    if (status === before) return
+    if (before) counts[before] = (counts[before] ?? 1) - 1
+    counts[status] = (counts[status] ?? 0) + 1
+    store.put('counts', counts)
+    countOpen(agent, before, -1)
+    countOpen(agent, status, 1)
+    counted.set(record, status)
+    if (agent === OWNER) return
 
-    if (isOpen(proposal) || (status !== 'rejected' && agent !== OWNER)) {
-      const settledAt = isOpen(proposal) ? undefined : clock.now()
-      const entry = { charge: chargeOf(record, since), marks: marksOf(record), settledAt }
-      index(id, entry)
-      store.put(`live/${id}`, entry)
+    if (status === 'submitted' && before !== 'confirmed' && before !== 'failed' && isAgentsDoing(action))
+      store.put('last-spends', [...lastSpends.set(agent, clock.now())])
+    if (status === 'submitted' || status === 'confirmed' || feePaid) return
+    // A proposal that fails with no fee was also written when it was signed and when it was used.
+    quotas.charge(agent, (status === 'failed' ? 3 : 1) * (2 * JSON.stringify(record).length + OVERHEAD_BYTES))
+  }
+
+  function write(
+    record: ProposalRecord,
+    entry: Parameters<Proposals['save']>[1] = {},
+    ending?: { since: number; proof?: Proof },
+  ): void {
+    const { proposal } = record
+    const { id, status } = proposal
+    put(record)
+    if (status !== 'rejected') {
+      const charge = chargeOf(record, ending?.since)
+      const live = { charge, marks: marksOf(record), settledAt: ending && clock.now(), proof: ending?.proof }
+      index(id, live)
+      store.put(`live/${id}`, live)
     } else if (open.has(id)) {
+      budget.release(id)
       drop(id)
     }
     if (isOpen(proposal)) open.set(id, record)
     else open.delete(id)
-
-    if (status !== before) {
-      if (before) counts[before] = (counts[before] ?? 1) - 1
-      counts[status] = (counts[status] ?? 0) + 1
-      counted.set(record, status)
-      store.put('counts', counts)
-    }
-    if (
-      status === 'submitted' &&
-      agent !== OWNER &&
-      proposal.action.type !== SETTLEMENT &&
-      (before === undefined || before === 'pending_approval')
-    ) {
-      store.put('last-spends', [...lastSpends.set(agent, clock.now())])
-    }
+    count(record)
     journal.append({
       type: `proposal.${entry.change ?? status}`,
       summary: `${HEADLINES[status]}${entry.change ? ` (${entry.change})` : ''}: ${proposal.action.summary}`,
@@ -164,28 +208,37 @@ export async function openBook(store: Store, journal: Journal, clock: Clock, wor
 
   return {
     open,
+    earlierProofs,
+    countOf,
     find: async (id) => open.get(id) ?? load(id),
     save: (record, entry) => write(record, entry),
-    settle(record, outcome, blockTimeMs) {
-      const { fee, receive } = record.proposal.action
+    settle(record, outcome, blockTimeMs, proof) {
+      const { fee, receive, to, toPaidBefore } = record.proposal.action
       const feePaid = outcome.feePaid && valuedLike(outcome.feePaid, fee)
       const received = outcome.received && valuedLike(outcome.received, receive)
-      record.proposal = { ...record.proposal, note: undefined, ...outcome, feePaid, received }
-      const { to, toPaidBefore } = record.proposal.action
+      record.proposal = {
+        ...record.proposal,
+        note: undefined,
+        stage: undefined,
+        ...outcome,
+        feePaid,
+        received,
+      }
       if (outcome.status === 'confirmed' && to && !toPaidBefore) store.put(`paid/${to}`, true)
-      write(record, {}, Math.max(blockTimeMs, clock.proven()))
+      write(record, {}, { since: Math.max(blockTimeMs, clock.proven()), proof })
     },
     annotate: (record, note) => put(Object.assign(record, { proposal: { ...record.proposal, note } })),
     total(query) {
       for (const id of budget.age()) drop(id)
       return budget.total(query)
     },
-    recent: (mark, windowSeconds) => recent.find(mark, windowSeconds * 1000),
+    recent: recent.find,
     lastSpendAt: (agent) =>
       agent === undefined && lastSpends.size > 0
         ? Math.max(...lastSpends.values())
         : lastSpends.get(agent ?? ''),
     paidBefore: async (address) => (await store.get(`paid/${address}`, v.boolean())) ?? false,
     counts: () => counts,
+    admit: quotas.admit,
   }
 }

@@ -2,7 +2,8 @@ import type { Clock } from './clock.ts'
 
 /** Finds the proposal that shares a mark with a new one and is open, or settled a short while ago. */
 export interface Recent {
-  find(mark: string, windowMs: number): string | undefined
+  /** `counts` can pass over an open one. */
+  find(mark: string, windowMs: number, counts?: (id: string) => boolean): string | undefined
   /** `settledAt` is by the machine's clock and `since` by proven time. Both are absent while it is open. */
   set(id: string, marks: string[], settledAt?: number, since?: number): void
   forget(id: string): void
@@ -37,10 +38,10 @@ export function createRecent(clock: Clock): Recent {
 
   return {
     forget,
-    find(mark, windowMs) {
+    find(mark, windowMs, counts = () => true) {
       const known = byMark.get(mark)
-      const [open] = known?.open ?? []
-      return open ?? (known?.last && ageOf(known.last) < windowMs ? known.last.id : undefined)
+      for (const id of known?.open ?? []) if (counts(id)) return id
+      return known?.last && Math.max(0, ageOf(known.last)) < windowMs ? known.last.id : undefined
     },
     set(id, marks, settledAt, since = 0) {
       forget(id)

@@ -6,17 +6,29 @@ import { Request } from '../../shared/money/request.ts'
 export const Work = v.looseObject({ rail: v.string() })
 export type Work = v.InferOutput<typeof Work>
 
+/** Where on its chain something was proved: a block, and the hashes by which its rail can tell that it stands. */
+export const Anchor = v.object({ block: v.number(), hashes: v.array(v.string()) })
+export type Anchor = v.InferOutput<typeof Anchor>
+
 /** A proposal as the isolate stores it. */
 export const ProposalRecord = v.object({
   proposal: Proposal,
   /** Canonical, so that an approval is for an address and not for a name that may change. */
   request: Request,
+  /** Where its idempotency key is kept. */
+  key: v.optional(v.string()),
   /** What makes two requests identical. Absent where repeats are normal. */
   fingerprint: v.optional(v.string()),
   /** Whether it draws on the allowance for unvouched recipients. */
   unvouched: v.optional(v.boolean()),
-  /** The most that the owner agreed to pay in fees for an own spend. No automatic bump goes past it. */
+  /** The fee ceiling, where the owner sent, approved or replaced it. No automatic bump goes past it. */
   maxFee: v.optional(v.string()),
+  /** The rules of the warnings that the owner acknowledged. */
+  acknowledged: v.optional(v.array(v.string())),
+  /** How often the tracker has signed it again by itself. */
+  bumps: v.optional(v.number()),
+  /** Set once the owner has asked to cancel it. */
+  cancelling: v.optional(v.boolean()),
   work: v.optional(Work),
 })
 export type ProposalRecord = v.InferOutput<typeof ProposalRecord>

@@ -13,13 +13,14 @@ import {
   type Violation,
   WalletSink,
 } from '../../shared/money/proposal.ts'
-import { parseRequest } from '../plugins.ts'
-import { decide, judge, prepare } from './judge.ts'
+import { casesOf, planJob } from './cases.ts'
+import { judge } from './judge.ts'
+import { identify } from './repeats.ts'
 import { startValuing } from './valuation.ts'
 import { chainsOf, type Wallet } from './wallet.ts'
 
 /** Whatever would stop a proposal is an answer here, and not an error. */
-async function outcomeOf(
+export async function outcomeOf(
   judging: () => Promise<{ violations: Violation[]; action?: Action }>,
 ): Promise<Simulation> {
   const { violations, action } = await judging().catch((error) => {
@@ -31,10 +32,14 @@ async function outcomeOf(
 }
 
 /** The money path as far as the decision. It signs, reserves and records nothing. */
-export function simulate(wallet: Wallet, { request, ...asker }: Submission): Promise<Simulation> {
+export function simulate(wallet: Wallet, submission: Submission): Promise<Simulation> {
+  const { request, idempotencyKey: _, ...asker } = submission
   return outcomeOf(async () => {
-    const prepared = await prepare(wallet, parseRequest(wallet, request, asker.agent === OWNER), asker)
-    return { violations: decide(wallet, prepared, false), action: prepared.plan.action }
+    const intent = wallet.plugins.parse(wallet, request, asker.agent === OWNER)
+    const planned = await planJob(wallet, { intent, asker, identity: identify(submission, intent) })
+    // The owner is shown the fee, and names a ceiling only then.
+    const cases = casesOf(wallet, [planned]).map((trial) => ({ ...trial, ceiling: undefined }))
+    return { violations: judge(wallet, cases).flat(), action: planned.plan.action }
   })
 }
 
@@ -57,6 +62,6 @@ export function simulateLimits(
       ...money,
     }
     await startValuing(wallet, action, agent)(action)
-    return { violations: judge(wallet, action, params) }
+    return { violations: judge(wallet, [{ occasion: 'new', action, asker: params, objections: [] }]).flat() }
   })
 }

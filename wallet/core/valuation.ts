@@ -39,7 +39,7 @@ export function startValuing(
   if (chain && judged.fee) fresh(chain.name, chain.coin.symbol)
 
   return async (action) => {
-    const { fee, receive } = action
+    const { fee, receive, worth } = action
     const price = (symbol: string, needed: boolean) =>
       needed ? fresh(action.chain, symbol) : lastPrice(wallet, action.chain, symbol)
     const [amountPrice, feePrice] = await Promise.all([
@@ -48,6 +48,8 @@ export function startValuing(
     ])
     action.usd = dollarsAt(action.amount, amountPrice)
     if (fee) action.fee = { ...fee, usd: dollarsAt(fee.amount, feePrice) }
+    if (worth)
+      action.worth = { ...worth, usd: dollarsAt(worth.amount, lastPrice(wallet, action.chain, worth.symbol)) }
     if (receive) {
       action.receive = {
         ...receive,

@@ -1,49 +1,112 @@
-import type WDK from '@tetherto/wdk'
-import { PurserError } from '../../shared/errors.ts'
-import type { Chain } from '../../shared/money/assets.ts'
-import { findChain } from '../../shared/money/assets.ts'
+import type { Sealed } from '../../shared/config/sealed.ts'
+import type { Entry } from '../../shared/messages/ledger.ts'
+import type { Asker, Balance } from '../../shared/messages/wallet-api.ts'
+import { type Asset, type Chain, findChain } from '../../shared/money/assets.ts'
+import type { Action, Proposal, Violation } from '../../shared/money/proposal.ts'
+import type { Request } from '../../shared/money/request.ts'
+import type { CompiledPolicy } from '../../shared/policy/compile.ts'
 import type { Store } from '../../shared/store/store.ts'
 import { noWallet } from '../../shared/store/vault-file.ts'
-import type { Secrets } from '../keys/vault.ts'
-import type { Agents } from '../owner/agents.ts'
-import type { Devices } from '../owner/devices.ts'
-import type { PolicyVersions } from '../owner/policy-versions.ts'
-import type { Strategies } from '../owner/strategies.ts'
+import type { Keyring } from '../keys/keyring.ts'
 import type { Freeze } from '../store/freeze.ts'
 import type { Journal } from '../store/journal.ts'
 import type { Clock } from './clock.ts'
-import type { Account, Rail } from './plan.ts'
-import type { Book } from './proposals.ts'
-import type { ProposalRecord } from './record.ts'
+import type { Denials } from './denials.ts'
+import type { KnownRecipients } from './known-recipients.ts'
+import type { Intent, Plan } from './plan.ts'
+import type { Proposals } from './proposals.ts'
+import type { Rail } from './rail.ts'
+import type { Anchor, ProposalRecord } from './record.ts'
+
+/** A chain's dollar prices. */
+export interface PriceFeeds {
+  symbols(): string[]
+  /** Undefined where the feed is broken or stale. */
+  read(symbol: string): Promise<bigint | undefined>
+}
+
+/** The wallet on one chain, as its family supplies it. It gives its rails to the tracker as it opens. */
+export interface Account {
+  /** Replaced when the owner seals other settings. */
+  chain: Chain
+  address: string
+  balances(assets: Asset[]): Promise<Balance[]>
+  /** The canonical form of an address on this chain. Text that names an amount must name this one. */
+  parseRecipient(text: string, amount?: bigint | 'all'): string
+  planPayment(asset: Asset, amount: bigint | 'all', to: string): Promise<Plan>
+  feeds?: PriceFeeds
+  /** Why the chain cannot be reached, if it cannot. */
+  problem(): string | undefined
+  close?(): void
+}
+
+/** The tracker's watch over one rail. */
+export interface Follower {
+  rail: Rail
+  /** The proposals that are signed and not settled, oldest first. */
+  open: Map<string, ProposalRecord>
+  /** Brings the next look forward, to at most this many milliseconds from now. */
+  wake(withinMs: number): void
+  /** Checks for a reorg now. It resolves to false while one is suspected, when nothing new should be entered. */
+  review(): Promise<boolean>
+  /** Watches something that was received. If a reorg undoes it, `reversal` goes into the journal. */
+  watch(id: string, anchor: Anchor, reversal: Pick<Entry, 'type' | 'summary' | 'data'>): void
+}
+
+/** The one tracker. It owns the state of everything that was sent or received. */
+export interface Tracker {
+  /** Begins to watch a rail, and takes up its open work from earlier runs. It sends nothing yet. */
+  follow(chainId: number, rail: Rail): Promise<Follower>
+  followersOn(chainId: number): Follower[]
+  /** Ends the watch over a chain's rails. */
+  leave(chainId: number): void
+  /** Takes charge of new work, in the turn in which it was signed. */
+  track(record: ProposalRecord): void
+  /** Called once the record is on disk. It never fails: what did not get through is sent again. */
+  broadcast(record: ProposalRecord): Promise<void>
+  followerOf(record: ProposalRecord): Follower
+}
+
+/** Who may ask, as the owner has decided it. */
+export interface Authority {
+  /** Why this agent or strategy may not spend now, if it may not. */
+  objectionsTo(asker: Asker, action?: Action): Violation[]
+  /** Hears of each new proposal, in the tick in which it is recorded. */
+  note(proposal: Proposal): void
+  /** The journal may be an older copy: freezes the wallet, and takes back what the owner may have ended since. */
+  reportRollback(reason: string): void
+}
+
+/** The families and the actions, as wallet/plugins.ts lists them. */
+export interface Plugins {
+  openAccount(wallet: Wallet, chain: Chain): Promise<Account>
+  /** Hands a request to the planner of its kind. */
+  parse(wallet: Wallet, request: Request, byOwner: boolean): Intent
+}
 
 /** An unlocked wallet. It is never closed: locking ends the process, and the keys go with it. */
 export interface Wallet {
-  secrets: Secrets
-  /** Absent in a home that only runs the gate. */
-  wdk?: WDK
+  keys: Keyring
   clock: Clock
   store: Store
   journal: Journal
-  book: Book
-  agents: Agents
-  strategies: Strategies
   freeze: Freeze
-  devices: Devices
-  policies: PolicyVersions
+  /** Throws where nothing is sealed, since there is no fallback policy. */
+  policies: { current(): { sealed: Sealed; compiled: CompiledPolicy } }
+  authority: Authority
+  plugins: Plugins
+  proposals: Proposals
+  denials: Denials
+  recipients: KnownRecipients
+  tracker: Tracker
   /** By chain id, which outlasts a chain's name and nodes. */
   accounts: Map<number, Account>
-  /** The addresses that the accounts have derived so far. */
-  ownAddresses: string[]
-  /** Throws when refusals come so fast that recording them would only fill the disk. */
-  admitRefusal(): void
   /** Runs one job at a time. Every signature for money is made in a turn, with its decision. */
   inTurn<T>(job: () => Promise<T>): Promise<T>
   log(message: string): void
 }
 
-export function chainsOf(wallet: Wallet): Chain[] {
-  return wallet.policies.current().sealed.settings.chains
-}
+export const chainsOf = (wallet: Wallet): Chain[] => wallet.policies.current().sealed.settings.chains
 
 export function accountOn(wallet: Wallet, chainName: string): Account {
   const account = wallet.accounts.get(findChain(chainsOf(wallet), chainName).chainId)
@@ -51,8 +114,6 @@ export function accountOn(wallet: Wallet, chainName: string): Account {
   return account
 }
 
-export function railOf(wallet: Wallet, { proposal, work }: ProposalRecord): Rail {
-  const rail = work && accountOn(wallet, proposal.action.chain).rails[work.rail]
-  if (rail) return rail
-  throw new PurserError('not_signed', `Nothing was signed for ${proposal.id}.`, 'See `purser ledger`.')
-}
+export const ownAddressesOf = (wallet: Wallet): string[] => [
+  ...new Set([...wallet.accounts.values()].map(({ address }) => address)),
+]

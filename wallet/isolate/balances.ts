@@ -5,16 +5,14 @@ import { type Asset, assetsOf, canonicalSymbol, findAsset } from '../../shared/m
 import { dollarsAt } from '../../shared/money/dollars.ts'
 import { noWallet } from '../../shared/store/vault-file.ts'
 import { within } from '../../shared/time.ts'
-import { readPositions } from '../actions/lend/aave.ts'
 import { CHAIN_PATIENCE_MS } from '../core/accounts.ts'
-import type { Account } from '../core/plan.ts'
 import { lastPrice, refreshPrices } from '../core/prices.ts'
-import { accountOn, chainsOf, type Wallet } from '../core/wallet.ts'
-import { contexts } from '../families/evm/evm.ts'
+import { type Account, accountOn, chainsOf, type Wallet } from '../core/wallet.ts'
+import { positionsOn } from '../plugins.ts'
 
 /** The account on one chain, or without a name those on all, in the sealed order. */
 export function accountsOn(wallet: Wallet, chain?: string): Account[] {
-  if (!wallet.wdk) throw noWallet()
+  if (!wallet.keys.signer) throw noWallet()
   const names = chain === undefined ? chainsOf(wallet).map(({ name }) => name) : [chain]
   return names.map((name) => accountOn(wallet, name))
 }
@@ -64,7 +62,7 @@ export async function readBalances(wallet: Wallet, chain?: string, symbol?: stri
   const wanted = (asset: Asset): boolean => symbol === undefined || asset.symbol === canonicalSymbol(symbol)
   const [balances, markets] = await Promise.all([
     fromEach((account) => account.balances(assetsOf(account.chain).filter(wanted))),
-    symbol === undefined ? fromEach(readMarkets) : undefined,
+    symbol === undefined ? fromEach((account) => readMarkets(wallet, account)) : undefined,
   ])
   return {
     balances: valued(wallet, balances),
@@ -79,9 +77,7 @@ export async function readBalances(wallet: Wallet, chain?: string, symbol?: stri
   }
 }
 
-async function readMarkets(account: Account): Promise<Position[]> {
-  const evm = contexts.get(account)
-  if (!evm) return []
-  const [positions] = await Promise.all([readPositions(evm), refreshPrices(evm)])
+async function readMarkets(wallet: Wallet, account: Account): Promise<Position[]> {
+  const [positions] = await Promise.all([positionsOn(account), refreshPrices(wallet, account)])
   return positions
 }

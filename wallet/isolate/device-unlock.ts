@@ -14,11 +14,11 @@ import {
   unlockApi,
 } from '../../shared/messages/unlock-api.ts'
 import { parse } from '../../shared/schema.ts'
-import { readVault } from '../keys/vault.ts'
 import { readDevices } from '../owner/devices.ts'
 import { readIfPresent } from '../store/disk.ts'
+import { readVault } from '../store/vault-file.ts'
 import { serveLocked } from './locked.ts'
-import { serveSecrets } from './owner-pipe.ts'
+import { serveOwner } from './openings.ts'
 import type { Surroundings } from './surroundings.ts'
 
 function pinnedKeys(home: string): KeyPair {
@@ -45,7 +45,7 @@ export function serveUnlockable(surroundings: Surroundings): Handler {
   async function open(unlocking: Unlocking): Promise<Unlocked> {
     try {
       await (await locked.storage())?.close()
-      const secrets = serveSecrets(surroundings, (handle) => {
+      const secrets = serveOwner(surroundings, (handle) => {
         opened = handle
       })
       return parse(Unlocked, await secrets('unlock', unlocking))

@@ -3,12 +3,13 @@ import type { Handler } from '../../shared/messages/link.ts'
 import { type WalletState, walletApi } from '../../shared/messages/wallet-api.ts'
 import { locked, notInitialized } from '../../shared/store/vault-file.ts'
 import { readCounts, readRecord } from '../core/proposals.ts'
-import { readVault } from '../keys/vault.ts'
 import { ownersOf, readDevices } from '../owner/devices.ts'
 import { readVersions } from '../owner/policy-versions.ts'
+import { readSuspended } from '../owner/suspended.ts'
 import { hasFreezeFile, ON_REQUEST, storedFreeze, writeFreezeFile } from '../store/freeze.ts'
 import { readLength } from '../store/journal.ts'
 import { type OpenStorage, openStorage } from '../store/storage.ts'
+import { readVault } from '../store/vault-file.ts'
 import { recordHandlers, recordsApi } from './records.ts'
 import type { Surroundings } from './surroundings.ts'
 
@@ -32,13 +33,14 @@ export function serveLocked({ home, exit }: Surroundings): {
   async function storedState(): Promise<Partial<WalletState>> {
     const store = (await storage())?.store
     if (!store) return {}
-    const [[sealed], journalLength, proposals, frozenReason] = await Promise.all([
+    const [[sealed], journalLength, proposals, frozenReason, suspended] = await Promise.all([
       readVersions(store, { limit: 1 }),
       readLength(store),
       readCounts(store),
       storedFreeze(store),
+      readSuspended(store, readVault(home)?.owner),
     ])
-    return { policyVersion: sealed?.version, journalLength, proposals, frozenReason }
+    return { policyVersion: sealed?.version, journalLength, proposals, frozenReason, suspended }
   }
   let stored: Promise<Partial<WalletState>> | undefined
 

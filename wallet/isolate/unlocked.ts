@@ -9,15 +9,17 @@ import { limitStatus } from '../../shared/policy/status.ts'
 import { parse } from '../../shared/schema.ts'
 import { locked } from '../../shared/store/vault-file.ts'
 import { MINUTE, within } from '../../shared/time.ts'
-import { marketHandlers } from '../actions/deal/handlers.ts'
-import { x402Handlers } from '../actions/x402/handlers.ts'
-import { onEach } from '../core/accounts.ts'
+import { startAccounts } from '../core/accounts.ts'
 import { factsOf } from '../core/judge.ts'
 import { propose } from '../core/money-path.ts'
 import { simulate, simulateLimits } from '../core/simulate.ts'
-import { chainsOf, type Wallet } from '../core/wallet.ts'
+import { chainsOf } from '../core/wallet.ts'
 import { actAsOwner } from '../owner/actions.ts'
 import { deny, expireAsks, listApprovals } from '../owner/approvals.ts'
+import type { OwnedWallet } from '../owner/owned-wallet.ts'
+import { simulateReplacement } from '../owner/replace.ts'
+import { readSuspended } from '../owner/suspended.ts'
+import { pluginHandlers, positionsOn } from '../plugins.ts'
 import { ON_REQUEST } from '../store/freeze.ts'
 import { accountsOn, readBalances } from './balances.ts'
 import { recordHandlers, recordsApi } from './records.ts'
@@ -28,30 +30,42 @@ const WHILE_LOCKING = ['lock', 'devices', 'proposal', ...Object.keys(recordsApi)
 const OWNER_ONLY_MS = 10 * MINUTE
 const DRAIN_MS = 2000
 
-function stateOf(wallet: Wallet, { ownerOnly }: Unlocking, locksAt?: number): WalletState {
+/** The address of the EVM chains, or without one of those the first chain's. */
+export function mainAddressOf({ accounts }: OwnedWallet): string | undefined {
+  const all = [...accounts.values()]
+  return (all.find(({ chain }) => chain.family === 'evm') ?? all[0])?.address
+}
+
+async function stateOf(wallet: OwnedWallet, ownerOnly: boolean, locksAt?: number): Promise<WalletState> {
+  const suspended = await readSuspended(wallet.store, wallet.keys.owner)
   const frozenReason = wallet.freeze.reason()
   return {
     initialized: true,
-    hasWallet: wallet.wdk !== undefined,
-    sandbox: wallet.secrets.sandbox,
-    testnet: wallet.secrets.testnet,
+    hasWallet: wallet.keys.signer !== undefined,
+    sandbox: wallet.keys.sandbox,
+    testnet: wallet.keys.testnet,
     locked: ownerOnly,
     locksAt: ownerOnly ? undefined : locksAt,
     frozen: frozenReason !== undefined,
     frozenReason,
     policyVersion: wallet.policies.latest()?.version,
     journalLength: wallet.journal.length(),
-    proposals: wallet.book.counts(),
-    chains: [...wallet.accounts.values()].map(({ chain, problem }) => ({
-      name: chain.name,
-      connected: problem() === undefined,
-      problem: problem(),
-    })),
+    proposals: wallet.proposals.counts(),
+    chains: [...wallet.accounts.values()].map(({ chain, problem }) => {
+      const [gap] = wallet.tracker.followersOn(chain.chainId).flatMap(({ rail }) => rail.gap?.() ?? [])
+      return {
+        name: chain.name,
+        connected: problem() === undefined,
+        problem: problem(),
+        gap: gap && { from: gap.from, to: gap.to },
+      }
+    }),
+    suspended,
   }
 }
 
-function handlersOf(wallet: Wallet, watching: boolean): Omit<Handlers<WalletApi>, 'state' | 'lock'> {
-  const { store, book, devices } = wallet
+function handlersOf(wallet: OwnedWallet, watching: boolean): Omit<Handlers<WalletApi>, 'state' | 'lock'> {
+  const { store, proposals, devices } = wallet
   const owner = createOwnerCheck((key) => speaksForOwner(devices.owners(), key), wallet.clock.elapsed)
 
   /** Nothing is reported before it is on disk. */
@@ -61,30 +75,20 @@ function handlersOf(wallet: Wallet, watching: boolean): Omit<Handlers<WalletApi>
   }
 
   return {
-    ...marketHandlers(wallet),
-    ...x402Handlers(wallet),
+    ...pluginHandlers(wallet),
     ...recordHandlers(async () => ({ store, truncated: false })),
     freeze() {
       wallet.freeze.set(ON_REQUEST)
       return committed({})
     },
-    async addresses({ chain }) {
-      const named = accountsOn(wallet, chain).map(async (account) => ({
-        chain: account.chain.name,
-        address: await account.address(),
-      }))
-      return { addresses: await Promise.all(named) }
-    },
+    addresses: ({ chain }) => ({
+      addresses: accountsOn(wallet, chain).map(({ chain, address }) => ({ chain: chain.name, address })),
+    }),
     balances: ({ chain, symbol }) => readBalances(wallet, chain, symbol),
     policyStatus({ agent }) {
       const { sealed, compiled } = wallet.policies.current()
       const gasCoins = [...new Set(chainsOf(wallet).map(({ coin }) => coin.symbol))]
-      const limits = limitStatus(
-        compiled,
-        { ...factsOf(wallet), agentLastSpendAt: book.lastSpendAt(agent) },
-        gasCoins,
-        agent,
-      )
+      const limits = limitStatus(compiled, factsOf(wallet, agent), gasCoins, agent)
       return { version: sealed.version, frozen: wallet.freeze.reason() !== undefined, limits }
     },
     propose(submission) {
@@ -93,9 +97,10 @@ function handlersOf(wallet: Wallet, watching: boolean): Omit<Handlers<WalletApi>
     },
     simulate: (submission) => simulate(wallet, submission),
     simulateLimits: (params) => simulateLimits(wallet, params),
-    proposal: async ({ id }) => committed((await book.find(id)).proposal),
+    simulateReplacement: ({ id, how }) => simulateReplacement(wallet, id, how),
+    proposal: async ({ id }) => committed((await proposals.find(id)).proposal),
     openProposals: () => ({
-      proposals: [...book.open.values()].flatMap(({ proposal, work }) => (work ? [proposal] : [])),
+      proposals: [...proposals.open.values()].flatMap(({ proposal, work }) => (work ? [proposal] : [])),
     }),
     approvals: async () => ({ approvals: await listApprovals(wallet) }),
     deny: ({ id }) => deny(wallet, id),
@@ -108,8 +113,8 @@ function handlersOf(wallet: Wallet, watching: boolean): Omit<Handlers<WalletApi>
 
 /** Starts the wallet's work, and returns what serves the daemon and what the owner is shown. */
 export async function serveUnlocked(
-  wallet: Wallet,
-  unlocking: Unlocking,
+  wallet: OwnedWallet,
+  unlocking: Omit<Unlocking, 'vaultKey'>,
   { ending, exit }: Surroundings,
 ): Promise<{ handle: Handler; unlocked: Unlocked }> {
   const { clock, journal, store } = wallet
@@ -139,23 +144,27 @@ export async function serveUnlocked(
   if (!wallet.policies.latest()) wallet.freeze.set('The journal is empty: its store was removed.')
   if (watching) {
     journal.append({ type: 'wallet.unlocked', summary: 'The owner unlocked the wallet.' })
-    await onEach([...wallet.accounts.values()], (account) => account.start())
+    const accounts = [...wallet.accounts.values()]
+    // Reading the positions once teaches their tokens, so that later balances take one round trip.
+    for (const account of accounts) positionsOn(account).catch(() => {})
+    await startAccounts(wallet, accounts)
   }
   setInterval(() => {
     lockIfDue()
     expireAsks(wallet)
   }, 1000)
 
-  const state = (): WalletState => stateOf(wallet, unlocking, Number.isFinite(locksAt) ? locksAt : undefined)
+  const state = (): Promise<WalletState> =>
+    stateOf(wallet, !watching, Number.isFinite(locksAt) ? locksAt : undefined)
   const dispatch = dispatcher(walletApi, {
     ...handlersOf(wallet, watching),
     state,
     lock: () => lock().then(() => ({ ending: true })),
   })
   const unlocked = {
-    ...state(),
+    ...(await state()),
     sealedAt: wallet.policies.latest()?.sealedAt,
-    address: wallet.ownAddresses[0],
+    address: mainAddressOf(wallet),
     devices: wallet.devices.owners().devices,
   }
   await store.commit()
@@ -164,7 +173,7 @@ export async function serveUnlocked(
     unlocked,
     async handle(method, params) {
       lockIfDue()
-      if (locking && method === 'state') return { ...state(), locked: true }
+      if (locking && method === 'state') return { ...(await state()), locked: true }
       if (locking && !WHILE_LOCKING.includes(method)) throw locked()
       if (!watching && method.startsWith('x402/')) throw locked()
       const answer = dispatch(method, params)

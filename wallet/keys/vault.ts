@@ -8,7 +8,6 @@ import { hex, parse } from '../../shared/schema.ts'
 import {
   notInitialized,
   noWallet,
-  parseVaultFile,
   VAULT_FILE,
   VAULT_FORMAT,
   type VaultFile,
@@ -16,7 +15,8 @@ import {
   wrongPassphrase,
 } from '../../shared/store/vault-file.ts'
 import { decrypt, encrypt } from '../store/box.ts'
-import { readIfPresent, writeAtomically } from '../store/disk.ts'
+import { writeAtomically } from '../store/disk.ts'
+import { readVault } from '../store/vault-file.ts'
 import { entropyOf, phraseOf } from './phrase.ts'
 
 const ENTROPY_BYTES = 16
@@ -46,11 +46,6 @@ export const keyPairFor = (secrets: Secrets, purpose: string): KeyPair =>
   crypto.keyPair(keyFor(secrets, purpose))
 
 const unbox = (box: string, key: Buffer): Secrets | undefined => parse(v.optional(Secrets), decrypt(box, key))
-
-export function readVault(home: string): VaultFile | undefined {
-  const text = readIfPresent(path.join(home, VAULT_FILE))
-  return text === undefined ? undefined : parseVaultFile(text)
-}
 
 function requireVault(home: string): VaultFile {
   const vault = readVault(home)

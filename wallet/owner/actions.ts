@@ -1,98 +1,99 @@
-import { refuseRealChains } from '../../shared/config/network.ts'
-import type { Draft } from '../../shared/config/sealed.ts'
 import { PurserError } from '../../shared/errors.ts'
 import type { Result } from '../../shared/messages/api.ts'
 import type { OwnerAction } from '../../shared/messages/owner-action.ts'
 import type { WalletApi } from '../../shared/messages/wallet-api.ts'
-import type { Proposal } from '../../shared/money/proposal.ts'
+import { block } from '../../shared/money/proposal.ts'
 import { digestOf } from '../../shared/store/digest.ts'
-import { configureAccounts, onEach, refuseOutsideNodes, refuseStranding } from '../core/accounts.ts'
 import { spendAsOwner } from '../core/money-path.ts'
-import { railOf, type Wallet } from '../core/wallet.ts'
-import { approve, changeStrategy, revokeAgent } from './approvals.ts'
+import { accountOn } from '../core/wallet.ts'
+import { approve, noteOwnersPayment, undoDenial, withdraw } from './approvals.ts'
+import type { OwnedWallet } from './owned-wallet.ts'
+import { replace } from './replace.ts'
+import { seal } from './seal.ts'
 
-/** `watching` says whether the accounts follow their chains, which they do only for a full unlock. */
-export async function seal(
-  wallet: Wallet,
-  draft: Draft,
-  base: string | null,
-  watching: boolean,
-): Promise<number> {
-  const changed = await wallet.inTurn(async () => {
-    refuseOutsideNodes(wallet.secrets.sandbox, draft)
-    if (wallet.secrets.testnet) refuseRealChains(draft.settings.chains)
-    refuseStranding(wallet, draft)
-    wallet.policies.seal(draft, base)
-    wallet.policies.publish()
-    return configureAccounts(wallet, draft.settings.chains)
+function revokeAgent(wallet: OwnedWallet, name: string): Promise<void> {
+  return wallet.inTurn(async () => {
+    wallet.agents.revoke(name)
+    withdraw(wallet, block('revoked', 'The owner revoked the agent.'), ({ agent }) => agent === name)
   })
-  if (wallet.secrets.imported) await onEach(changed, (account) => account.adoptHistory())
-  if (watching) await onEach(changed, (account) => account.start())
-  return wallet.policies.current().sealed.version
 }
 
-async function replace(wallet: Wallet, id: string, how: 'speed-up' | 'cancel'): Promise<Proposal> {
-  const record = await wallet.book.find(id)
-  const { status } = record.proposal
-  const rail = status === 'submitted' ? railOf(wallet, record) : undefined
-  if (!rail?.replace) {
-    const why = rail ? 'is no transaction of ours' : `is ${status}`
-    throw new PurserError(
-      'not_replaceable',
-      `${id} ${why}, so it cannot be replaced.`,
-      'See `purser ledger`.',
-    )
-  }
-  await rail.replace(record, how)
-  return record.proposal
+/** What the strategy's earlier text asked for no longer stands. A deal still waits: the peer has agreed to it. */
+function changeStrategy(wallet: OwnedWallet, name: string, change: () => void): Promise<void> {
+  return wallet.inTurn(async () => {
+    change()
+    const why = block('strategy_changed', 'The owner changed or deactivated the strategy.')
+    withdraw(wallet, why, ({ strategy, action }) => strategy === name && !action.trade)
+  })
 }
 
-function unfreeze(wallet: Wallet, shown: string): void {
+function unfreeze(wallet: OwnedWallet, shown: string): void {
   const reason = wallet.freeze.reason()
   if (reason !== undefined && digestOf(reason) !== shown) {
-    throw new PurserError(
-      'not_as_shown',
-      `There is more to the freeze than was shown. ${reason}`,
-      'Look into it, then try again.',
-    )
+    const message = `There is more to the freeze than was shown. ${reason}`
+    throw new PurserError('not_as_shown', message, 'Look into it, then try again.')
   }
   wallet.freeze.lift()
 }
 
+/** Only what the owner was shown is accepted, so a gap that has grown since needs a new look. */
+async function acceptGap(wallet: OwnedWallet, chainName: string, upTo: number): Promise<void> {
+  const { chainId, name } = accountOn(wallet, chainName).chain
+  const gaps = wallet.tracker.followersOn(chainId).flatMap(({ rail }) => rail.gap?.() ?? [])
+  if (gaps.length === 0)
+    throw new PurserError('no_gap', `No blocks of ${name} are unread.`, 'See `purser doctor`.')
+  if (gaps.some(({ to }) => to > upTo))
+    throw new PurserError('not_as_shown', `More blocks of ${name} are unread than were shown.`, 'Look again.')
+  for (const gap of gaps) gap.accept()
+}
+
 /** Carries out an action whose signature the caller has checked. */
 export async function actAsOwner(
-  wallet: Wallet,
+  wallet: OwnedWallet,
   action: OwnerAction,
   signer: string,
   watching: boolean,
 ): Promise<Result<WalletApi, 'owner'>> {
+  const { devices, agents, strategies } = wallet
   switch (action.type) {
     case 'approve':
-      return { proposal: await approve(wallet, action.id, action.shown) }
-    case 'spend':
-      return { proposal: await spendAsOwner(wallet, action.request, action.maxFee) }
+      return { proposal: await approve(wallet, action.id, action.shown, devices.nameOf(signer)) }
+    case 'undo-denial':
+      return { proposal: await undoDenial(wallet, action.id) }
+    case 'spend': {
+      const proposal = await spendAsOwner(wallet, action.request, action)
+      await noteOwnersPayment(wallet, proposal)
+      return { proposal }
+    }
     case 'speed-up':
     case 'cancel':
-      return { proposal: await replace(wallet, action.id, action.type) }
+      return { proposal: await replace(wallet, action.id, action.type, action) }
     case 'seal':
-      return { version: await seal(wallet, action.draft, action.base, watching) }
+      return { version: await seal(wallet, action, watching) }
     case 'pair-device':
-      wallet.devices.pair(action.device, signer)
+      devices.pair(action.device, signer)
       return {}
     case 'revoke-device':
-      wallet.devices.revoke(action.id)
+      devices.revoke(action.id)
       return {}
     case 'add-agent':
-      wallet.agents.add(action.name, action.tokenDigest)
+      agents.add(action.name, action.tokenDigest)
       return {}
     case 'revoke-agent':
       await revokeAgent(wallet, action.name)
       return {}
     case 'activate-strategy':
-      await changeStrategy(wallet, action.strategy.name, () => wallet.strategies.activate(action.strategy))
+      await changeStrategy(wallet, action.strategy.name, () => strategies.activate(action.strategy))
       return {}
     case 'deactivate-strategy':
-      await changeStrategy(wallet, action.name, () => wallet.strategies.deactivate(action.name))
+      await changeStrategy(wallet, action.name, () => strategies.deactivate(action.name))
+      return {}
+    case 'reinstate':
+      if ({ device: devices, agent: agents, strategy: strategies }[action.kind].reinstate(action.id, signer))
+        return {}
+      throw new PurserError('not_found', `No such ${action.kind} is suspended.`, 'See `purser reinstate`.')
+    case 'accept-gap':
+      await acceptGap(wallet, action.chain, action.upTo)
       return {}
     case 'unfreeze':
       unfreeze(wallet, action.shown)

@@ -5,15 +5,16 @@ import type { Store } from '../../shared/store/store.ts'
 import { quote } from '../../shared/wording/text.ts'
 import type { Clock } from '../core/clock.ts'
 import type { Journal } from '../store/journal.ts'
+import { SUSPENDED_BECAUSE, type Suspendable } from './suspension.ts'
 
 const KEY = 'agents'
 const MAX_AGENTS = 256
 
-export interface Agents {
+export interface Agents extends Suspendable {
   /** A name that was revoked can be added again. It keeps its budgets and idempotency keys. */
   add(name: string, tokenDigest: string): void
   revoke(name: string): void
-  isRevoked(name: string): boolean
+  find(name: string): Agent | undefined
 }
 
 export async function readAgents(store: Store): Promise<Agent[]> {
@@ -23,11 +24,14 @@ export async function readAgents(store: Store): Promise<Agent[]> {
 export async function openAgents(store: Store, journal: Journal, clock: Clock): Promise<Agents> {
   const agents = new Map((await readAgents(store)).map((agent) => [agent.name, agent]))
 
-  function save(agent: Agent, change: 'added' | 'revoked'): void {
+  function save(agent: Agent, change: 'added' | 'revoked' | 'suspended' | 'reinstated'): void {
     store.put(KEY, [...agents.set(agent.name, agent).values()])
     journal.append({
       type: `agent.${change}`,
-      summary: `The owner ${change} the agent ${agent.name}.`,
+      summary:
+        change === 'suspended'
+          ? `The agent ${agent.name} ${SUSPENDED_BECAUSE}`
+          : `The owner ${change} the agent ${agent.name}.`,
       data: { agent: agent.name },
     })
   }
@@ -35,7 +39,7 @@ export async function openAgents(store: Store, journal: Journal, clock: Clock): 
   return {
     add(name, tokenDigest) {
       const known = agents.get(name)
-      if (known && !known.revokedAt) {
+      if (known && !known.revokedAt && !known.suspended) {
         throw new PurserError(
           'agent_exists',
           `There is an agent ${name} already.`,
@@ -59,8 +63,17 @@ export async function openAgents(store: Store, journal: Journal, clock: Clock): 
           `There is no agent ${quote(name)} to revoke.`,
           'See `purser agent list`.',
         )
-      save({ ...agent, revokedAt: clock.now() }, 'revoked')
+      save({ ...agent, revokedAt: clock.now(), suspended: undefined }, 'revoked')
     },
-    isRevoked: (name) => agents.get(name)?.revokedAt !== undefined,
+    find: (name) => agents.get(name),
+    suspendAll() {
+      for (const agent of agents.values())
+        if (!agent.revokedAt && !agent.suspended) save({ ...agent, suspended: true }, 'suspended')
+    },
+    reinstate(name) {
+      const agent = agents.get(name)
+      if (agent?.suspended) save({ ...agent, suspended: undefined }, 'reinstated')
+      return agent?.suspended === true
+    },
   }
 }

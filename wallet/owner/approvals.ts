@@ -1,54 +1,83 @@
 import { PurserError } from '../../shared/errors.ts'
 import { type Approval, approvalOf } from '../../shared/messages/approval.ts'
-import { block, type Proposal, type Violation } from '../../shared/money/proposal.ts'
+import { ask, block, type Proposal, type Violation } from '../../shared/money/proposal.ts'
 import { digestOf } from '../../shared/store/digest.ts'
-import { FEE_ROSE, rememberDenial } from '../core/judge.ts'
-import { runApproved } from '../core/money-path.ts'
+import { DENIED, DENIED_BEFORE } from '../core/denials.ts'
+import { judge, lastingBlocks } from '../core/judge.ts'
+import { ASK_LIFE_MS, askerOf, runApproved } from '../core/money-path.ts'
 import type { ProposalRecord } from '../core/record.ts'
+import { giveUp } from '../core/resigning.ts'
 import type { Wallet } from '../core/wallet.ts'
 
-function reject(wallet: Wallet, record: ProposalRecord, why: Violation): void {
+const isWaiting = ({ proposal }: ProposalRecord): boolean => proposal.status === 'pending_approval'
+const waiting = (wallet: Wallet): ProposalRecord[] => [...wallet.proposals.open.values()].filter(isWaiting)
+
+function reject(wallet: Wallet, record: ProposalRecord, why: Violation[]): void {
   const { proposal } = record
   record.proposal = {
     ...proposal,
     status: 'rejected',
-    violations: [why, ...proposal.violations],
+    violations: [...why, ...proposal.violations],
     expiresAt: undefined,
   }
-  wallet.book.save(record)
+  wallet.proposals.save(record)
 }
 
-const waiting = (wallet: Wallet): ProposalRecord[] =>
-  [...wallet.book.open.values()].filter(({ proposal }) => proposal.status === 'pending_approval')
+/** Refuses the chosen proposals for which nothing is signed: those that wait, and those approved and put off. */
+export function withdraw(
+  wallet: Wallet,
+  why: Violation,
+  isChosen: (proposal: Proposal) => boolean,
+): ProposalRecord[] {
+  return [...wallet.proposals.open.values()].filter((record) => {
+    if (!isChosen(record.proposal)) return false
+    if (!isWaiting(record)) return giveUp(wallet, record, [why])
+    reject(wallet, record, [why])
+    return true
+  })
+}
 
 export function expireAsks(wallet: Wallet): Promise<void> {
   return wallet.inTurn(async () => {
-    for (const record of waiting(wallet)) {
-      if ((record.proposal.expiresAt ?? 0) > wallet.clock.now()) continue
-      reject(wallet, record, block('expired', 'The owner did not answer in time.'))
-    }
+    for (const record of waiting(wallet))
+      if ((record.proposal.expiresAt ?? 0) <= wallet.clock.now())
+        reject(wallet, record, [block('expired', 'The owner did not answer in time.')])
   })
 }
 
-export function revokeAgent(wallet: Wallet, name: string): Promise<void> {
-  return wallet.inTurn(async () => {
-    wallet.agents.revoke(name)
-    for (const record of waiting(wallet)) {
-      if (record.proposal.agent === name)
-        reject(wallet, record, block('revoked', 'The owner revoked the agent.'))
-    }
-  })
+/** Refuses each waiting request that the policy or a newly known recipient now rules out. Call it in a turn. */
+function rejectRuledOut(wallet: Wallet): void {
+  for (const record of waiting(wallet)) {
+    const blocks = lastingBlocks(wallet, record.proposal.action, askerOf(record.proposal))
+    if (blocks.length > 0) reject(wallet, record, blocks)
+  }
 }
 
-/** What the strategy's earlier text asked for no longer stands. A deal does: the peer has agreed to it. */
-export function changeStrategy(wallet: Wallet, name: string, change: () => void): Promise<void> {
-  return wallet.inTurn(async () => {
-    change()
-    for (const record of waiting(wallet)) {
-      if (record.proposal.strategy === name && !record.proposal.action.trade)
-        reject(wallet, record, block('strategy_changed', 'The owner changed or deactivated the strategy.'))
-    }
-  })
+/** After a seal: what still waits shows the reasons of the policy in force. Nothing is paid unasked. Call it in a turn. */
+export function judgeWaitingAgain(wallet: Wallet): void {
+  rejectRuledOut(wallet)
+  const { version: policyVersion } = wallet.policies.current().sealed
+  for (const record of waiting(wallet)) {
+    const { proposal } = record
+    const trial = {
+      occasion: 'new',
+      action: proposal.action,
+      asker: askerOf(proposal),
+      objections: [],
+    } as const
+    const asks = judge(wallet, [trial])
+      .flat()
+      .filter(({ decision, byPolicy }) => decision === 'ask' && byPolicy)
+    const others = proposal.violations.filter(({ byPolicy, rule }) => !byPolicy && rule !== 'policy_changed')
+    const violations = [...asks, ...others]
+    if (violations.length === 0)
+      violations.push(
+        ask('policy_changed', 'The policy that held it has changed, and it still waits for an answer.'),
+      )
+    if (digestOf(violations) === digestOf(proposal.violations)) continue
+    record.proposal = { ...proposal, violations, policyVersion }
+    wallet.proposals.save(record, { change: 'rejudged' })
+  }
 }
 
 export async function listApprovals(wallet: Wallet): Promise<Approval[]> {
@@ -56,19 +85,20 @@ export async function listApprovals(wallet: Wallet): Promise<Approval[]> {
   return waiting(wallet).map(({ proposal }) => approvalOf(proposal))
 }
 
-function requireWaiting({ proposal: { id, status } }: ProposalRecord): void {
+function requireWaiting({ proposal: { id, status, violations } }: ProposalRecord): void {
   if (status === 'pending_approval') return
+  const why = status === 'rejected' ? ` ${violations[0]?.message}` : ''
   throw new PurserError(
     'not_pending',
-    `${id} waits for no answer: it is ${status}.`,
+    `${id} waits for no answer: it is ${status}.${why}`,
     'See `purser approvals`.',
   )
 }
 
-/** `shown` is the digest of the approval that the owner saw. */
-export async function approve(wallet: Wallet, id: string, shown: string): Promise<Proposal> {
+/** `shown` is the digest of the approval that the owner saw, and `by` names the passphrase or the device. */
+export async function approve(wallet: Wallet, id: string, shown: string, by: string): Promise<Proposal> {
   await expireAsks(wallet)
-  const record = await wallet.book.find(id)
+  const record = await wallet.proposals.find(id)
   requireWaiting(record)
   if (digestOf(approvalOf(record.proposal)) !== shown) {
     throw new PurserError(
@@ -80,23 +110,52 @@ export async function approve(wallet: Wallet, id: string, shown: string): Promis
   const frozen = wallet.freeze.reason()
   if (frozen)
     throw new PurserError('frozen', `The wallet is frozen. ${frozen}`, 'Run `purser unfreeze` first.')
-  const proposal = await runApproved(wallet, record)
-  if (proposal.status !== 'pending_approval') return proposal
-  throw new PurserError(
-    FEE_ROSE,
-    `${proposal.violations[0]?.message} Nothing was signed, and ${id} still waits.`,
-    'Look at it again, and approve it now or when fees are lower.',
-  )
+  const proposal = await runApproved(wallet, record, by)
+  const [reason] = proposal.violations
+  if (proposal.status === 'pending_approval' && reason) {
+    const message = `${reason.message} Nothing was signed, and ${id} still waits.`
+    throw new PurserError(reason.rule, message, 'Look at it again, and approve it if you still want to.')
+  }
+  await noteOwnersPayment(wallet, proposal)
+  return proposal
+}
+
+/** The recipient of what the owner pays is known from then on, so a waiting near copy of it is refused. */
+export async function noteOwnersPayment(wallet: Wallet, { status, action }: Proposal): Promise<void> {
+  if (status !== 'rejected' && action.to && !action.toPaidBefore)
+    await wallet.inTurn(async () => rejectRuledOut(wallet))
 }
 
 /** Anyone may deny, since that moves nothing. */
 export async function deny(wallet: Wallet, id: string): Promise<Proposal> {
-  const record = await wallet.book.find(id)
+  const record = await wallet.proposals.find(id)
   await wallet.inTurn(async () => {
     requireWaiting(record)
-    reject(wallet, record, block('denied', 'It was denied.'))
-    rememberDenial(wallet, record.request)
+    reject(wallet, record, [block(DENIED, 'It was denied.')])
+    wallet.denials.add(record)
   })
   await wallet.store.commit()
   return record.proposal
+}
+
+/** Puts a denied request back among those that wait. `id` may also be that of a refused repeat of it. */
+export function undoDenial(wallet: Wallet, id: string): Promise<Proposal> {
+  return wallet.inTurn(async () => {
+    const deniedId = await wallet.denials.find(await wallet.proposals.find(id))
+    if (deniedId === undefined)
+      throw new PurserError('not_denied', `No denial stands against ${id}.`, 'See `purser ledger`.')
+    const record = await wallet.proposals.find(deniedId)
+    const asks = record.proposal.violations.filter(
+      ({ decision, rule }) => decision === 'ask' && rule !== DENIED_BEFORE,
+    )
+    record.proposal = {
+      ...record.proposal,
+      status: 'pending_approval',
+      violations: [ask(DENIED_BEFORE, 'It was denied, and the owner has undone that.'), ...asks],
+      expiresAt: wallet.clock.now() + ASK_LIFE_MS,
+    }
+    wallet.denials.undo(record)
+    wallet.proposals.save(record, { change: 'denial_undone' })
+    return record.proposal
+  })
 }

@@ -6,14 +6,22 @@ import type { Store } from '../../shared/store/store.ts'
 import { quote } from '../../shared/wording/text.ts'
 import type { Clock } from '../core/clock.ts'
 import type { Journal } from '../store/journal.ts'
+import { SUSPENDED_BECAUSE, type Suspendable } from './suspension.ts'
 
 const KEY = 'devices'
 const MAX_DEVICES = 16
 
-const Stored = v.object({ ...Device.entries, ...NewDevice.entries, pairedBy: hex(32) })
+const Stored = v.object({
+  ...Device.entries,
+  ...NewDevice.entries,
+  pairedBy: hex(32),
+  suspended: v.optional(v.boolean()),
+})
 type Stored = v.InferOutput<typeof Stored>
 
-export interface Devices {
+export interface Devices extends Suspendable {
+  /** Whose key this is, for the ledger. */
+  nameOf(signer: string): string
   owners(): Owners
   /** `signer` signed the action. */
   pair(device: NewDevice, signer: string): void
@@ -21,14 +29,21 @@ export interface Devices {
 }
 
 /** A device stands on the passphrase that paired it, so a new passphrase ends it even in an old journal. */
-export async function readDevices(store: Store | undefined, owner: string | undefined): Promise<Stored[]> {
+export async function readStoredDevices(
+  store: Store | undefined,
+  owner: string | undefined,
+): Promise<Stored[]> {
   const stored = (await store?.get(KEY, v.array(Stored))) ?? []
   return stored.filter(({ pairedBy }) => pairedBy === owner)
 }
 
+/** Those that speak for the owner. */
+export const readDevices = async (store: Store | undefined, owner: string | undefined): Promise<Stored[]> =>
+  (await readStoredDevices(store, owner)).filter(({ suspended }) => !suspended)
+
 export const ownersOf = (owner: string | undefined, stored: Stored[]): Owners => ({
   owner,
-  devices: stored.map((device) => v.parse(Device, device)),
+  devices: stored.filter(({ suspended }) => !suspended).map((device) => v.parse(Device, device)),
 })
 
 export async function openDevices(
@@ -37,28 +52,48 @@ export async function openDevices(
   clock: Clock,
   owner: string,
 ): Promise<Devices> {
-  let stored = await readDevices(store, owner)
+  let stored = await readStoredDevices(store, owner)
 
-  function save(devices: Stored[], change: 'paired' | 'revoked', { id, name }: Device): void {
+  function save(
+    devices: Stored[],
+    change: 'paired' | 'revoked' | 'suspended' | 'reinstated',
+    { id, name }: Device,
+  ): void {
     stored = devices
     store.put(KEY, stored)
     journal.append({
       type: `device.${change}`,
-      summary: `The owner ${change} the device ${quote(name)}.`,
+      summary:
+        change === 'suspended'
+          ? `The device ${quote(name)} ${SUSPENDED_BECAUSE}`
+          : `The owner ${change} the device ${quote(name)}.`,
       data: { device: id, name },
     })
   }
 
+  function requirePassphrase(signer: string): void {
+    if (signer !== owner)
+      throw new PurserError('not_owner', 'A device cannot pair another.', 'Use the passphrase on the server.')
+  }
+
+  const setSuspended = (device: Stored, suspended?: true): Stored[] =>
+    stored.map((each) => (each.id === device.id ? { ...each, suspended } : each))
+
   return {
     owners: () => ownersOf(owner, stored),
+    nameOf: (signer) => stored.find(({ key }) => key === signer)?.name ?? 'passphrase',
+    suspendAll() {
+      for (const device of stored)
+        if (!device.suspended) save(setSuspended(device, true), 'suspended', device)
+    },
+    reinstate(id, signer) {
+      requirePassphrase(signer)
+      const device = stored.find((each) => each.id === id && each.suspended)
+      if (device) save(setSuspended(device), 'reinstated', device)
+      return device !== undefined
+    },
     pair(given, signer) {
-      if (signer !== owner) {
-        throw new PurserError(
-          'not_owner',
-          'A device cannot pair another.',
-          'Run `purser pair` on the server.',
-        )
-      }
+      requirePassphrase(signer)
       const id = `d_${given.key.slice(0, 10)}`
       if (stored.some((device) => device.id === id)) {
         throw new PurserError('already_paired', `${id} is paired already.`, 'See `purser devices`.')

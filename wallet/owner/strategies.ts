@@ -8,13 +8,17 @@ import { quote } from '../../shared/wording/text.ts'
 import type { Clock } from '../core/clock.ts'
 import { readRecord } from '../core/proposals.ts'
 import type { Journal } from '../store/journal.ts'
+import { SUSPENDED_BECAUSE, type Suspendable } from './suspension.ts'
 
 const KEY = 'strategies'
 const HISTORY_KEY = 'strategy-history'
 const MAX_STRATEGIES = 16
 const HISTORY_LENGTH = 50
 
-export interface Strategies {
+const Stored = v.object({ ...Activated.entries, suspended: v.optional(v.boolean()) })
+type Stored = v.InferOutput<typeof Stored>
+
+export interface Strategies extends Suspendable {
   /** Takes the place of one with the same name. */
   activate(activation: Activation): void
   deactivate(name: string): void
@@ -23,10 +27,12 @@ export interface Strategies {
   note(proposal: Proposal): void
 }
 
+export const readStoredStrategies = async (store: Store): Promise<Stored[]> =>
+  (await store.get(KEY, v.array(Stored))) ?? []
+
 /** In the order of their first activation, expired ones included. */
-export async function readStrategies(store: Store): Promise<Activated[]> {
-  return (await store.get(KEY, v.array(Activated))) ?? []
-}
+export const readStrategies = async (store: Store): Promise<Activated[]> =>
+  (await readStoredStrategies(store)).filter(({ suspended }) => !suspended)
 
 const readIds = async (store: Store): Promise<string[]> =>
   (await store.get(HISTORY_KEY, v.array(v.string()))) ?? []
@@ -38,14 +44,20 @@ export async function readHistory(store: Store): Promise<Past[]> {
 }
 
 export async function openStrategies(store: Store, journal: Journal, clock: Clock): Promise<Strategies> {
-  const strategies = new Map((await readStrategies(store)).map((each) => [each.name, each]))
+  const strategies = new Map((await readStoredStrategies(store)).map((each) => [each.name, each]))
   let history = await readIds(store)
 
-  function save({ name, text, attachments }: Activation, change: 'activated' | 'deactivated'): void {
+  function save(
+    { name, text, attachments }: Activation,
+    change: 'activated' | 'deactivated' | 'suspended' | 'reinstated',
+  ): void {
     store.put(KEY, [...strategies.values()])
     journal.append({
       type: `strategy.${change}`,
-      summary: `The owner ${change} the strategy ${name}.`,
+      summary:
+        change === 'suspended'
+          ? `The strategy ${name} ${SUSPENDED_BECAUSE}`
+          : `The owner ${change} the strategy ${name}.`,
       data: { strategy: name, digest: digestOf({ text, attachments }) },
     })
   }
@@ -72,7 +84,17 @@ export async function openStrategies(store: Store, journal: Journal, clock: Cloc
     },
     isActive(name) {
       const strategy = strategies.get(name)
-      return strategy !== undefined && isInForce(strategy, clock.now())
+      return strategy !== undefined && !strategy.suspended && isInForce(strategy, clock.now())
+    },
+    suspendAll() {
+      for (const strategy of strategies.values())
+        if (!strategy.suspended) save(Object.assign(strategy, { suspended: true }), 'suspended')
+    },
+    reinstate(name) {
+      const strategy = strategies.get(name)
+      if (!strategy?.suspended) return false
+      save(Object.assign(strategy, { suspended: undefined }), 'reinstated')
+      return true
     },
     note({ id, strategy, action }) {
       if (strategy === undefined || !(action.type === 'swap' || action.type === 'yield')) return

@@ -1,7 +1,6 @@
 import { Entry } from '../../shared/messages/ledger.ts'
 import type { Page } from '../../shared/messages/wallet-api.ts'
 import { ordered, type Store } from '../../shared/store/store.ts'
-import type { Clock } from '../core/clock.ts'
 
 const PREFIX = 'entry/'
 
@@ -9,6 +8,8 @@ export interface Journal {
   /** Stages an entry. It is announced once it is on disk. */
   append(entry: Omit<Entry, 'seq' | 'at'>): void
   length(): number
+  /** Tells a listener of each entry in the tick in which it is staged, so that what follows from it is written with it. */
+  listen(listener: (entry: Entry) => void): void
 }
 
 /** Newest first. */
@@ -23,16 +24,19 @@ export async function readLength(store: Store): Promise<number> {
 
 export async function openJournal(
   store: Store,
-  clock: Clock,
+  now: () => number,
   announce: (entry: Entry) => void,
 ): Promise<Journal> {
   let length = await readLength(store)
+  const listeners: ((entry: Entry) => void)[] = []
   return {
     length: () => length,
+    listen: (listener) => void listeners.push(listener),
     append(fields) {
-      const entry = { seq: ++length, at: clock.now(), ...fields }
+      const entry = { seq: ++length, at: now(), ...fields }
       store.put(PREFIX + ordered(entry.seq), entry)
       store.commit().then(() => announce(entry))
+      for (const listener of listeners) listener(entry)
     },
   }
 }

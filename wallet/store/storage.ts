@@ -10,7 +10,7 @@ import { altered } from '../../shared/store/verified-core.ts'
 import { sleep } from '../../shared/time.ts'
 import { readIfPresent, syncFile, syncFolder } from './disk.ts'
 
-const STORE_FORMAT = 1
+const STORE_FORMAT = 2
 const STORE_FOLDER = 'journal'
 
 // RocksDB drops a damaged end of its write-ahead log without a word. This file shows that it did.
@@ -42,6 +42,13 @@ async function openCorestore(home: string, triesLeft = 20): Promise<Corestore> {
   }
 }
 
+/** Format 1 did not keep apart whom the owner had paid, so all of its recipients count as known. */
+async function migrate(store: Store): Promise<void> {
+  for (const [address] of await store.scan({ prefix: 'paid/' }, v.boolean()))
+    store.put(`known/${address}`, '')
+  store.put('format', STORE_FORMAT)
+}
+
 export async function openStorage(home: string, options: Omit<StoreOptions, 'sync'>): Promise<OpenStorage> {
   const corestore = await openCorestore(home)
   const lengthFile = path.join(home, LENGTH_FILE)
@@ -61,6 +68,6 @@ export async function openStorage(home: string, options: Omit<StoreOptions, 'syn
   const truncated = store.length() < lastLength
   const format = await store.get('format', v.number())
   refuseNewer('The journal', format, STORE_FORMAT)
-  if (format === undefined && options.keys.secretKey) store.put('format', STORE_FORMAT)
+  if (format !== STORE_FORMAT && options.keys.secretKey) await migrate(store)
   return { store, truncated, close: () => corestore.close() }
 }

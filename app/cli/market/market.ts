@@ -6,6 +6,7 @@ import { notInitialized } from '../../../shared/store/vault-file.ts'
 import { readConfig } from '../../home/drafts.ts'
 import { setConfigKey } from '../../owner/settings.ts'
 import { type Define, examples, homeOf } from '../command.ts'
+import { withConsent } from '../consent.ts'
 import { withWallet } from '../daemon.ts'
 import { count, fields, report, table } from '../output.ts'
 import { reportProposal } from '../proposal.ts'
@@ -49,13 +50,10 @@ async function show(command: Command): Promise<void> {
   ])
 }
 
-async function register(
-  options: { name: string; chain?: string; maxFee?: string },
-  command: Command,
-): Promise<void> {
+async function register(options: { name: string; chain?: string }, command: Command): Promise<void> {
   const name = parse(text(64), options.name, 'usage', 'Give a name of up to 64 characters.')
   const request = { type: 'register', name, chain: options.chain } as const
-  const proposal = await spendAsOwner(command, request, options.maxFee)
+  const proposal = await spendAsOwner(command, request)
   reportProposal(command, proposal, ['', '`purser market` shows the agent id once this is confirmed.'])
 }
 
@@ -73,12 +71,10 @@ const define: Define = (market) => {
     .command('off')
     .description('leave it')
     .action((_options, command) => turn(command, false))
-  market
-    .command('register')
+  withConsent(market.command('register'))
     .description('get an ERC-8004 agent id, so that peers can rate this wallet')
     .option('--name <name>', 'a public name, kept on chain', 'Purser wallet')
     .option('--chain <chain>', 'ethereum, polygon or arbitrum')
-    .option('--max-fee <amount>', "refuse if the fee could be more, in the chain's gas coin")
     .action(register)
 }
 export default define

@@ -21,9 +21,10 @@ import { refuseNewer } from '../../../shared/store/format.ts'
 import { alreadyInitialized, VAULT_FILE } from '../../../shared/store/vault-file.ts'
 import { connectDaemon, ensureDaemon } from '../../daemon/client.ts'
 import { lockHome } from '../../daemon/home-lock.ts'
-import type { Home } from '../../home/home.ts'
+import { findHome, type Home } from '../../home/home.ts'
 import { keysFor, type OwnerKeys } from '../keys.ts'
 import { unlock } from '../unlock.ts'
+import { markRestored } from '../vault.ts'
 import { decrypted, encrypted } from './cipher.ts'
 
 export const BACKUP_SUFFIX = '.purser-backup'
@@ -139,6 +140,7 @@ export async function restore(home: Home, path: string, passphrase: string): Pro
         decrypted(file, length, keys.credentials.vaultKey),
         extract({ cwd: staging, strict: true, preserveOwner: false }),
       )
+      await markRestored(findHome(staging), keys)
       await withHomeClosed(home, async () => putInPlace(staging, home))
     } finally {
       rmSync(staging, { recursive: true, force: true })

@@ -13,6 +13,7 @@ import type { Home } from '../../home/home.ts'
 import { type Examinations, examine, type Finding, fail, failed, ok, warn } from './finding.ts'
 import { clients, machine } from './machine.ts'
 
+const STUCK_SHOWN = 5
 const FROZEN_HINT = 'The owner lifts that with `purser unfreeze`.'
 
 async function chains({ wallet }: DaemonCalls): Promise<Finding[]> {
@@ -29,6 +30,32 @@ async function chains({ wallet }: DaemonCalls): Promise<Finding[]> {
       `Send some to \`purser address ${name}\`.`,
     )
   })
+}
+
+async function payments({ wallet }: DaemonCalls): Promise<Finding[]> {
+  const stuck = (await wallet('openProposals', {})).proposals.filter(({ stage }) => stage === 'stuck')
+  const findings = stuck
+    .slice(0, STUCK_SHOWN)
+    .map(({ id, action, note }) =>
+      fail(
+        `${id} on ${action.chain} is stuck, and holds up later ones. ${note}`,
+        `Run \`purser speed-up ${id}\` or \`purser cancel ${id}\`.`,
+      ),
+    )
+  return findings.length > 0 ? findings : [ok('None is stuck.')]
+}
+
+function rollback({ chains, suspended = [] }: DaemonStatus): Finding[] {
+  const gaps = chains.flatMap(({ name, gap }) =>
+    gap
+      ? fail(
+          `No node serves the logs of blocks ${gap.from} to ${gap.to} of ${name}, so x402 waits there.`,
+          `Add a node that does, or run \`purser accept-gap ${name}\`.`,
+        )
+      : [],
+  )
+  const names = suspended.map(({ kind, name }) => `${kind} ${name}`).join(', ')
+  return names ? [...gaps, warn(`Suspended since a restore: ${names}.`, 'See `purser reinstate`.')] : gaps
 }
 
 async function alerts({ wallet, link }: DaemonCalls, test: boolean): Promise<Finding> {
@@ -64,6 +91,8 @@ async function asTheOwner(daemon: DaemonCalls, testWebhook: boolean): Promise<Ex
       return fail(problem ?? 'It does not verify.', 'Restore a backup into a new home.')
     },
     Chains: () => (status.locked || !status.hasWallet ? [] : chains(daemon)),
+    Payments: () => (status.locked || !status.hasWallet ? [] : payments(daemon)),
+    Rollback: () => rollback(status),
     Alerts: () => alerts(daemon, testWebhook),
   }
 }

@@ -138,7 +138,7 @@ export function signedMethods(desk: Desk): (method: string, params: unknown, key
     const owner = await ownerWith(keys)
     const remember = await remembering(home, owner.daemon, shown, name)
     const answer = await approve(owner, shown)
-    await remember(keys)
+    await remember(keys, answer.proposal)
     return answer
   }
 
@@ -148,8 +148,8 @@ export function signedMethods(desk: Desk): (method: string, params: unknown, key
       remember === undefined
         ? approve(await ownerWith(keys), shown)
         : approveAndRemember(keys, shown, remember),
-    async 'ui/seal'({ draft, base }, keys) {
-      const version = await asOwner(home, keys, (owner) => seal(owner, draft, base))
+    async 'ui/seal'({ draft, base, acceptsLookalikes }, keys) {
+      const version = await asOwner(home, keys, (owner) => seal(owner, draft, base, acceptsLookalikes))
       const { alerts } = draft.settings
       if (!isPaired(home) && !isDeepStrictEqual(alerts, base?.settings.alerts))
         await setConfigKey(home, 'alerts', alerts)

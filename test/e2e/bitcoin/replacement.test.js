@@ -88,11 +88,11 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
   test('a server’s estimate takes no fee past what the owner agreed, nor a speed-up past ten times', async (t) => {
     const wallet = await startBitcoinWallet(t, node)
     const request = { type: 'payment', amount: '0.1', symbol: 'BTC', chain: 'bitcoin', to: wallet.payees[0] }
-    const sent = await wallet.asOwner((owner) => spend(owner, request, '0.000005'))
+    const sent = await wallet.asOwner((owner) => spend(owner, request, { maxFee: '0.000005' }))
     await wallet.relayed(sent)
     node.electrum.rate = 300
     await passOver(3)
-    t.ok(/that was agreed/.test(await eventually(async () => (await wallet.look(sent)).note)))
+    t.ok(/above its ceiling/.test(await eventually(async () => (await wallet.look(sent)).note)))
     const faster = await wallet.asOwner((owner) => replace(owner, sent.id, 'speed-up'))
     t.alike([sent.action.fee.amount, faster.action.fee.amount], ['0.00000282', '0.0000282'])
     await node.mine()

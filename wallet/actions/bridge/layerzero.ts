@@ -3,14 +3,7 @@
 import { messageOf, PurserError } from '../../../shared/errors.ts'
 import { type Asset, findAsset } from '../../../shared/money/assets.ts'
 import type { Use } from '../../families/evm/allowance.ts'
-import {
-  addressTopic,
-  askContract,
-  type Contract,
-  eventTopic,
-  method,
-  wordAt,
-} from '../../families/evm/contracts.ts'
+import { addressTopic, askContract, type Contract, eventTopic, method } from '../../families/evm/contracts.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { offeredOn } from '../../families/evm/protocols.ts'
 import { isRevert } from '../../families/evm/rpc/node.ts'
@@ -46,7 +39,7 @@ export function endOn(evm: Evm, symbol: string): End {
 }
 
 const ask = async (end: End, data: string): Promise<bigint> =>
-  wordAt(await askContract(end.evm, end, data), 0)
+  (await askContract(end.evm, end, data, ['uint256']))[0]
 
 const noRoute = (message: string): PurserError =>
   new PurserError('no_route', message, 'Bridge by way of another chain, such as ethereum or arbitrum.')

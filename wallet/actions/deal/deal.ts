@@ -10,7 +10,7 @@ import type { Intent, Plan } from '../../core/plan.ts'
 import type { Wallet } from '../../core/wallet.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { readSnapshot } from '../../families/evm/funds.ts'
-import { lossRisks } from '../../families/evm/payment.ts'
+import { readLosses } from '../../families/evm/losses.ts'
 import { readBlock } from '../../families/evm/rpc/reads.ts'
 import { transferCall } from '../../families/evm/tokens.ts'
 import { estimate, planSteps, stepOf } from '../../families/evm/transactions.ts'
@@ -67,10 +67,11 @@ export async function planDeal({ evm, asset, units }: Reading, terms: Terms): Pr
   const to = checksummed(terms.seller.address)
   const transfer = transferCall(asset, to, units)
   const call = { ...transfer, data: transfer.data + deal }
-  const [snapshot, { gas, refusal }, standing] = await Promise.all([
+  const [snapshot, { gas, refusal }, standing, losses] = await Promise.all([
     readSnapshot(evm, asset),
     estimate(evm, call),
     readStanding(wallet, terms.seller),
+    readLosses(evm, asset, to),
   ])
   const { agentId, tier, score, clients, falseClaim } = standing
   const toName = findContact(wallet.policies.current().compiled, to)?.name
@@ -98,7 +99,7 @@ export async function planDeal({ evm, asset, units }: Reading, terms: Terms): Pr
     asset,
     amount: parseAmount(price),
     objections: [
-      ...lossRisks(evm, to),
+      ...losses,
       ...lateness(wallet, terms, snapshot.time * 1000),
       ...(falseClaim ? [ask('false_identity', falseClaim)] : []),
     ],

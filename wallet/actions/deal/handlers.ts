@@ -1,48 +1,33 @@
 import { PurserError } from '../../../shared/errors.ts'
 import type { MarketIsolateApi } from '../../../shared/market/isolate-api.ts'
-import { otherSide, type Terms } from '../../../shared/market/terms.ts'
+import { otherSide } from '../../../shared/market/terms.ts'
 import type { Handlers } from '../../../shared/messages/api.ts'
-import { block, type Violation } from '../../../shared/money/proposal.ts'
-import { decideSpend } from '../../../shared/policy/spend.ts'
-import { factsOf } from '../../core/judge.ts'
+import { judgeStatement } from '../../core/judge.ts'
+import { proposalFor } from '../../core/repeats.ts'
 import { startValuing } from '../../core/valuation.ts'
 import type { Wallet } from '../../core/wallet.ts'
-import { checkPayment, onceFor, planDeal, type Reading, readTerms } from './deal.ts'
-import { anyEvm, proposalFor, readIdentity } from './identity.ts'
+import { checkPayment, onceFor, planDeal, readTerms } from './deal.ts'
+import { anyEvm, readIdentity } from './identity.ts'
 import { readAgent, readStanding } from './registries.ts'
-import { checkSignature, isGenuine, signCard, signTerms } from './signatures.ts'
-
-/** Blocks that time or cheaper gas can lift. */
-const PASSING = ['time_window', 'cooldown_seconds', 'max_fee_per_day']
-
-/** What would block the payment even on a day with nothing spent. */
-async function lastingBlocks(reading: Reading, terms: Terms, agent: string): Promise<Violation[]> {
-  const { wallet } = reading.evm
-  const { action } = await planDeal(reading, terms)
-  await startValuing(wallet, action, agent)(action)
-  const facts = { ...factsOf(wallet, action), total: () => 0n }
-  return decideSpend(wallet.policies.current().compiled, { action, agent }, facts).filter(
-    ({ decision, rule }) => decision === 'block' && !PASSING.includes(rule),
-  )
-}
+import { checkSignature, isGenuine, signParty, signTerms } from './signatures.ts'
 
 export function marketHandlers(wallet: Wallet): Handlers<MarketIsolateApi> {
   return {
     'market/identity': () => readIdentity(wallet),
     async 'market/card'({ key }) {
       const { address, agentId = '' } = await readIdentity(wallet)
-      return signCard(anyEvm(wallet), { key, address: address.toLowerCase(), agentId })
+      const party = { key, address: address.toLowerCase(), agentId }
+      const { signature = '' } = await judgeStatement(wallet, (grant) =>
+        signParty(anyEvm(wallet), grant, party),
+      )
+      return { party, signature }
     },
-    async 'market/sign'({ terms, agent, theirs }) {
+    async 'market/sign'({ terms, theirs, ...asker }) {
       const reading = readTerms(wallet, terms)
       if (theirs) checkSignature(terms, otherSide(reading.side), theirs)
-      const frozen = wallet.freeze.reason()
-      if (frozen) return { violations: [block('frozen', `A frozen wallet makes no deals. ${frozen}`)] }
-      const violations = reading.side === 'buyer' ? await lastingBlocks(reading, terms, agent) : []
-      return {
-        violations,
-        signature: violations.length === 0 ? await signTerms(reading.evm, terms) : undefined,
-      }
+      const payment = reading.side === 'buyer' ? (await planDeal(reading, terms)).action : undefined
+      if (payment) await startValuing(wallet, payment, asker.agent)(payment)
+      return judgeStatement(wallet, (grant) => signTerms(reading.evm, grant, terms), { asker, payment })
     },
     async 'market/payment'({ dealId }) {
       const proposal = await proposalFor(wallet, onceFor(dealId))

@@ -10,22 +10,22 @@ import {
   otherSide,
   type RegisterRequest,
 } from '../../../shared/market/terms.ts'
-import { block, type Proposal, type Violation } from '../../../shared/money/proposal.ts'
+import { block, type Money, type Violation } from '../../../shared/money/proposal.ts'
 import { noWallet } from '../../../shared/store/vault-file.ts'
 import type { Intent, Plan } from '../../core/plan.ts'
+import { proposalFor } from '../../core/repeats.ts'
 import type { Wallet } from '../../core/wallet.ts'
-import { evmOn } from '../../families/evm/account.ts'
 import { askContract, type Contract, eventTopic, method } from '../../families/evm/contracts.ts'
-import { type Evm, evmsOf } from '../../families/evm/evm.ts'
+import { type Evm, evmOn, evmsOf } from '../../families/evm/evm.ts'
 import { readSnapshot } from '../../families/evm/funds.ts'
 import { readReceipt } from '../../families/evm/rpc/reads.ts'
+import { balanceOf } from '../../families/evm/tokens.ts'
 import { estimate, planSteps, stepOf } from '../../families/evm/transactions.ts'
 import { checkPayment, readDeal } from './deal.ts'
 import { IDENTITY, isHeldBy, locate, paymentTag, REPUTATION, registryChain } from './registries.ts'
 
 const register = method('register(string)')
 const giveFeedback = method('giveFeedback(uint256,int128,uint8,string,string,string,string,bytes32)')
-const balanceOf = method('balanceOf(address)')
 const REGISTERED = eventTopic('Registered(uint256,string,address)')
 
 /** The ERC's tag for a quality rating out of 100. */
@@ -39,14 +39,18 @@ interface Write {
   summary: string
   registry: Contract
   data: string
+  worth?: Money
   objections?: Violation[]
 }
 
-async function planWrite(evm: Evm, { type, summary, registry, data, objections = [] }: Write): Promise<Plan> {
+async function planWrite(
+  evm: Evm,
+  { type, summary, registry, data, worth, objections = [] }: Write,
+): Promise<Plan> {
   const { name: chain, coin } = evm.chain
   const call = { to: registry.address, data, value: 0n }
   const [snapshot, { gas, refusal }] = await Promise.all([readSnapshot(evm, coin), estimate(evm, call)])
-  const action = { type, summary, chain, symbol: coin.symbol, amount: '0', spends: false }
+  const action = { type, summary, chain, symbol: coin.symbol, amount: '0', spends: false, worth }
   const steps = [stepOf(call, gas)]
   return planSteps(evm, { action, snapshot, steps, asset: coin, amount: 0n, objections, refusal })
 }
@@ -74,7 +78,7 @@ export function parseRegister(wallet: Wallet, request: RegisterRequest, byOwner:
     once: REGISTRATION,
     async plan() {
       // A write to an address without code would succeed.
-      await askContract(evm, IDENTITY, balanceOf(evm.address))
+      await askContract(evm, IDENTITY, balanceOf(evm.address), ['uint256'])
       const summary = `Register this wallet as an ERC-8004 agent on ${evm.chain.name}`
       const data = register(registrationOf(request.name))
       return planWrite(evm, { type: 'register', summary, registry: IDENTITY, data })
@@ -104,17 +108,12 @@ export function parseFeedback(wallet: Wallet, request: FeedbackRequest): Intent 
         type: 'feedback',
         summary: `Rate agent ${agentId} at ${score} of 100 on ${agent.evm.chain.name}`,
         registry: REPUTATION,
+        worth: { symbol: terms.symbol, amount: terms.price },
         data: giveFeedback(agent.id, score, 0, RATING, proof, '', '', ZeroHash),
         objections: held ? [] : [block('false_identity', `The peer does not hold agent ${agentId}.`)],
       })
     },
   }
-}
-
-/** The latest proposal for an intent's `once`, unless the policy blocked it outright. */
-export async function proposalFor(wallet: Wallet, once: string): Promise<Proposal | undefined> {
-  const id = await wallet.store.get(`once/${once}`, v.string())
-  return id === undefined ? undefined : (await wallet.book.find(id)).proposal
 }
 
 async function readEntry(wallet: Wallet): Promise<v.InferOutput<typeof Entry> | undefined> {

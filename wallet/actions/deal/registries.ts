@@ -1,8 +1,6 @@
 // ERC-8004's identity and reputation registries, as the isolate reads them.
-import { AbiCoder } from 'ethers'
-import * as v from 'valibot'
 import { PurserError } from '../../../shared/errors.ts'
-import { checksummed } from '../../../shared/families/evm/address.ts'
+import { checksummed, ZERO_ADDRESS } from '../../../shared/families/evm/address.ts'
 import type { AgentRecord } from '../../../shared/market/isolate-api.ts'
 import {
   NO_HISTORY,
@@ -15,10 +13,9 @@ import {
 import { AGENT_ID, type Party } from '../../../shared/market/terms.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { Wallet } from '../../core/wallet.ts'
-import { askContract, type Contract, method, wordAt } from '../../families/evm/contracts.ts'
+import { askContract, type Contract, method } from '../../families/evm/contracts.ts'
 import { type Evm, evmsOf } from '../../families/evm/evm.ts'
 import { isRevert } from '../../families/evm/rpc/node.ts'
-import { word } from '../../families/evm/rpc/reads.ts'
 import { readMined } from './transfers.ts'
 
 export const IDENTITY: Contract = { name: 'ERC-8004 identity registry', address: REGISTRIES.identity }
@@ -36,16 +33,8 @@ const getLastIndex = method('getLastIndex(uint256,address)')
 const readFeedback = method('readFeedback(uint256,address,uint64)')
 
 // The tags are strings, read as bytes so that one client's bad UTF-8 cannot make a reputation unreadable.
-const FEEDBACK_TYPES = ['int128', 'uint8', 'bytes', 'bytes', 'bool']
-const Tag = v.pipe(
-  v.string(),
-  v.transform((bytes) => Buffer.from(bytes.slice(2), 'hex').toString()),
-)
-const Feedback = v.tuple([v.bigint(), v.bigint(), Tag, Tag, v.boolean()])
-const Clients = v.tuple([v.array(v.pipe(v.string(), v.toLowerCase()))])
-
-const decode = <S extends v.GenericSchema>(schema: S, types: string[], data: string): v.InferOutput<S> =>
-  v.parse(schema, AbiCoder.defaultAbiCoder().decode(types, data).toArray(true))
+const FEEDBACK = ['int128', 'uint8', 'bytes', 'bytes', 'bool'] as const
+const textOf = (bytes: string): string => Buffer.from(bytes.slice(2), 'hex').toString()
 
 export interface Agent {
   evm: Evm
@@ -78,10 +67,9 @@ export function locate(wallet: Wallet, agentId: string): Agent | undefined {
 async function readHolders({ evm, id }: Agent): Promise<string[]> {
   try {
     const calls = [ownerOf(id), getAgentWallet(id)]
-    const answers = await Promise.all(calls.map((call) => askContract(evm, IDENTITY, call)))
+    const answers = await Promise.all(calls.map((call) => askContract(evm, IDENTITY, call, ['address'])))
     // An agent that changed hands has the zero address as its wallet.
-    const holders = answers.map((answer) => wordAt(answer, 0)).filter((holder) => holder !== 0n)
-    return holders.map((holder) => `0x${word(holder).slice(-40)}`)
+    return answers.map(([holder]) => holder.toLowerCase()).filter((holder) => holder !== ZERO_ADDRESS)
   } catch (error) {
     if (isRevert(error)) return []
     throw error
@@ -105,17 +93,19 @@ async function provesPayment(wallet: Wallet, tag: string, client: string, held: 
 
 /** Only a client's last entry is read, so no number of entries buys it more weight or slows the reading. */
 async function readRating({ evm, id }: Agent, client: string, holders: string[]): Promise<Rating[]> {
-  const last = wordAt(await askContract(evm, REPUTATION, getLastIndex(id, client)), 0)
-  const answer = await askContract(evm, REPUTATION, readFeedback(id, client, last))
-  const [value, decimals, kind, payment, revoked] = decode(Feedback, FEEDBACK_TYPES, answer)
+  const [last] = await askContract(evm, REPUTATION, getLastIndex(id, client), ['uint64'])
+  const feedback = await askContract(evm, REPUTATION, readFeedback(id, client, last), FEEDBACK)
+  const [value, decimals, kind, payment, revoked] = feedback
   const score = Number(value) / 10 ** Number(decimals)
-  if (revoked || MEASUREMENTS.test(kind) || score > 100) return []
-  return [{ score: Math.max(score, 0), paid: await provesPayment(evm.wallet, payment, client, holders) }]
+  if (revoked || MEASUREMENTS.test(textOf(kind)) || score > 100) return []
+  return [
+    { score: Math.max(score, 0), paid: await provesPayment(evm.wallet, textOf(payment), client, holders) },
+  ]
 }
 
 async function readReputation(agent: Agent, holders: string[]): Promise<Reputation> {
-  const answer = await askContract(agent.evm, REPUTATION, getClients(agent.id))
-  const others = decode(Clients, ['address[]'], answer)[0].filter((client) => !holders.includes(client))
+  const [all] = await askContract(agent.evm, REPUTATION, getClients(agent.id), ['address[]'])
+  const others = all.map((client) => client.toLowerCase()).filter((client) => !holders.includes(client))
   const clients = new Set([...others.slice(0, CLIENTS_AT_EACH_END), ...others.slice(-CLIENTS_AT_EACH_END)])
   const ratings = await Promise.all([...clients].map((client) => readRating(agent, client, holders)))
   return reputationOf(ratings.flat())

@@ -1,15 +1,11 @@
 // The only two things that the wallet's key signs for the marketplace. Both are EIP-712 data of fixed
 // types in Purser's own domain, which no token or contract accepts.
-import { type TypedDataField, verifyTypedData } from 'ethers'
+import { verifyTypedData } from 'ethers'
 import { PurserError } from '../../../shared/errors.ts'
+import { fields, STATEMENT_DOMAIN, type Types } from '../../../shared/families/evm/typed-data.ts'
 import type { Card, Party, Side, Terms } from '../../../shared/market/terms.ts'
 import type { Evm } from '../../families/evm/evm.ts'
-
-type Types = Record<string, TypedDataField[]>
-
-const domain = { name: 'Purser Market', version: '1' }
-const fields = (types: Record<string, string>): TypedDataField[] =>
-  Object.entries(types).map(([name, type]) => ({ name, type }))
+import type { Grant } from '../../keys/grant.ts'
 
 const PARTY: Types = { Party: fields({ key: 'string', address: 'address', agentId: 'string' }) }
 const TERMS: Types = {
@@ -28,21 +24,20 @@ const TERMS: Types = {
 
 function isSignedBy(address: string, types: Types, message: Party | Terms, signature: string): boolean {
   try {
-    return verifyTypedData(domain, types, message, signature).toLowerCase() === address
+    return verifyTypedData(STATEMENT_DOMAIN, types, message, signature).toLowerCase() === address
   } catch {
     return false
   }
 }
 
-export async function signCard({ signer }: Evm, party: Party): Promise<Card> {
-  return { party, signature: await signer.signTypedData({ domain, types: PARTY, message: party }) }
-}
+export const signParty = ({ signer }: Evm, grant: Grant, party: Party): Promise<string> =>
+  signer.signStatement(grant, PARTY, party)
 
 export const isGenuine = ({ party, signature }: Card): boolean =>
   isSignedBy(party.address, PARTY, party, signature)
 
-export const signTerms = ({ signer }: Evm, terms: Terms): Promise<string> =>
-  signer.signTypedData({ domain, types: TERMS, message: terms })
+export const signTerms = ({ signer }: Evm, grant: Grant, terms: Terms): Promise<string> =>
+  signer.signStatement(grant, TERMS, terms)
 
 export function checkSignature(terms: Terms, side: Side, signature: string): void {
   if (isSignedBy(terms[side].address, TERMS, terms, signature)) return

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { ZERO_ADDRESS } from '../../../shared/families/evm/address.ts'
-import { wordAt } from '../../families/evm/contracts.ts'
+import { decode } from '../../families/evm/contracts.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { Bytes, Quantity, readReceipt, TRANSFER_TOPIC } from '../../families/evm/rpc/reads.ts'
 
@@ -22,7 +22,7 @@ export interface Mined {
   transfers: Transfer[]
 }
 
-const addressIn = (topic = ''): string => `0x${topic.slice(-40)}`
+const addressIn = (topic = ''): string => decode(['address'], topic)[0].toLowerCase()
 
 /** What a transaction moved, or undefined while it is in no block. */
 export async function readMined(evm: Evm, hash: string): Promise<Mined | undefined> {
@@ -38,7 +38,7 @@ export async function readMined(evm: Evm, hash: string): Promise<Mined | undefin
       token: address,
       from: addressIn(topics[1]),
       to: addressIn(topics[2]),
-      units: wordAt(data, 0),
+      units: decode(['uint256'], data)[0],
     }))
   const ofCoin = { token: ZERO_ADDRESS, from: sent.from, to: sent.to ?? '', units: sent.value }
   const transfers = receipt.status === 1n ? [ofCoin, ...ofTokens].filter(({ units }) => units > 0n) : []

@@ -1,12 +1,13 @@
 // Aave v3's Pool, with only the calls that have stayed the same through its upgrades.
 
 import { hasCode } from '../../../shared/errors.ts'
+import { ZERO_ADDRESS } from '../../../shared/families/evm/address.ts'
 import { PROTOCOLS } from '../../../shared/families/evm/protocols.ts'
 import type { Position } from '../../../shared/messages/wallet-api.ts'
 import { formatAmount, fromBaseUnits } from '../../../shared/money/amount.ts'
 import type { Asset } from '../../../shared/money/assets.ts'
 import type { Use } from '../../families/evm/allowance.ts'
-import { addressTopic, askContract, eventTopic, method, wordAt } from '../../families/evm/contracts.ts'
+import { addressTopic, askContract, eventTopic, method } from '../../families/evm/contracts.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { TRANSFER_TOPIC } from '../../families/evm/rpc/reads.ts'
 import { readBalance } from '../../families/evm/tokens.ts'
@@ -16,8 +17,18 @@ export const AAVE = 'aave'
 const AMPLE_GAS = 450_000n
 /** The amount that withdraws everything, with the interest up to its own block. */
 const EVERYTHING = 2n ** 256n - 1n
-// Words of DataTypes.ReserveData, and bits of its first.
-const [RATE_WORD, A_TOKEN_WORD] = [2, 8]
+// The start of DataTypes.ReserveData, and the bits of its first field.
+const RESERVE = [
+  'uint256',
+  'uint128',
+  'uint128',
+  'uint128',
+  'uint128',
+  'uint128',
+  'uint40',
+  'uint16',
+  'address',
+] as const
 const [ACTIVE_BIT, FROZEN_BIT, PAUSED_BIT] = [56n, 57n, 60n]
 
 const getReserveData = method('getReserveData(address)')
@@ -43,18 +54,17 @@ export async function readReserve(evm: Evm, pool: string, asset: Asset): Promise
   const key = `${evm.chain.chainId} ${asset.address}`
   const known = aTokens.get(key)
   const readLent = (address: string): Promise<bigint> => readBalance(evm, { ...asset, address })
-  const [data, early] = await Promise.all([
-    askContract(evm, { name: 'Aave pool', address: pool }, getReserveData(asset.address)),
+  const [[configuration, , rate, , , , , , aToken], early] = await Promise.all([
+    askContract(evm, { name: 'Aave pool', address: pool }, getReserveData(asset.address), RESERVE),
     known === undefined ? undefined : readLent(known).catch(() => undefined),
   ])
-  if (wordAt(data, A_TOKEN_WORD) === 0n) return undefined
-  const aToken = `0x${wordAt(data, A_TOKEN_WORD).toString(16).padStart(40, '0')}`
+  if (aToken === ZERO_ADDRESS) return undefined
   aTokens.set(key, aToken)
   const units = early !== undefined && known === aToken ? early : await readLent(aToken)
 
-  const has = (bit: bigint): boolean => ((wordAt(data, 0) >> bit) & 1n) === 1n
+  const has = (bit: bigint): boolean => ((configuration >> bit) & 1n) === 1n
   // The rate is yearly, has 27 decimals, and is compounded each second.
-  const apy = (Math.expm1(Number(wordAt(data, RATE_WORD)) / 1e27) * 100).toFixed(2)
+  const apy = (Math.expm1(Number(rate) / 1e27) * 100).toFixed(2)
   const state = has(PAUSED_BIT) || !has(ACTIVE_BIT) ? 'paused' : has(FROZEN_BIT) ? 'frozen' : 'open'
   return { apy, state, lent: fromBaseUnits(units, asset) }
 }

@@ -12,9 +12,9 @@ import { type Action, block, type Violation } from '../../../shared/money/propos
 import { quote } from '../../../shared/wording/text.ts'
 import type { Intent, Plan } from '../../core/plan.ts'
 import type { Wallet } from '../../core/wallet.ts'
-import { evmOn } from '../../families/evm/account.ts'
 import { describeSteps, stepsFor, type Use } from '../../families/evm/allowance.ts'
 import type { Evm } from '../../families/evm/evm.ts'
+import { evmOn } from '../../families/evm/evm.ts'
 import { readSnapshot } from '../../families/evm/funds.ts'
 import { offeredOn } from '../../families/evm/protocols.ts'
 import { planSteps } from '../../families/evm/transactions.ts'
@@ -109,13 +109,12 @@ async function planWithdrawal(market: Market, wanted: bigint | 'all', approved?:
     objections: reserve.state === 'paused' ? [closed(market, reserve.state)] : [],
     returns: asset,
   })
-  return {
-    ...plan,
-    objections() {
-      const missing = shortfall()
-      return missing.length > 0 ? missing : plan.objections()
-    },
+  const { objections } = plan
+  plan.objections = (earlier) => {
+    const missing = shortfall()
+    return missing.length > 0 ? missing : objections(earlier)
   }
+  return plan
 }
 
 export function parseYield(wallet: Wallet, request: YieldRequest): Intent {

@@ -3,8 +3,8 @@ import { formatAmount, parsePositiveAmount, toBaseUnits } from '../../../shared/
 import { findAsset } from '../../../shared/money/assets.ts'
 import type { PaymentRequest } from '../../../shared/money/request.ts'
 import { findContact } from '../../../shared/policy/compile.ts'
-import type { Account, Intent } from '../../core/plan.ts'
-import { accountOn, type Wallet } from '../../core/wallet.ts'
+import type { Intent } from '../../core/plan.ts'
+import { type Account, accountOn, type Wallet } from '../../core/wallet.ts'
 
 /** An address is taken as one before any name is looked up, so no name can stand in for an address. */
 function findRecipient(
@@ -50,7 +50,8 @@ export function parsePayment(wallet: Wallet, request: PaymentRequest, byOwner: b
     async plan() {
       const plan = await account.planPayment(asset, amount, to)
       const summary = `Pay ${plan.action.amount} ${asset.symbol} to ${toName ?? to} on ${chain}`
-      return { ...plan, action: { ...plan.action, toName, summary } }
+      Object.assign(plan.action, { toName, summary })
+      return plan
     },
   }
 }

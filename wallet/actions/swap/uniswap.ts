@@ -1,9 +1,10 @@
 // Uniswap v3, through QuoterV2 and SwapRouter02.
 
+import { solidityPacked } from 'ethers'
 import { PurserError } from '../../../shared/errors.ts'
 import type { Asset } from '../../../shared/money/assets.ts'
 import type { Use } from '../../families/evm/allowance.ts'
-import { addressTopic, askContract, method, wordAt } from '../../families/evm/contracts.ts'
+import { addressTopic, askContract, method } from '../../families/evm/contracts.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { offeredOn } from '../../families/evm/protocols.ts'
 import { isRevert } from '../../families/evm/rpc/node.ts'
@@ -17,6 +18,7 @@ const DRY_PRICES = [4295128739n + 1n, 146144670348521010328727305220398882237872
 const ROUTER_GAS = 200_000n
 
 const quoteSingle = method('quoteExactInputSingle((address,address,uint256,uint24,uint160))')
+const QUOTE = ['uint256', 'uint160', 'uint32', 'uint256'] as const
 const exactInput = method('exactInput((bytes,address,uint256,uint256))')
 const unwrap = method('unwrapWETH9(uint256,address)')
 const multicall = method('multicall(uint256,bytes[])')
@@ -49,8 +51,10 @@ export const tokenOf = ({ wrappedCoin }: Uniswap, { address }: Asset): string =>
 
 /** The gas coin would be lost if it were sent to an address that is not the router. */
 export async function checkRouter({ evm, router, wrappedCoin }: Uniswap): Promise<void> {
-  const answer = await askContract(evm, { name: 'Uniswap router', address: router }, WRAPPED_COIN)
-  if (wordAt(answer, 0) === BigInt(wrappedCoin)) return
+  const [answer] = await askContract(evm, { name: 'Uniswap router', address: router }, WRAPPED_COIN, [
+    'uint256',
+  ])
+  if (answer === BigInt(wrappedCoin)) return
   const message = `The contract at ${router} on ${evm.chain.name} is not Uniswap's router.`
   throw new PurserError('no_contract', message, "Check the chain's RPC URL in config.json.")
 }
@@ -61,10 +65,10 @@ async function extend(uniswap: Uniswap, route: Route, to: Asset): Promise<Route[
   const quoter = { name: 'Uniswap quoter', address: uniswap.quoter }
   const quotes = FEE_TIERS.map(async (fee): Promise<Route[]> => {
     try {
-      const quote = await askContract(uniswap.evm, quoter, quoteSingle([...pair, route.out, fee, 0]))
-      const out = wordAt(quote, 0)
-      if (out === 0n || DRY_PRICES.includes(wordAt(quote, 1))) return []
-      return [{ ...route, hops: [...route.hops, { fee, to }], out, gas: route.gas + wordAt(quote, 3) }]
+      const call = quoteSingle([...pair, route.out, fee, 0])
+      const [out, priceAfter, , gas] = await askContract(uniswap.evm, quoter, call, QUOTE)
+      if (out === 0n || DRY_PRICES.includes(priceAfter)) return []
+      return [{ ...route, hops: [...route.hops, { fee, to }], out, gas: route.gas + gas }]
     } catch (error) {
       // The quoter reverts where there is no pool.
       if (isRevert(error)) return []
@@ -114,10 +118,10 @@ export interface Order {
 export function swapUse(uniswap: Uniswap, { route, to, units, leastUnits, deadline }: Order): Use {
   const { evm, router } = uniswap
   const token = route.from.address
-  const hops = route.hops.map(
-    (hop) => hop.fee.toString(16).padStart(6, '0') + tokenOf(uniswap, hop.to).slice(2),
+  const path = solidityPacked(
+    ['address', ...route.hops.flatMap(() => ['uint24', 'address'])],
+    [tokenOf(uniswap, route.from), ...route.hops.flatMap((hop) => [hop.fee, tokenOf(uniswap, hop.to)])],
   )
-  const path = tokenOf(uniswap, route.from) + hops.join('')
   // The router takes the wrapped coin itself, and passes it on unwrapped.
   const receiver = to.address ? evm.address : router
   const calls = [

@@ -3,7 +3,7 @@ import { messageOf } from '../../../shared/errors.ts'
 import { MINUTE, sleep } from '../../../shared/time.ts'
 import type { Sending } from '../../../shared/x402/isolate-api.ts'
 import type { Sale } from '../../../shared/x402/request.ts'
-import { addressTopic, wordAt } from '../../families/evm/contracts.ts'
+import { addressTopic, decode } from '../../families/evm/contracts.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { readHead } from '../../families/evm/fees.ts'
 import { readLogsAfter } from '../../families/evm/rpc/logs.ts'
@@ -53,7 +53,7 @@ async function findPayment(
   const pays =
     next?.address === token.toLowerCase() &&
     next.topics.join() === [TRANSFER_TOPIC, addressTopic(from), addressTopic(to)].join() &&
-    wordAt(next.data, 0) === BigInt(value)
+    decode(['uint256'], next.data)[0] === BigInt(value)
   return { txHash: pays ? next.transactionHash : undefined, expired }
 }
 

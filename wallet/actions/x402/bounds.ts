@@ -2,21 +2,14 @@
 
 import { PurserError } from '../../../shared/errors.ts'
 import { parseAmount } from '../../../shared/money/amount.ts'
-import { type Action, block, type Violation } from '../../../shared/money/proposal.ts'
+import { dollarsOf } from '../../../shared/money/dollars.ts'
+import { block, type Money, type Violation } from '../../../shared/money/proposal.ts'
 import { DAY, MINUTE } from '../../../shared/time.ts'
 
 const MAX_SKEW_SECONDS = (10 * MINUTE) / 1000
 
-type Priced = Pick<Action, 'amount' | 'symbol' | 'usd'>
-
-/** A dollar token counts at its face value, and any other at its last known price. */
-export function dollarsOf({ amount, symbol, usd }: Priced): bigint | undefined {
-  const dollars = /^US(DT|DC|AT)$/.test(symbol) ? amount : usd
-  return dollars === undefined ? undefined : parseAmount(dollars)
-}
-
 /** `maxAmount` is in dollars, since the seller picks the token. */
-export function aboveMaximum(price: Priced, maxAmount?: string): Violation[] {
+export function aboveMaximum(price: Money, maxAmount?: string): Violation[] {
   const dollars = dollarsOf(price)
   if (maxAmount === undefined || (dollars !== undefined && dollars <= parseAmount(maxAmount))) return []
   const asked = `${price.amount} ${price.symbol}${dollars === undefined ? ', which has no known price' : ''}`
@@ -26,10 +19,10 @@ export function aboveMaximum(price: Priced, maxAmount?: string): Violation[] {
 /**
  * The time from which an authorization's life is counted, in seconds: the later of the machine's and the
  * chain's, since the seller goes by the one and the token by the other. Either may be false, so they must
- * agree. A local chain may have been idle for hours, or moved forward on purpose.
+ * agree. A test chain may have been idle for hours, or moved forward on purpose.
  */
-export function signingTime(machine: number, chain: number, isLocal: boolean): number {
-  if (isLocal) return Math.max(chain, Math.min(machine, chain + DAY / 1000))
+export function signingTime(machine: number, chain: number, isTestChain: boolean): number {
+  if (isTestChain) return Math.max(chain, Math.min(machine, chain + DAY / 1000))
   if (Math.abs(machine - chain) <= MAX_SKEW_SECONDS) return Math.max(machine, chain)
   throw new PurserError(
     'clock_skew',

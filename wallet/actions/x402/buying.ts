@@ -3,17 +3,23 @@
 import { PurserError } from '../../../shared/errors.ts'
 import type { Params, Result } from '../../../shared/messages/api.ts'
 import { parseAmount } from '../../../shared/money/amount.ts'
+import { dollarsOf } from '../../../shared/money/dollars.ts'
+import type { Violation } from '../../../shared/money/proposal.ts'
 import type { X402IsolateApi } from '../../../shared/x402/isolate-api.ts'
 import { isFinalAnswer, type PurchaseRequest } from '../../../shared/x402/request.ts'
+import { checkFreeze } from '../../core/checks.ts'
 import { propose } from '../../core/money-path.ts'
 import type { ProposalRecord } from '../../core/record.ts'
+import { giveUp, resign } from '../../core/resigning.ts'
 import { simulate } from '../../core/simulate.ts'
 import type { Wallet } from '../../core/wallet.ts'
-import { evmOn } from '../../families/evm/account.ts'
+import { evmOn } from '../../families/evm/evm.ts'
 import { readHead } from '../../families/evm/fees.ts'
-import { aboveMaximum, dollarsOf } from './bounds.ts'
+import type { Grant } from '../../keys/grant.ts'
+import { aboveMaximum } from './bounds.ts'
 import { markOwed, owedFor } from './owed.ts'
 import { signWork } from './purchase.ts'
+import { authorizationsOn } from './rail.ts'
 import { noteLateDelivery } from './tallies.ts'
 import { authorizationOf, purchaseOf, RAIL } from './work.ts'
 
@@ -40,7 +46,7 @@ function offerOf({ request, proposal }: ProposalRecord, { agent, offers }: Asked
 }
 
 const authorizationsOf = (wallet: Wallet, { proposal }: ProposalRecord) =>
-  evmOn(wallet, proposal.action.chain).authorizations()
+  authorizationsOn(evmOn(wallet, proposal.action.chain))
 
 function isFree(wallet: Wallet, record: ProposalRecord): boolean {
   if (record.work?.rail !== RAIL) return false
@@ -75,17 +81,19 @@ const stillOpen = ({ proposal: { id } }: ProposalRecord): PurserError =>
 /** Takes up an authorization that was approved, or whose fetch failed or was cut off. It is never signed twice. */
 async function resume(wallet: Wallet, record: ProposalRecord): Promise<void> {
   const evm = evmOn(wallet, record.proposal.action.chain)
-  const rail = evm.authorizations()
+  const rail = authorizationsOn(evm)
   const work = authorizationOf(record)
   if (work.signature) return
   try {
     const head = await readHead(evm)
     await wallet.inTurn(async () => {
       if (record.proposal.status !== 'submitted' || work.signature || wallet.freeze.reason()) return
-      await signWork(evm, work, purchaseOf(record).seconds, head.timestamp)
-      wallet.book.save(record, { change: 'resumed' })
+      // It was approved up to a day ago, so it is judged again under the policy in force.
+      const sign = (grant: Grant) => signWork(evm, grant, work, purchaseOf(record), head.timestamp)
+      const violations = await resign(wallet, [{ record, sign }], { occasion: 'deferred', change: 'resumed' })
+      if (violations.length > 0) giveUp(wallet, record, violations)
     })
-    await rail.broadcast(record)
+    await wallet.tracker.broadcast(record)
   } finally {
     rail.carry(work.authorization.nonce, work.signature !== undefined)
   }
@@ -109,12 +117,16 @@ async function choose(wallet: Wallet, { agent, offers }: Asked): Promise<number>
  * Takes up what an earlier call left: a paid answer that never came, an unused authorization or a question
  * for the owner. It is one turn, so that no purchase is missed as it goes from open to owed.
  */
-function takeEarlier(wallet: Wallet, asked: Asked): Promise<ProposalRecord | 'frozen' | undefined> {
+function takeEarlier(
+  wallet: Wallet,
+  asked: Asked,
+): Promise<{ first?: ProposalRecord; frozen?: Violation[] }> {
   return wallet.inTurn(async () => {
     const call = asked.offers[0]?.request.call
     const owed = call && !asked.anew ? await owedFor(wallet, call) : []
-    if (wallet.freeze.reason()) return 'frozen'
-    const open = [...wallet.book.open.values()]
+    // What is left stays untouched, and the new request is refused even if the freeze is lifted meanwhile.
+    if (wallet.freeze.reason()) return { frozen: checkFreeze(wallet) }
+    const open = [...wallet.proposals.open.values()]
     const left = open.filter((record) => isLeftBy(wallet, record, asked))
     const earlier = [...owed, ...(left.length > 0 ? left : open)].filter(
       (record) => offerOf(record, asked) >= 0,
@@ -122,16 +134,19 @@ function takeEarlier(wallet: Wallet, asked: Asked): Promise<ProposalRecord | 'fr
     const free = earlier.find((record) => isFree(wallet, record))
     if (!free && left[0]) throw stillOpen(left[0])
     if (free) authorizationsOf(wallet, free).carry(authorizationOf(free).authorization.nonce, true)
-    return free ?? earlier.find(({ work }) => !work)
+    return { first: free ?? earlier.find(({ work }) => !work) }
   })
 }
 
 export async function authorize(wallet: Wallet, asked: Asked): Promise<Authorized> {
-  const { book, store } = wallet
-  const first = await takeEarlier(wallet, asked)
-  if (first && first !== 'frozen') {
+  const { proposals, store } = wallet
+  const { first, frozen } = await takeEarlier(wallet, asked)
+  if (first) {
     if (first.work) await resume(wallet, first)
-    const again = { proposal: { ...first.proposal, duplicate: true }, transfer: transferOf(first) }
+    const again = {
+      proposal: { ...first.proposal, duplicate: first.proposal.status !== 'rejected' },
+      transfer: transferOf(first),
+    }
     await store.commit()
     return { offer: offerOf(first, asked), ...again }
   }
@@ -139,15 +154,15 @@ export async function authorize(wallet: Wallet, asked: Asked): Promise<Authorize
   const offer = await choose(wallet, asked)
   const chosen = asked.offers[offer]
   if (!chosen) throw new Error('A choice without an offer')
-  const proposal = await propose(wallet, { agent: asked.agent, ...chosen }, first === 'frozen')
-  const signed = proposal.status === 'submitted' ? book.open.get(proposal.id) : undefined
+  const proposal = await propose(wallet, { agent: asked.agent, ...chosen }, frozen)
+  const signed = proposal.status === 'submitted' ? proposals.open.get(proposal.id) : undefined
   return { offer, proposal, transfer: transferOf(signed) }
 }
 
 /** The answer to a repeat of a purchase that was paid earlier. */
 function noteLateAnswer(wallet: Wallet, { id, delivered, httpStatus }: Answered): Promise<void> {
   return wallet.inTurn(async () => {
-    const record = await wallet.book.find(id)
+    const record = await wallet.proposals.find(id)
     if (record.work?.rail !== RAIL || record.proposal.status !== 'confirmed') return
     const { nonce } = authorizationOf(record).authorization
     const rail = authorizationsOf(wallet, record)
@@ -161,7 +176,7 @@ function noteLateAnswer(wallet: Wallet, { id, delivered, httpStatus }: Answered)
 
 export async function noteAnswer(wallet: Wallet, answer: Answered): Promise<void> {
   const { id, delivered, httpStatus } = answer
-  const record = wallet.book.open.get(id)
+  const record = wallet.proposals.open.get(id)
   if (!record) return noteLateAnswer(wallet, answer)
   if (record.work?.rail !== RAIL) return
   const work = authorizationOf(record)
@@ -173,5 +188,5 @@ export async function noteAnswer(wallet: Wallet, answer: Answered): Promise<void
     ? undefined
     : 'Nothing was delivered. It counts as spent until it is used or has expired.'
   record.proposal = { ...record.proposal, note }
-  wallet.book.save(record, { change: delivered ? 'delivered' : 'undelivered', data: { httpStatus } })
+  wallet.proposals.save(record, { change: delivered ? 'delivered' : 'undelivered', data: { httpStatus } })
 }

@@ -30,7 +30,7 @@ const current = ({ clock }: Wallet, owed: Owed = []): Owed => owed.filter(({ unt
 /** What is owed for one HTTP request, oldest first. Call it in a turn. */
 export async function owedFor(wallet: Wallet, call: string): Promise<ProposalRecord[]> {
   const index = await indexOf(wallet)
-  return Promise.all(current(wallet, index.get(call)).map(({ id }) => wallet.book.find(id)))
+  return Promise.all(current(wallet, index.get(call)).map(({ id }) => wallet.proposals.find(id)))
 }
 
 /** Call it in a turn. It returns what stages the change, to be called in the same tick as its cause. */

@@ -11,12 +11,15 @@ import { quote } from '../../../shared/wording/text.ts'
 import { type PurchaseRequest, WRONG_DOMAIN } from '../../../shared/x402/request.ts'
 import type { Intent, Plan } from '../../core/plan.ts'
 import type { Wallet } from '../../core/wallet.ts'
-import { evmOn } from '../../families/evm/account.ts'
 import type { Evm } from '../../families/evm/evm.ts'
+import { evmOn } from '../../families/evm/evm.ts'
 import { readSnapshot, shortfalls } from '../../families/evm/funds.ts'
-import { lossRisks } from '../../families/evm/payment.ts'
+import { readLosses } from '../../families/evm/losses.ts'
+import { isTestChain } from '../../families/nodes.ts'
+import type { Grant } from '../../keys/grant.ts'
 import { aboveMaximum, signingTime } from './bounds.ts'
 import { snapshotFor } from './prefetch.ts'
+import { authorizationsOn } from './rail.ts'
 import { addressOf, type Signing, signingOf, signTransfer } from './token.ts'
 import { type AuthorizationWork, originOf, RAIL } from './work.ts'
 
@@ -25,19 +28,20 @@ const SKEW_SECONDS = 60
 const LOOK_MS = 5000
 
 const nowOf = ({ wallet, chain }: Evm, blockTime: number): number =>
-  signingTime(Math.floor(wallet.clock.now() / 1000), blockTime, chain.rpc.every(isLoopbackUrl))
+  signingTime(Math.floor(wallet.clock.now() / 1000), blockTime, isTestChain(wallet, chain))
 
 /** Signs for as long as the seller asked, within bounds, and never past the time that was reserved. */
 export async function signWork(
   evm: Evm,
+  grant: Grant,
   work: AuthorizationWork,
-  seconds: number,
+  { symbol, seconds }: PurchaseRequest,
   blockTime: number,
 ): Promise<void> {
   const wanted = nowOf(evm, blockTime) + Math.min(seconds, LONGEST_WAIT_SECONDS) + SKEW_SECONDS
   const validBefore = `${Math.min(wanted, Number(work.authorization.validBefore))}`
   const authorization = { ...work.authorization, validBefore }
-  const signature = await signTransfer(evm, work.token, work.domain, authorization)
+  const signature = await signTransfer(evm, grant, findAsset(evm.chain, symbol), { ...work, authorization })
   Object.assign(work, { authorization, signature })
 }
 
@@ -52,8 +56,8 @@ function domainFaults({ symbol, chain, domain }: PurchaseRequest, signing?: Sign
   return [block(WRONG_DOMAIN, message)]
 }
 
-function outsideSandbox({ secrets }: Wallet, url: string): Violation[] {
-  if (!secrets.sandbox || isLoopbackUrl(url)) return []
+function outsideSandbox({ keys }: Wallet, url: string): Violation[] {
+  if (!keys.sandbox || isLoopbackUrl(url)) return []
   return [
     block('sandbox', "A sandbox's signatures are valid on mainnet, so it pays only sellers on this machine."),
   ]
@@ -61,14 +65,12 @@ function outsideSandbox({ secrets }: Wallet, url: string): Violation[] {
 
 /** Nothing is authorized from a journal that may be an older copy. */
 async function requireCompared(evm: Evm): Promise<void> {
-  const rail = evm.authorizations()
+  const rail = authorizationsOn(evm)
   if (rail.problem()) await within(LOOK_MS, rail.look())
-  if (!rail.problem()) return
-  throw new PurserError(
-    'not_compared',
-    `The journal is not yet compared with the authorizations that were used on ${evm.chain.name}. ${rail.problem()}`,
-    'Try again shortly. The node must serve eth_getLogs.',
-  )
+  const problem = rail.problem()
+  if (!problem) return
+  const what = `The journal is not yet compared with the authorizations that were used on ${evm.chain.name}.`
+  throw new PurserError('not_compared', `${what} ${problem.message}`, problem.hint)
 }
 
 async function planPurchase(
@@ -79,11 +81,12 @@ async function planPurchase(
 ): Promise<Plan> {
   const { wallet } = evm
   const { chain, symbol, to, url } = request
-  const rail = evm.authorizations()
+  const rail = authorizationsOn(evm)
   const amount = parseAmount(request.amount)
-  const [snapshot, signing] = await Promise.all([
+  const [snapshot, signing, losses] = await Promise.all([
     approved ? readSnapshot(evm, asset) : snapshotFor(evm, asset, request.call),
     signingOf(evm, asset),
+    readLosses(evm, asset, to),
     requireCompared(evm),
   ])
   // What a seller has just taken is missing from the balance and still held, until the rail has seen it.
@@ -92,7 +95,7 @@ async function planPurchase(
   const reservedUntil = nowOf(evm, snapshot.time) + DAY / 1000
   const toName = findContact(wallet.policies.current().compiled, to)?.name
   const { host } = new URL(url)
-  const faults = [...lossRisks(evm, to), ...domainFaults(request, signing)]
+  const faults = [...losses, ...domainFaults(request, signing)]
 
   const action: Action = {
     type: 'x402',
@@ -116,7 +119,7 @@ async function planPurchase(
       ...outsideSandbox(wallet, url),
       ...shortfalls(evm, snapshot, asset, amount, 0n).filter(({ rule }) => rule === 'insufficient_funds'),
     ],
-    async sign() {
+    async sign(grant) {
       const domain = request.domain ?? signing?.domain
       if (!domain) throw new Error('An authorization without a domain')
       const nonce = `0x${crypto.randomBytes(32).toString('hex')}`
@@ -134,7 +137,7 @@ async function planPurchase(
         },
       }
       // An approval reserves the money for a day, and the short validity starts when the fetch is repeated.
-      if (!approved) await signWork(evm, work, request.seconds, snapshot.time)
+      if (!approved) await signWork(evm, grant, work, request, snapshot.time)
       rail.own(nonce)
       rail.carry(nonce, !approved)
       return work

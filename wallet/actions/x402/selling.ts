@@ -1,7 +1,6 @@
 import * as v from 'valibot'
 import type { Service } from '../../../shared/config/x402.ts'
 import { messageOf, PurserError } from '../../../shared/errors.ts'
-import { checksummed } from '../../../shared/families/evm/address.ts'
 import type { Handlers } from '../../../shared/messages/api.ts'
 import { parseAmount, toBaseUnits } from '../../../shared/money/amount.ts'
 import { findAsset } from '../../../shared/money/assets.ts'
@@ -13,12 +12,14 @@ import { CHAIN_PATIENCE_MS } from '../../core/accounts.ts'
 import { propose } from '../../core/money-path.ts'
 import { simulate } from '../../core/simulate.ts'
 import type { Wallet } from '../../core/wallet.ts'
-import { evmOn } from '../../families/evm/account.ts'
-import { method, wordAt } from '../../families/evm/contracts.ts'
+import { decode } from '../../families/evm/contracts.ts'
+import { evmOn } from '../../families/evm/evm.ts'
 import { readHead } from '../../families/evm/fees.ts'
 import { isRevert } from '../../families/evm/rpc/node.ts'
 import { readCode, readContract } from '../../families/evm/rpc/reads.ts'
+import { balanceOf } from '../../families/evm/tokens.ts'
 import { awaitPayment, COLLECT_MS, type Progress } from './arrival.ts'
+import { followSalesByReceipt, recordSale } from './sales.ts'
 import {
   facilitatorOf,
   findService,
@@ -27,7 +28,6 @@ import {
   type Payment,
   readPayment,
 } from './settlement.ts'
-import { count } from './tallies.ts'
 import { addressOf, settlingCall, signingOf } from './token.ts'
 
 /** The name under which settlements are proposed, and their fees counted. */
@@ -36,8 +36,6 @@ const PAYWALL = 'x402-paywall'
 const LEAST_SECONDS_LEFT = 45
 /** Longer than any sale, for one that the daemon never ends. */
 const CLAIM_MS = COLLECT_MS + 2 * MINUTE
-
-const balanceOf = method('balanceOf(address)')
 
 interface Claim {
   /** One buyer's funds in one token. */
@@ -92,26 +90,7 @@ async function tryOnChain(
     }),
   ])
   if (code !== '0x') throw invalidPayment(ONLY_WITHOUT_CODE)
-  return { block: head.number, funds: wordAt(balance, 0) }
-}
-
-/** The money itself enters the journal as "transfer.received", like all that arrives. */
-function recordSale({ evm, service, key }: Payment, sale: Sale, txHash: string): Promise<void> {
-  const { wallet } = evm
-  const { name, price, symbol } = service
-  const buyer = checksummed(sale.transfer.authorization.from)
-  return wallet.inTurn(async () => {
-    if (await wallet.store.get(key, v.string())) return
-    const earning = { service: name, symbol, amount: price, calls: 1, lastAt: wallet.clock.now() }
-    const stageTally = await count(wallet, 'earned', earning)
-    stageTally()
-    wallet.store.put(key, txHash)
-    wallet.journal.append({
-      type: 'x402.sold',
-      summary: `Sold an answer of ${name} to ${buyer} for ${price} ${symbol}`,
-      data: { service: name, buyer, txHash },
-    })
-  })
+  return { block: head.number, funds: decode(['uint256'], balance)[0] }
 }
 
 type SellingApi = Pick<X402IsolateApi, 'x402/service' | 'x402/claim' | 'x402/release' | 'x402/collect'>
@@ -119,6 +98,7 @@ type SellingApi = Pick<X402IsolateApi, 'x402/service' | 'x402/claim' | 'x402/rel
 export function sellingHandlers(wallet: Wallet): Handlers<SellingApi> {
   const { clock, store } = wallet
   const claims = new Map<string, Claim>()
+  followSalesByReceipt(wallet)
   const settlement = ({ service, chain, transfer }: Sale) =>
     ({ agent: PAYWALL, request: { type: SETTLEMENT, service, chain, transfer } }) as const
 
@@ -135,7 +115,7 @@ export function sellingHandlers(wallet: Wallet): Handlers<SellingApi> {
   async function settleItself(payment: Payment, sale: Sale, since: number): Promise<string | undefined> {
     const { id, violations } = await propose(wallet, settlement(sale))
     async function progress(): Promise<Progress> {
-      const { proposal } = await wallet.book.find(id)
+      const { proposal } = await wallet.proposals.find(id)
       const txHash = proposal.status === 'confirmed' ? proposal.txHash : undefined
       return { sending: proposal.status === 'submitted' ? 'under_way' : 'failed', txHash }
     }

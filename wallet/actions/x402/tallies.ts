@@ -15,30 +15,32 @@ type Side = 'spent' | 'earned'
 const plus = (a: string | undefined, b: string): string =>
   formatAmount(parseAmount(a ?? '0') + parseAmount(b))
 
-function sum(before: Tally | undefined, more: Tally): Tally {
-  if (!before) return more
-  const lastAt = Math.max(before.lastAt, more.lastAt)
-  return { ...more, amount: plus(before.amount, more.amount), calls: before.calls + more.calls, lastAt }
+function sum(before: Tally | undefined, more: Tally, sign = 1): Tally {
+  const amount = formatAmount(parseAmount(before?.amount ?? '0') + BigInt(sign) * parseAmount(more.amount))
+  const lastAt = Math.max(before?.lastAt ?? 0, more.lastAt)
+  return { ...more, amount, calls: (before?.calls ?? 0) + sign * more.calls, lastAt }
 }
 
 const nameOf = ({ symbol, service }: Tally): string => `${symbol}/${service}`
 
 /** Call it in a turn. It returns what stages the new total, to be called in the same tick as its cause. */
-export async function count({ store }: Wallet, side: Side, more: Tally): Promise<() => void> {
+export async function count(
+  { store }: Wallet,
+  side: Side,
+  more: Tally,
+  sign: 1 | -1 = 1,
+): Promise<() => void> {
   const key = `x402/${side}/${nameOf(more)}`
-  const total = sum(await store.get(key, Tally), more)
-  return () => store.put(key, total)
+  const total = sum(await store.get(key, Tally), more, sign)
+  return () => store.put(key, total.calls > 0 ? total : undefined)
 }
 
 /** The reverse of `count`, for a purchase that a reorg has undone. */
-export async function uncount({ store }: Wallet, record: ProposalRecord): Promise<() => void> {
-  const less = spendingOf(record)
-  const key = `x402/spent/${nameOf(less)}`
-  const { amount, calls, ...rest } = (await store.get(key, Tally)) ?? less
-  const left = formatAmount(parseAmount(amount) - parseAmount(less.amount))
+export async function uncount(wallet: Wallet, record: ProposalRecord): Promise<() => void> {
+  const stageTally = await count(wallet, 'spent', spendingOf(record), -1)
   return () => {
-    store.put(key, calls > 1 ? { ...rest, amount: left, calls: calls - 1 } : undefined)
-    store.put(UNDELIVERED + record.proposal.id, undefined)
+    stageTally()
+    wallet.store.put(UNDELIVERED + record.proposal.id, undefined)
   }
 }
 
@@ -57,11 +59,11 @@ export function noteUndelivered({ store }: Wallet, record: ProposalRecord): void
   store.put(UNDELIVERED + record.proposal.id, describe(record))
 }
 
-export function noteLateDelivery({ store, book, journal }: Wallet, record: ProposalRecord): void {
+export function noteLateDelivery({ store, proposals, journal }: Wallet, record: ProposalRecord): void {
   const { id, action } = record.proposal
   store.put(UNDELIVERED + id, undefined)
   authorizationOf(record).delivered = true
-  book.annotate(record, 'Its answer came on a repeat of the call.')
+  proposals.annotate(record, 'Its answer came on a repeat of the call.')
   journal.append({ type: 'x402.delivered', summary: `Delivered late: ${action.summary}`, data: { id } })
 }
 
@@ -77,12 +79,12 @@ function summarize(tallies: Tally[]): { totals: Record<string, string>; latest: 
 
 /** In a turn, so that no purchase is seen both open and settled. */
 export function readStatus(wallet: Wallet): Promise<X402Status> {
-  const { store, book, policies } = wallet
+  const { store, proposals, policies } = wallet
   const read = async (side: Side): Promise<Tally[]> =>
     (await store.scan({ prefix: `x402/${side}/` }, Tally)).map(([, tally]) => tally)
 
   return wallet.inTurn(async () => {
-    const open = [...book.open.values()].filter(({ work }) => work?.rail === RAIL)
+    const open = [...proposals.open.values()].filter(({ work }) => work?.rail === RAIL)
     const spent = summarize([...(await read('spent')), ...open.map(spendingOf)])
     const earned = summarize(await read('earned'))
     const undelivered = await store.scan({ prefix: UNDELIVERED, reverse: true, limit: LISTED }, Purchase)

@@ -1,12 +1,15 @@
 // EIP-3009, as a token has it.
-import { AbiCoder, Signature, TypedDataEncoder } from 'ethers'
+
+import { Signature, TypedDataEncoder } from 'ethers'
 import { PurserError } from '../../../shared/errors.ts'
 import type { Asset } from '../../../shared/money/assets.ts'
 import type { Domain, SignedTransfer } from '../../../shared/x402/request.ts'
-import { askContract, eventTopic, method, wordAt } from '../../families/evm/contracts.ts'
+import { askContract, decode, eventTopic, method } from '../../families/evm/contracts.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { isRevert } from '../../families/evm/rpc/node.ts'
 import { type Call, readContract } from '../../families/evm/rpc/reads.ts'
+import type { Grant } from '../../keys/grant.ts'
+import type { AuthorizationWork } from './work.ts'
 
 export const AUTHORIZATION_USED = eventTopic('AuthorizationUsed(address,bytes32)')
 export const AUTHORIZATION_CANCELED = eventTopic('AuthorizationCanceled(address,bytes32)')
@@ -15,17 +18,6 @@ const authorizationState = method('authorizationState(address,bytes32)')
 const transferWithAuthorization = method(
   'transferWithAuthorization(address,address,uint256,uint256,uint256,bytes32,uint8,bytes32,bytes32)',
 )
-
-const TYPES = {
-  TransferWithAuthorization: [
-    { name: 'from', type: 'address' },
-    { name: 'to', type: 'address' },
-    { name: 'value', type: 'uint256' },
-    { name: 'validAfter', type: 'uint256' },
-    { name: 'validBefore', type: 'uint256' },
-    { name: 'nonce', type: 'bytes32' },
-  ],
-}
 
 export function addressOf({ chain }: Evm, { address, symbol }: Asset): string {
   if (address) return address
@@ -57,9 +49,7 @@ async function readSigning(evm: Evm, token: string): Promise<Signing | undefined
   ])
   if (!state || !separator) return undefined
   const [name = '', version = '1'] = texts.map((answer) =>
-    answer && answer.length > 66
-      ? String(AbiCoder.defaultAbiCoder().decode(['string'], answer)[0])
-      : undefined,
+    answer && answer.length > 66 ? decode(['string'], answer)[0] : undefined,
   )
   const matches = (domain: Domain): boolean =>
     TypedDataEncoder.hashDomain(fullDomain(evm, token, domain)) === separator
@@ -79,14 +69,19 @@ export async function signingOf(evm: Evm, asset: Asset): Promise<Signing | undef
   return signing
 }
 
-/** The only place where an authorization is signed. */
 export function signTransfer(
   evm: Evm,
-  token: string,
-  domain: Domain,
-  message: SignedTransfer['authorization'],
+  grant: Grant,
+  asset: Asset,
+  { token, domain, authorization }: AuthorizationWork,
 ): Promise<string> {
-  return evm.signer.signTypedData({ domain: fullDomain(evm, token, domain), types: TYPES, message })
+  const { chainId } = evm.chain
+  return evm.signer.signTransfer(grant, {
+    chainId,
+    asset,
+    domain: fullDomain(evm, token, domain),
+    message: authorization,
+  })
 }
 
 export async function isUsed(
@@ -96,7 +91,7 @@ export async function isUsed(
   block: number,
 ): Promise<boolean> {
   const contract = { name: 'token with EIP-3009', address: token }
-  return wordAt(await askContract(evm, contract, authorizationState(from, nonce), block), 0) !== 0n
+  return (await askContract(evm, contract, authorizationState(from, nonce), ['bool'], block))[0]
 }
 
 export function settlingCall(token: string, { authorization, signature }: SignedTransfer): Call {

@@ -11,6 +11,8 @@ const AuthorizationWork = v.object({
   authorization: SignedTransfer.entries.authorization,
   /** Absent from the owner's approval until the fetch is repeated. Signing may only bring `validBefore` nearer. */
   signature: v.optional(v.string()),
+  /** The block in which it was seen used, or expired unused. */
+  endedIn: v.optional(v.number()),
   /** The daemon's word on the paid request. */
   delivered: v.optional(v.boolean()),
   httpStatus: v.optional(v.number()),

@@ -1,19 +1,20 @@
 // What a wallet needs of Bitcoin at rest: its address, its balance and whether anything has happened.
-// The libraries come with spending.ts once there is a history, and with keys.ts for the first signature.
+// The libraries come with spending.ts once there is a history, and with the signer for the first signature.
+
 import { sha256 } from '@noble/hashes/sha2.js'
 import * as v from 'valibot'
-import { isLoopbackUrl } from '../../../shared/config/loopback.ts'
-import { messageOf } from '../../../shared/errors.ts'
 import type { Chain } from '../../../shared/money/assets.ts'
+import { noWallet } from '../../../shared/store/vault-file.ts'
 import { MINUTE } from '../../../shared/time.ts'
-import type { Account } from '../../core/plan.ts'
-import { createPoller } from '../../core/poller.ts'
-import type { Wallet } from '../../core/wallet.ts'
+import type { Sighting } from '../../core/rail.ts'
+import type { Account, Wallet } from '../../core/wallet.ts'
+import { isNearby } from '../nodes.ts'
 import { parseRecipient } from './address.ts'
 import type { Bitcoin } from './bitcoin.ts'
 import { createElectrum } from './electrum.ts'
 import { idOf, inBtc, type Network, networkOf } from './network.ts'
 import type { Spending } from './spending.ts'
+import { RAIL } from './work.ts'
 
 const Identity = v.object({ address: v.string(), scriptHash: v.string() })
 
@@ -21,11 +22,11 @@ const Identity = v.object({ address: v.string(), scriptHash: v.string() })
 async function identify(wallet: Wallet, network: Network, key: string) {
   const stored = await wallet.store.get(key, Identity)
   if (stored) return stored
-  const [{ deriveKeys }, { scriptOf }] = await Promise.all([
-    import('../../keys/bitcoin.ts'),
+  if (!wallet.keys.signer) throw noWallet()
+  const [{ address }, { scriptOf }] = await Promise.all([
+    wallet.keys.signer.bitcoin(network.name),
     import('./transaction.ts'),
   ])
-  const { address } = await deriveKeys(wallet, network)
   const identity = { address, scriptHash: idOf(sha256(scriptOf(network, address))) }
   wallet.store.put(key, identity)
   return identity
@@ -35,12 +36,7 @@ export async function openBitcoinAccount(wallet: Wallet, chain: Chain): Promise<
   const network = networkOf(chain)
   const prefix = `bitcoin/${network.name}/`
   const { address, scriptHash } = await identify(wallet, network, `${prefix}identity`)
-  if (!wallet.ownAddresses.includes(address)) wallet.ownAddresses.push(address)
-
-  const poller = createPoller(watch, wallet.clock.elapsed, (error) =>
-    wallet.log(`${chain.name}: ${messageOf(error)}`),
-  )
-  const onNotice = (): void => poller.wake(100)
+  const onNotice = (): void => follower.wake(100)
   const electrum = createElectrum(chain, onNotice)
   const bitcoin: Bitcoin = {
     wallet,
@@ -51,7 +47,7 @@ export async function openBitcoinAccount(wallet: Wallet, chain: Chain): Promise<
     scriptHash,
     prefix,
     uncompared: (await wallet.store.scan({ prefix: `${prefix}tx/`, limit: 1 }, v.unknown())).length > 0,
-    wake: poller.wake,
+    follower: () => follower,
   }
 
   let spending: Spending | undefined
@@ -63,22 +59,40 @@ export async function openBitcoinAccount(wallet: Wallet, chain: Chain): Promise<
     })
     return loading
   }
-  if ([...wallet.book.open.values()].some(({ work }) => work?.rail === 'bitcoin')) await load()
+  if ([...wallet.proposals.open.values()].some(({ work }) => work?.rail === RAIL)) await load()
 
   let lookedAt: string | undefined
-  async function watch(): Promise<number> {
+  async function observe(): Promise<{ sightings: Sighting[]; pauseMs: number }> {
     const [tip, status] = await Promise.all([
       bitcoin.electrum.call('headers.subscribe'),
       bitcoin.electrum.call('scripthash.subscribe', scriptHash),
     ])
     const state = `${tip.hex} ${status}`
     const changed = state !== lookedAt && (status !== null || spending)
-    if (changed || spending?.isBusy()) await (await load()).look()
+    const sightings = changed || spending?.rail.isBusy() ? await (await load()).rail.look() : []
     lookedAt = state
     // A server tells of each block and transaction, so this only covers a notice that was lost.
-    if (bitcoin.chain.rpc.every(isLoopbackUrl)) return spending?.isBusy() ? 500 : 1000
-    return spending?.isBusy() ? 10_000 : MINUTE
+    const [busyMs, idleMs] = isNearby(bitcoin.chain) ? [500, 1000] : [10_000, MINUTE]
+    return { sightings, pauseMs: spending?.rail.isBusy() ? busyMs : idleMs }
   }
+
+  // Whatever has work to hold or anchors to check has loaded the libraries.
+  const follower = await wallet.tracker.follow(chain.chainId, {
+    name: RAIL,
+    firstLookMs: 500,
+    observe,
+    hold: (record) => spending?.rail.hold(record),
+    send: async (record) => spending?.rail.send(record),
+    reprice: async (record, repricing) => (await load()).rail.reprice(record, repricing),
+    check: async (anchors) => spending?.rail.check(anchors) ?? [],
+    reverse: async (id, data) => (await load()).rail.reverse(id, data),
+    async compare() {
+      if (await bitcoin.electrum.call('scripthash.subscribe', scriptHash))
+        await (await load()).history.refresh()
+    },
+    isUncompared: () => bitcoin.uncompared,
+    adoptHistory: async () => (await load()).history.adopt(),
+  })
 
   return {
     get chain() {
@@ -91,7 +105,7 @@ export async function openBitcoinAccount(wallet: Wallet, chain: Chain): Promise<
       bitcoin.electrum.close()
       bitcoin.electrum = createElectrum(next, onNotice)
     },
-    address: async () => address,
+    address,
     async balances(assets) {
       if (assets.length === 0) return []
       const { confirmed, unconfirmed } = await bitcoin.electrum.call('scripthash.get_balance', scriptHash)
@@ -100,19 +114,7 @@ export async function openBitcoinAccount(wallet: Wallet, chain: Chain): Promise<
     },
     parseRecipient: (text, amount) => parseRecipient(network, text, amount),
     planPayment: async (_, amount, to) => (await load()).planPayment(amount, to),
-    get rails(): Account['rails'] {
-      return spending ? { bitcoin: spending.rail } : {}
-    },
-    async start() {
-      poller.wake(0)
-      if (await bitcoin.electrum.call('scripthash.subscribe', scriptHash)) await (await load()).compare()
-    },
-    adoptHistory: async () => (await load()).adopt(),
-    isUncompared: () => bitcoin.uncompared,
     problem: () => bitcoin.electrum.problem(),
-    close() {
-      poller.stop()
-      bitcoin.electrum.close()
-    },
+    close: () => bitcoin.electrum.close(),
   }
 }

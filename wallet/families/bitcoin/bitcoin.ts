@@ -1,5 +1,5 @@
 import type { Chain } from '../../../shared/money/assets.ts'
-import type { Wallet } from '../../core/wallet.ts'
+import type { Follower, Wallet } from '../../core/wallet.ts'
 import type { Electrum } from './electrum.ts'
 import type { Network } from './network.ts'
 
@@ -17,6 +17,5 @@ export interface Bitcoin {
   prefix: string
   /** Set while the journal knows of coins, and has not been compared with the chain since the unlock. */
   uncompared: boolean
-  /** Has the chain looked at again within this time. */
-  wake(withinMs: number): void
+  follower(): Follower
 }

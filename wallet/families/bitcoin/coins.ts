@@ -1,7 +1,16 @@
+import { selectUTXO } from '@scure/btc-signer'
 import { feeAt } from './fees.ts'
 import { MAX_INPUTS } from './history.ts'
 import { leadOf, type Spender } from './spender.ts'
-import { CHANGE_VBYTES, type Draft, dustLimitOf, INPUT_VBYTES, scriptOf, vbytesOf } from './transaction.ts'
+import {
+  CHANGE_VBYTES,
+  type Draft,
+  dustLimitOf,
+  INPUT_VBYTES,
+  inputOf,
+  scriptOf,
+  vbytesOf,
+} from './transaction.ts'
 import { type Attempt, type Coin, outpointOf, sumOf } from './work.ts'
 
 /** A mempool takes 25 related transactions. One place is for the new one, and one is left for a recipient. */
@@ -41,7 +50,7 @@ export function freeCoins(spender: Spender, rate: number): FreeCoin[] {
   for (const payment of open.values()) {
     for (const { inputs } of payment.attempts) for (const input of inputs) held.add(outpointOf(input))
     const lead = leadOf(spender, payment)
-    if (!lead?.change || (history.heightOf(lead.txid) === undefined && outbox.refusalOf(lead.txid))) continue
+    if (!lead?.change || (history.heightOf(lead.txid) === undefined && outbox.wasRefused(lead.txid))) continue
     free.set(outpointOf(lead.change), { ...lead.change, ancestors: placesOf(spender, lead) })
   }
   return [...free]
@@ -92,14 +101,51 @@ export function draftOf(
   return undefined
 }
 
-/** Prefers confirmed coins to change, and the smallest coin that is enough to several or a larger one. */
-export function select(spender: Spender, order: Order, usable: FreeCoin[]): Draft | undefined {
+/** The library's choice. It counts in whole satoshis a byte, so `draftOf` then works out the exact fee. */
+function choose(
+  { bitcoin: { network, address } }: Spender,
+  pays: Order['pays'],
+  rate: number,
+  coins: Coin[],
+): Coin[] {
+  const script = scriptOf(network, address)
+  const outputs = pays ? [{ address: pays.to, amount: BigInt(pays.value) }] : []
+  const options = {
+    network,
+    changeAddress: address,
+    feePerByte: BigInt(Math.floor(rate / 1000)),
+    createTx: false,
+  }
+  const inputs =
+    selectUTXO(
+      coins.map((coin) => inputOf(coin, script)),
+      outputs,
+      'accumBiggest',
+      options,
+    )?.inputs ?? []
+  const chosen = new Set(
+    inputs.map(({ txid = '', index }) => `${Buffer.from(txid).toString('hex')}:${index}`),
+  )
+  return coins.filter((coin) => chosen.has(outpointOf(coin)))
+}
+
+/** Prefers confirmed coins to change. The smallest coin that is enough leaves the larger ones to other payments. */
+export function select(spender: Spender, order: Order, rate: number, usable: FreeCoin[]): Draft | undefined {
+  const { pays, feeFor } = order
+  const recipient = pays && scriptOf(spender.bitcoin.network, pays.to)
+  const needed = (pays?.value ?? 0) + feeFor(vbytesOf(1, recipient) + CHANGE_VBYTES)
   for (const coins of [usable.filter(({ ancestors }) => ancestors === 0), usable]) {
-    const draft = draftOf(spender, order, [], coins)
-    if (!draft) continue
-    const needed = (order.pays?.value ?? 0) + order.feeFor(draft.vbytes)
-    const smallest = draft.inputs.length === 1 && coins.findLast(({ value }) => value >= needed)
-    return (smallest && draftOf(spender, order, [smallest], [])) || draft
+    const smallest = coins.findLast(({ value }) => value >= needed)
+    const inputs = smallest ? [smallest] : choose(spender, pays, rate, coins)
+    const draft =
+      inputs.length > 0 &&
+      draftOf(
+        spender,
+        order,
+        inputs,
+        coins.filter((coin) => !inputs.includes(coin)),
+      )
+    if (draft) return draft
   }
   return undefined
 }

@@ -1,8 +1,6 @@
 import mutexify from 'mutexify/promise.js'
 import * as v from 'valibot'
-import { dollarsAt } from '../../../shared/money/dollars.ts'
-import { HOUR } from '../../../shared/time.ts'
-import { lastPrice } from '../../core/prices.ts'
+import { receive as enter } from '../../core/arrivals.ts'
 import type { Bitcoin } from './bitcoin.ts'
 import { inBtc } from './network.ts'
 import type { Proofs } from './proofs.ts'
@@ -13,12 +11,10 @@ export const MAX_INPUTS = 500
 const COINBASE_MATURITY = 100
 /** Public servers slow down a client that asks for much at once. */
 const AT_ONCE = 25
-/** What arrived longer ago gets no dollar value, since today's price is not the one that it had. */
-const PRICED_MS = 2 * HOUR
 
 /** The address's transactions as the server last showed them, compared with the journal. */
 export interface History {
-  /** Reads the chain anew, records what has arrived, and freezes the wallet if the journal lacks a spend. */
+  /** Reads the chain anew, records what has arrived, and reports a rollback if the journal lacks a spend. */
   refresh(): Promise<void>
   /** Takes the chain as it stands, unless the journal knows it already. */
   adopt(): Promise<void>
@@ -33,6 +29,8 @@ export interface History {
   own(txid: string, outpoints: string[]): void
   /** Records a confirmed arrival, once. */
   receive(txid: string, satoshis: number): Promise<void>
+  /** Has an arrival that a reorg undid recorded again if it confirms again. */
+  forgetReceipt(txid: string): void
 }
 
 async function inBatches<T, R>(items: T[], job: (item: T) => Promise<R>): Promise<R[]> {
@@ -66,16 +64,9 @@ export async function openHistory(bitcoin: Bitcoin, proofs: Proofs): Promise<His
     const arrivedAt = await proofs.confirmedAt(txid, block)
     const key = `${prefix}received/${txid}`
     if (satoshis === 0 || (await store.get(key, v.boolean()))) return
-    const { symbol, amount } = inBtc(satoshis)
-    const chain = bitcoin.chain.name
-    const recent = wallet.clock.now() - arrivedAt < PRICED_MS
-    const usd = recent ? dollarsAt(amount, lastPrice(wallet, chain, symbol)) : undefined
     store.put(key, true)
-    wallet.journal.append({
-      type: 'transfer.received',
-      summary: `Received ${amount} ${symbol} on ${chain}`,
-      data: { chain, symbol, amount, usd, txHash: txid, block, arrivedAt },
-    })
+    const arrival = { chain: bitcoin.chain.name, ...inBtc(satoshis), txHash: txid, block, arrivedAt }
+    enter(wallet, bitcoin.follower(), txid, { block, hashes: [txid] }, arrival)
   }
 
   /** Only a transaction in the history can have made a coin of ours, and its bytes say whether it did. */
@@ -111,7 +102,7 @@ export async function openHistory(bitcoin: Bitcoin, proofs: Proofs): Promise<His
         const { coins } = await proofs.contentsOf(txid)
         await receive(txid, sumOf(coins), height)
       } else if (!adopting) {
-        wallet.freeze.set(
+        wallet.authority.reportRollback(
           `On ${chain.name} this wallet's coins were spent, and the journal lacks that: its store is an older copy, or its key is in use elsewhere.`,
         )
       }
@@ -164,6 +155,10 @@ export async function openHistory(bitcoin: Bitcoin, proofs: Proofs): Promise<His
     spenderOf: (outpoint) => view.spenders.get(outpoint),
     coins: () => view.coins,
     own: note,
+    forgetReceipt(txid) {
+      store.put(`${prefix}received/${txid}`, undefined)
+      if (known.get(txid)?.length === 0 && known.delete(txid)) store.put(`${prefix}tx/${txid}`, undefined)
+    },
     receive: (txid, satoshis) => receive(txid, satoshis, view.heights.get(txid) ?? 0),
   }
 }

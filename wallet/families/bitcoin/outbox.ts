@@ -1,42 +1,44 @@
 import QuickLRU from 'quick-lru'
-import { messageOf } from '../../../shared/errors.ts'
+import { hasCode, messageOf } from '../../../shared/errors.ts'
+import type { Refusal } from '../../core/rail.ts'
 import type { Bitcoin } from './bitcoin.ts'
 import type { Attempt } from './work.ts'
 
 const KEPT = 4096
-const RESEND_MS = 2000
+/** Bitcoin Core's reasons that a higher fee answers. */
+const FEE_TOO_LOW = /fee not met|insufficient fee/i
 
-/** Hands signed transactions to the server. The bytes are never signed anew here, so nothing is paid twice. */
+/** Hands signed transactions to the server, parents first. */
 export interface Outbox {
-  /** Never fails. It does nothing for an attempt that was just sent. */
-  send(attempt: Attempt): Promise<void>
-  /** Why the server did not take it the last time. */
-  refusalOf(txid: string): string | undefined
+  send(attempt: Attempt): Promise<Refusal | undefined>
+  /** Whether the server did not take it the last time. */
+  wasRefused(txid: string): boolean
 }
 
 export function createOutbox(bitcoin: Bitcoin): Outbox {
-  const { store, clock } = bitcoin.wallet
-  type Sending = { done?: Promise<void>; endedAt?: number; refusal?: string }
-  const sendings = new QuickLRU<string, Sending>({ maxSize: KEPT })
+  const sendings = new QuickLRU<string, Promise<unknown>>({ maxSize: KEPT })
+  const refusals = new QuickLRU<string, Refusal | undefined>({ maxSize: KEPT })
 
-  async function deliver({ raw, inputs }: Attempt, sending: Sending): Promise<void> {
+  async function deliver({ txid, raw, inputs }: Attempt): Promise<Refusal | undefined> {
     // A server works on a client's requests side by side, and refuses a child that overtakes its parent.
-    await Promise.all([store.commit(), ...inputs.map(({ txid }) => sendings.get(txid)?.done)])
-    sending.refusal = await bitcoin.electrum
-      .call('transaction.broadcast', raw)
-      .then(() => undefined, messageOf)
-    sending.endedAt = clock.elapsed()
+    await Promise.all(inputs.map((input) => sendings.get(input.txid)))
+    const refusal = await bitcoin.electrum.call('transaction.broadcast', raw).then(
+      () => undefined,
+      (error) => ({
+        reason: messageOf(error),
+        curable: hasCode(error, 'node_refused') && FEE_TOO_LOW.test(messageOf(error)),
+      }),
+    )
+    refusals.set(txid, refusal)
+    return refusal
   }
 
   return {
-    async send(attempt) {
-      const last = sendings.get(attempt.txid)
-      if (last && clock.elapsed() - (last.endedAt ?? clock.elapsed()) < RESEND_MS) return last.done
-      const sending: Sending = { refusal: last?.refusal }
+    send(attempt) {
+      const sending = deliver(attempt)
       sendings.set(attempt.txid, sending)
-      sending.done = deliver(attempt, sending)
-      return sending.done
+      return sending
     },
-    refusalOf: (txid) => sendings.get(txid)?.refusal,
+    wasRefused: (txid) => refusals.get(txid) !== undefined,
   }
 }

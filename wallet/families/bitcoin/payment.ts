@@ -5,14 +5,14 @@ import { draftOf, freeCoins, parentsOf, select, usableOf } from './coins.ts'
 import { feeAt, readRate } from './fees.ts'
 import { inBtc } from './network.ts'
 import type { Spender } from './spender.ts'
-import { CHANGE_VBYTES, dustLimitOf, scriptOf, signDraft, vbytesOf } from './transaction.ts'
+import { buildAttempt, CHANGE_VBYTES, dustLimitOf, scriptOf, vbytesOf } from './transaction.ts'
 import { outpointOf, sumOf, workWith } from './work.ts'
 
 export async function planPayment(spender: Spender, wanted: bigint | 'all', to: string): Promise<Plan> {
   const { bitcoin, history } = spender
   const { chain, network } = bitcoin
   const recipient = scriptOf(network, to)
-  const [rate, keys] = await Promise.all([readRate(bitcoin), spender.keys(), history.refresh()])
+  const [rate, signer] = await Promise.all([readRate(bitcoin), spender.signer(), history.refresh()])
   const feeFor = (vbytes: number): number => feeAt(rate, vbytes)
 
   let free = freeCoins(spender, rate)
@@ -23,7 +23,7 @@ export async function planPayment(spender: Spender, wanted: bigint | 'all', to: 
       : Number(toBaseUnits(wanted, chain.coin))
   const amount = wanted === 'all' ? inBtc(value).amount : formatAmount(wanted)
   const order = { pays: { to, value }, feeFor }
-  let draft = select(spender, order, all)
+  let draft = select(spender, order, rate, all)
   const fee = () => inBtc(draft?.fee ?? feeFor(vbytesOf(Math.max(1, free.length), recipient) + CHANGE_VBYTES))
 
   function shortfall(): Violation {
@@ -52,7 +52,7 @@ export async function planPayment(spender: Spender, wanted: bigint | 'all', to: 
     },
     feeNow() {
       free = freeCoins(spender, rate)
-      draft = select(spender, order, usableOf(free))
+      draft = select(spender, order, rate, usableOf(free))
       return fee()
     },
     objections() {
@@ -60,9 +60,11 @@ export async function planPayment(spender: Spender, wanted: bigint | 'all', to: 
       if (value >= dust || value === 0) return draft && value > 0 ? [] : [shortfall()]
       return [block('dust', `Bitcoin relays no payment below ${inBtc(dust).amount} BTC to this address.`)]
     },
-    async sign() {
+    async sign(grant) {
       if (!draft) throw new Error('No coins were chosen')
-      const attempt = signDraft(network, keys, draft, parentsOf(spender), history.tip().height)
+      const attempt = buildAttempt(network, signer, draft, parentsOf(spender), history.tip().height).sign(
+        grant,
+      )
       history.own(attempt.txid, attempt.inputs.map(outpointOf))
       return workWith([attempt])
     },

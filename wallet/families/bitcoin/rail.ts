@@ -1,114 +1,139 @@
-import { PurserError } from '../../../shared/errors.ts'
-import { HOUR, within } from '../../../shared/time.ts'
-import type { Rail } from '../../core/plan.ts'
-import { feeAt, readRate } from './fees.ts'
-import { bump, isCancelled } from './reprice.ts'
-import type { Settlements } from './settlements.ts'
-import { leadOf, type OpenPayment, type Spender, unminedOf } from './spender.ts'
-import { type Attempt, attemptsOf } from './work.ts'
+// The part of the rail that needs the Bitcoin libraries. The account loads it once there is a history.
+import { HOUR } from '../../../shared/time.ts'
+import type { Finding, Outcome, Rail, Sighting } from '../../core/rail.ts'
+import type { Anchor, ProposalRecord } from '../../core/record.ts'
+import { inBtc } from './network.ts'
+import { isCancelled, reprice } from './reprice.ts'
+import { leadOf, type OpenPayment, rivalOf, type Spender, unminedOf } from './spender.ts'
+import { attemptsOf } from './work.ts'
 
-/** A payment is outbid after this many blocks without it, if it is priced under the market. */
+/** A payment has stalled after this many blocks without it. */
 const PATIENCE_BLOCKS = 3
-/** With nobody watching, a payment is signed this often at most. */
-const MAX_AUTOMATIC_ATTEMPTS = 8
-/** A proposal returns after this long even if the server has not answered. */
-const BROADCAST_MS = 10_000
+/** No reorg is expected to reach further back. */
+const REORG_BLOCKS = 100
 /** A server is left after this many looks in a row at which it lacks a payment or is behind. */
 const LOOKS_FOR_A_SERVER = 10
 /** Blocks are rarely an hour apart, and their times can be two hours off. */
 const BEHIND_MS = 3 * HOUR
 
-/** Carries payments to the confirmation depth. `look` takes each one a step further. */
-export function createFollower(spender: Spender, settlements: Settlements): Rail & { look(): Promise<void> } {
-  const { bitcoin, history, outbox, open } = spender
+export interface LoadedRail extends Required<Pick<Rail, 'hold' | 'send' | 'reprice' | 'check' | 'reverse'>> {
+  look(): Promise<Sighting[]>
+  /** Whether there is reason to look though the server reports no change. */
+  isBusy(): boolean
+}
 
-  async function send({ record }: OpenPayment, attempt: Attempt): Promise<void> {
-    await outbox.send(attempt)
-    const refusal = outbox.refusalOf(attempt.txid)
-    if (refusal && record.proposal.status === 'submitted')
-      record.proposal.note = `No server has taken it yet. It is sent again until one does. ${refusal}`
-  }
-
-  /** What the server lacks, but not a payment that the owner has cancelled. */
-  const missing = () =>
-    unminedOf(spender).filter(
-      ({ payment, lead }) =>
-        history.heightOf(lead.txid) === undefined && !(lead.pays && isCancelled(payment)),
-    )
-
-  async function sendMissing(): Promise<void> {
-    await within(BROADCAST_MS, Promise.all(missing().map(({ payment, lead }) => send(payment, lead))))
-  }
-
+export function openRail(spender: Spender): LoadedRail {
+  const { bitcoin, history, proofs, outbox, open } = spender
+  // The height at which a payment was last reported as stalled. Little changes until the next block.
+  const stalledAt = new WeakMap<ProposalRecord, number>()
   let idleLooks = 0
+  let inDoubt = false
+
+  /** How it ends if what is mined stays so, and the transactions that this rests on. */
+  function outcomeOf(payment: OpenPayment): { outcome: Outcome; txids: string[] } {
+    const lead = leadOf(spender, payment)
+    if (!lead) {
+      const txids = payment.attempts.flatMap((attempt) => rivalOf(spender, attempt) ?? [])
+      const note = `Nothing was paid: the transaction ${txids[0]} spent a coin that it depended on.`
+      return { outcome: { status: 'failed', note }, txids }
+    }
+    const paid = { txHash: lead.txid, feePaid: inBtc(lead.fee) }
+    const outcome: Outcome = lead.pays
+      ? { status: 'confirmed', ...paid }
+      : { status: 'failed', ...paid, note: 'The owner cancelled it.' }
+    return { outcome, txids: [lead.txid] }
+  }
+
+  /** A payment is decided once an attempt is confirmed, or a confirmed transaction rules out each one. */
+  async function findDecided(payment: OpenPayment): Promise<Sighting[]> {
+    const { outcome, txids } = outcomeOf(payment)
+    if (txids.some((txid) => history.depthOf(txid) < bitcoin.chain.confirmations)) return []
+    const heights = txids.map((txid) => history.heightOf(txid) ?? 0)
+    await Promise.all(txids.map((txid, at) => proofs.confirmedAt(txid, heights[at] ?? 0)))
+    const { record, attempts } = payment
+    const mined = attempts.find(({ txid }) => txid === outcome.txHash)
+    if (mined?.pays?.to === bitcoin.address) await history.receive(mined.txid, mined.pays.value)
+
+    const conclusion = {
+      outcome,
+      blockTimeMs: history.tip().time,
+      anchor: { block: Math.max(...heights), hashes: txids },
+      stage: () => open.delete(record.proposal.id),
+    }
+    const conclude = async () => (outcomeOf(payment).txids.join() === txids.join() ? conclusion : undefined)
+    return [{ record, state: 'decided', conclude }]
+  }
+
+  function findUnmined(): (Sighting & { state: 'unmined' })[] {
+    const { height } = history.tip()
+    return unminedOf(spender).map(({ payment, lead }) => {
+      const { record } = payment
+      // A cancel is lost if the parent that it was built on loses to an earlier attempt.
+      const isCancelLost = lead.pays !== undefined && isCancelled(payment)
+      const hasStalled =
+        (isCancelLost || height - lead.height >= PATIENCE_BLOCKS) && stalledAt.get(record) !== height
+      return {
+        record,
+        state: 'unmined',
+        isMissing: history.heightOf(lead.txid) === undefined && !isCancelLost,
+        hasStalled,
+      }
+    })
+  }
 
   /** A server that answers but does not help would otherwise hold the coins and the budget for good. */
-  function leaveIfUseless(): void {
+  function leaveIfUseless(isLacking: boolean): void {
     const behind = open.size > 0 && bitcoin.wallet.clock.now() - history.tip().time > BEHIND_MS
-    idleLooks = behind || missing().length > 0 ? idleLooks + 1 : 0
+    idleLooks = behind || isLacking ? idleLooks + 1 : 0
     if (idleLooks < LOOKS_FOR_A_SERVER) return
     idleLooks = 0
     bitcoin.electrum.caught(behind ? 'is behind the chain' : 'does not relay a payment')
   }
 
-  // The height at which a payment was last considered for a bump. Little changes until the next block.
-  const consideredAt = new WeakMap<OpenPayment, number>()
-
-  async function outbidStuck(): Promise<void> {
-    const { height } = history.tip()
-    let rate: number | undefined
-    for (const { payment, lead } of unminedOf(spender)) {
-      // A cancel is lost if the parent that it was built on loses to an earlier attempt.
-      const cancelLost = lead.pays !== undefined && isCancelled(payment)
-      const stuck =
-        height - lead.height >= PATIENCE_BLOCKS && payment.attempts.length < MAX_AUTOMATIC_ATTEMPTS
-      if (!(stuck || cancelLost) || consideredAt.get(payment) === height) continue
-      rate ??= await readRate(bitcoin)
-      consideredAt.set(payment, height)
-      // Its parent's bump may just have signed it again.
-      if (leadOf(spender, payment) !== lead || (!cancelLost && lead.fee >= feeAt(rate, lead.vbytes))) continue
-      await bump(spender, payment, rate, cancelLost ? 'cancel' : 'automatic').catch((error) => {
-        if (!(error instanceof PurserError)) throw error
-        payment.record.proposal.note = `It waits for lower fees, or for the owner. ${error.message}`
-      })
-    }
+  function checkOne([id, { block, hashes }]: [string, Anchor]): Finding[] {
+    const age = history.tip().height - block
+    if (hashes.every((txid) => history.depthOf(txid) > 0))
+      return age > REORG_BLOCKS + bitcoin.chain.confirmations ? [{ id, state: 'final' }] : []
+    if (age >= 0) return [{ id, state: 'undone' }]
+    // A receipt goes by its transaction's id. A server that is only behind takes none out of the books.
+    return id === hashes[0] && history.heightOf(id) === undefined ? [] : [{ id, state: 'unreached' }]
   }
 
   return {
-    track(record) {
-      const attempts = attemptsOf(record)
-      open.set(record.proposal.id, { record, attempts })
-      record.proposal.txHash = attempts.at(-1)?.txid
-    },
-    async broadcast(record) {
-      const payment = open.get(record.proposal.id)
-      const attempt = payment?.attempts.at(-1)
-      if (payment && attempt) await within(BROADCAST_MS, send(payment, attempt))
-      bitcoin.wake(500)
-    },
-    async replace(record, how) {
-      const [rate] = await Promise.all([readRate(bitcoin), history.refresh()])
-      await bump(spender, open.get(record.proposal.id) ?? { record, attempts: [] }, rate, how)
-      await sendMissing()
-      bitcoin.wake(500)
+    hold(record) {
+      const payment = { record, attempts: attemptsOf(record) }
+      open.set(record.proposal.id, Object.assign(open.get(record.proposal.id) ?? payment, payment))
+      record.proposal.txHash = payment.attempts.at(-1)?.txid
+      record.cancelling ||= isCancelled(payment)
     },
     async look() {
       await history.refresh()
-      await settlements.review()
+      const decided: Sighting[] = []
       for (const payment of [...open.values()]) {
         const lead = leadOf(spender, payment)
-        const { proposal } = payment.record
-        if (lead) proposal.txHash = lead.txid
-        const seen = lead && history.heightOf(lead.txid) !== undefined
-        if (seen && proposal.note?.startsWith('No server')) proposal.note = undefined
-        await settlements.settle(payment)
+        if (lead) payment.record.proposal.txHash = lead.txid
+        decided.push(...(await findDecided(payment)))
       }
-      try {
-        await outbidStuck()
-      } finally {
-        await sendMissing()
-        leaveIfUseless()
-      }
+      const unmined = findUnmined()
+      leaveIfUseless(unmined.some(({ isMissing }) => isMissing))
+      return [...decided, ...unmined]
     },
+    async send({ proposal }) {
+      const payment = open.get(proposal.id)
+      const lead = payment && leadOf(spender, payment)
+      return lead && !(lead.pays && isCancelled(payment)) ? outbox.send(lead) : undefined
+    },
+    async reprice(record, repricing) {
+      const list = await reprice(spender, record, repricing)
+      stalledAt.set(record, history.tip().height)
+      return list
+    },
+    async check(anchors) {
+      const findings = history.tip().height > 0 ? [...anchors].flatMap(checkOne) : []
+      inDoubt = findings.some(({ state }) => state !== 'final')
+      return findings
+    },
+    reverse: async (txid) => () => history.forgetReceipt(txid),
+    isBusy: () => open.size > 0 || inDoubt,
   }
 }

@@ -1,28 +1,22 @@
 import { PurserError } from '../../../shared/errors.ts'
-import { valuedLike } from '../../../shared/money/dollars.ts'
-import { OWNER } from '../../../shared/money/proposal.ts'
-import { decideFee } from '../../../shared/policy/spend.ts'
-import { factsOf, overCeiling, overMaxFee } from '../../core/judge.ts'
-import type { Keys } from '../../keys/bitcoin.ts'
+import type { Repricing, Resigning } from '../../core/rail.ts'
+import type { ProposalRecord } from '../../core/record.ts'
+import type { BitcoinSigner } from '../../keys/bitcoin.ts'
 import { draftOf, freeCoins, parentsOf } from './coins.ts'
-import { feeAt, RELAY_RATE } from './fees.ts'
+import { feeAt, RELAY_RATE, readRate } from './fees.ts'
 import { MAX_INPUTS } from './history.ts'
 import { inBtc } from './network.ts'
-import { type OpenPayment, type Spender, unminedOf } from './spender.ts'
-import { signDraft } from './transaction.ts'
+import { leadOf, type OpenPayment, type Spender, unminedOf } from './spender.ts'
+import { buildAttempt } from './transaction.ts'
 import { type Attempt, type Coin, outpointOf, workWith } from './work.ts'
 
-/** The owner's signature decides the first two. An automatic bump must fit the fee limit. */
-export type Bump = 'speed-up' | 'cancel' | 'automatic'
-
-/** The owner asks for a replacement without seeing its fee, so a server's estimate may raise it only so far. */
+/** A server's estimate raises the fee of the owner's replacement only so far at once. */
 const MAX_RISE = 10
 
 interface Member {
   payment: OpenPayment
   lead: Attempt
 }
-type Replacement = Member & { next: Attempt }
 
 const highestFee = ({ attempts }: OpenPayment): number => Math.max(...attempts.map(({ fee }) => fee))
 
@@ -38,10 +32,16 @@ function familyOf(spender: Spender, root: OpenPayment): Member[] {
   })
 }
 
-/** Signs each of the family again, on its parent's new change. Nothing is recorded yet. */
-function signFamily(spender: Spender, keys: Keys, family: Member[], rate: number, how: Bump): Replacement[] {
+/** Builds each of the family again, on its parent's new change. */
+function rebuild(
+  spender: Spender,
+  signer: BitcoinSigner,
+  family: Member[],
+  rate: number,
+  cancel: boolean,
+): Resigning[] {
   const evicted = family.reduce((sum, { payment }) => sum + highestFee(payment), 0)
-  const parents = parentsOf(spender)
+  const parents: Omit<Attempt, 'raw'>[] = parentsOf(spender)
   const newChange = new Map<string, Coin | undefined>()
   // BIP-125: a replacement may add only confirmed inputs.
   let spare = freeCoins(spender, rate).filter(({ txid }) =>
@@ -50,7 +50,7 @@ function signFamily(spender: Spender, keys: Keys, family: Member[], rate: number
 
   return family.map(({ payment, lead }, at) => {
     const isRoot = at === 0
-    const pays = isCancelled(payment) || (isRoot && how === 'cancel') ? undefined : lead.pays
+    const pays = isCancelled(payment) || (isRoot && cancel) ? undefined : lead.pays
     // BIP-125: it pays for all that it evicts and for its own relay, and at a higher rate than before.
     const outbid = (vbytes: number): number =>
       Math.max(evicted + feeAt(RELAY_RATE, vbytes), Math.ceil((1.25 * lead.fee * vbytes) / lead.vbytes))
@@ -73,59 +73,59 @@ function signFamily(spender: Spender, keys: Keys, family: Member[], rate: number
       )
     }
     spare = spare.slice(draft.inputs.length - inputs.length)
-    const next = signDraft(spender.bitcoin.network, keys, draft, parents, spender.history.tip().height)
-    parents.push(next)
-    newChange.set(lead.txid, next.change)
-    return { payment, lead, next }
+    const { attempt, sign } = buildAttempt(
+      spender.bitcoin.network,
+      signer,
+      draft,
+      parents,
+      spender.history.tip().height,
+    )
+    parents.push(attempt)
+    newChange.set(lead.txid, attempt.change)
+    return {
+      record: payment.record,
+      fee: inBtc(attempt.fee),
+      largestFee: inBtc(Math.max(attempt.fee, highestFee(payment))),
+      async sign(grant) {
+        payment.record.work = workWith([...payment.attempts, sign(grant)])
+        spender.history.own(attempt.txid, attempt.inputs.map(outpointOf))
+      },
+    }
   })
 }
 
-/** The owner's own sends are outside the limits, so for them the limit bounds each bump alone. */
-function refuseOverLimit({ bitcoin: { wallet, chain } }: Spender, replacements: Replacement[]): void {
-  const extra = replacements.reduce(
-    (sum, { payment, next }) => sum + Math.max(0, next.fee - highestFee(payment)),
-    0,
-  )
-  for (const { payment, next } of replacements) {
-    const { agent, action } = payment.record.proposal
-    const facts = agent === OWNER ? { total: () => 0n } : factsOf(wallet)
-    const asked = { fee: valuedLike(inBtc(extra), action.fee), chain: chain.name, agent }
-    const [refusal] = [
-      ...overMaxFee(inBtc(next.fee), payment.record.maxFee),
-      ...decideFee(wallet.policies.current().compiled, asked, facts),
-    ]
-    if (refusal) throw new PurserError(refusal.rule, refusal.message, 'The owner can speed it up.')
-  }
-}
+/** A payment at a higher fee, with all that spend its change. */
+export async function reprice(
+  spender: Spender,
+  record: ProposalRecord,
+  repricing: Repricing,
+): Promise<() => Resigning[]> {
+  const { cancel, byOwner, refusal } = repricing
+  const { id } = record.proposal
+  const root = spender.open.get(id)
+  const leadBefore = root && leadOf(spender, root)
+  const [market, signer] = await Promise.all([
+    readRate(spender.bitcoin),
+    spender.signer(),
+    byOwner && spender.history.refresh(),
+  ])
 
-/** Signs and records a payment again at a higher fee, with all that spend its change, or throws why not. */
-export async function bump(spender: Spender, root: OpenPayment, rate: number, how: Bump): Promise<void> {
-  const { wallet } = spender.bitcoin
-  const keys = await spender.keys()
-  await wallet.inTurn(async () => {
-    const family = familyOf(spender, root)
+  return () => {
+    const family = root ? familyOf(spender, root) : []
     const lead = family[0]?.lead
     if (!lead) {
-      const why = `${root.record.proposal.id} is in a block already, or another transaction is in its place.`
+      const why = `${id} is in a block already, or another transaction is in its place.`
       throw new PurserError('already_mined', why, 'Wait for its outcome.')
     }
-    if (how === 'automatic' && wallet.freeze.reason()) return
-    const most = how === 'automatic' ? rate : Math.floor((MAX_RISE * 1000 * lead.fee) / lead.vbytes)
-    const replacements = signFamily(spender, keys, family, Math.min(rate, most), how)
-    if (how === 'automatic') refuseOverLimit(spender, replacements)
-    const [refusal] = replacements.flatMap(({ next }) => overCeiling(inBtc(next.fee), undefined))
-    if (refusal && how !== 'automatic')
-      throw new PurserError(refusal.rule, refusal.message, 'Check the server, and try again.')
+    const isWanted =
+      refusal !== undefined || (cancel && lead.pays !== undefined) || lead.fee < feeAt(market, lead.vbytes)
+    // Its parent's bump may just have signed it again.
+    if (!byOwner && (!isWanted || lead.txid !== leadBefore?.txid)) return []
 
-    for (const { payment, next } of replacements) {
-      const { record, attempts } = payment
-      const { action } = record.proposal
-      attempts.push(next)
-      spender.history.own(next.txid, next.inputs.map(outpointOf))
-      const fee = valuedLike(inBtc(highestFee(payment)), action.fee)
-      record.work = workWith(attempts)
-      record.proposal = { ...record.proposal, action: { ...action, fee }, txHash: next.txid, note: undefined }
-      wallet.book.save(record, { change: next.pays ? 'bumped' : 'cancelling' })
-    }
-  })
+    const rateOf = (fee: number): number => Math.ceil((1000 * fee) / lead.vbytes)
+    // Bitcoin Core names the fee that it wants: "min relay fee not met, 141 < 705".
+    const demanded = Number(/fee not met, \d+ < (\d{1,12})/.exec(refusal?.reason ?? '')?.[1] ?? 0)
+    const rate = Math.max(rateOf(demanded), byOwner ? Math.min(market, rateOf(MAX_RISE * lead.fee)) : market)
+    return rebuild(spender, signer, family, rate, cancel)
+  }
 }

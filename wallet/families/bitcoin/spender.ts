@@ -1,5 +1,5 @@
 import type { ProposalRecord } from '../../core/record.ts'
-import type { Keys } from '../../keys/bitcoin.ts'
+import type { BitcoinSigner } from '../../keys/bitcoin.ts'
 import type { Bitcoin } from './bitcoin.ts'
 import type { History } from './history.ts'
 import type { Outbox } from './outbox.ts'
@@ -20,7 +20,7 @@ export interface Spender {
   outbox: Outbox
   /** By proposal id. */
   open: Map<string, OpenPayment>
-  keys(): Promise<Keys>
+  signer(): Promise<BitcoinSigner>
 }
 
 /** The mined transaction that took a coin which this attempt, or one that it builds on, needs. */

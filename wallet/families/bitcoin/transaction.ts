@@ -1,7 +1,7 @@
-import { Address, OutScript, RawTx, SigHash, Transaction } from '@scure/btc-signer'
-import { signECDSA } from '@scure/btc-signer/utils.js'
+import { Address, OutScript, Transaction } from '@scure/btc-signer'
 import { PurserError } from '../../../shared/errors.ts'
-import type { Keys } from '../../keys/bitcoin.ts'
+import type { BitcoinSigner } from '../../keys/bitcoin.ts'
+import type { Grant } from '../../keys/grant.ts'
 import type { Network } from './network.ts'
 import { type Attempt, type Coin, outpointOf } from './work.ts'
 
@@ -43,40 +43,40 @@ export interface Draft {
   vbytes: number
 }
 
+/** A coin as the library takes it. `script` is the wallet's own. */
+export const inputOf = ({ txid, index, value }: Coin, script: Uint8Array) => ({
+  txid,
+  index,
+  sequence: REPLACEABLE,
+  witnessUtxo: { script, amount: BigInt(value) },
+})
+
+/** An attempt whose id and change are known, so that another can build on it before either is signed. */
+export interface Unsigned {
+  attempt: Omit<Attempt, 'raw'>
+  sign(grant: Grant): Attempt
+}
+
 /** `parents` are the unsettled attempts whose change it may spend. */
-export function signDraft(
+export function buildAttempt(
   network: Network,
-  keys: Keys,
+  signer: BitcoinSigner,
   { inputs, pays, change, fee, vbytes }: Draft,
-  parents: Attempt[],
+  parents: Omit<Attempt, 'raw'>[],
   height: number,
-): Attempt {
-  const script = scriptOf(network, keys.address)
+): Unsigned {
+  const script = scriptOf(network, signer.address)
   const transaction = new Transaction()
-  for (const { txid, index, value } of inputs) {
-    const witnessUtxo = { script, amount: BigInt(value) }
-    transaction.addInput({ txid, index, sequence: REPLACEABLE, witnessUtxo })
-  }
+  for (const coin of inputs) transaction.addInput(inputOf(coin, script))
   if (pays) transaction.addOutput({ script: scriptOf(network, pays.to), amount: BigInt(pays.value) })
   if (change > 0) transaction.addOutput({ script, amount: BigInt(change) })
-  if (transaction.fee !== BigInt(fee))
-    throw new Error('The transaction would pay another fee than was decided')
-  // The library's `sign` derives the public key and checks the whole PSBT anew for each input, which takes
-  // several times as long as the signature. BIP-143: a P2WPKH input signs as P2PKH on its key's hash.
-  const scriptCode = OutScript.encode({ type: 'pkh', hash: script.subarray(2) })
-  const witnesses = inputs.map(({ value }, at) => {
-    const hash = transaction.preimageWitnessV0(at, scriptCode, SigHash.ALL, BigInt(value))
-    return [Uint8Array.of(...signECDSA(hash, keys.privateKey), SigHash.ALL), keys.publicKey]
-  })
-  const raw = RawTx.encode({ ...RawTx.decode(transaction.unsignedTx), segwitFlag: true, witnesses })
 
   const txid = transaction.id
   const inherited = parents
     .filter((parent) => inputs.some((input) => input.txid === parent.txid))
     .flatMap(({ claims }) => Object.entries(claims))
-  return {
+  const attempt = {
     txid,
-    raw: Buffer.from(raw).toString('hex'),
     inputs: inputs.map(({ txid, index, value }) => ({ txid, index, value })),
     pays,
     change: change > 0 ? { txid, index: pays ? 1 : 0, value: change } : undefined,
@@ -84,5 +84,12 @@ export function signDraft(
     vbytes,
     height,
     claims: Object.fromEntries([...inherited, ...inputs.map((input) => [outpointOf(input), txid])]),
+  }
+  return {
+    attempt,
+    sign(grant) {
+      signer.signTransaction(grant, transaction)
+      return { ...attempt, raw: transaction.hex }
+    },
   }
 }

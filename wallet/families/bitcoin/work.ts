@@ -2,6 +2,8 @@ import * as v from 'valibot'
 import { parse } from '../../../shared/schema.ts'
 import type { ProposalRecord, Work } from '../../core/record.ts'
 
+export const RAIL = 'bitcoin'
+
 /** An output that pays the wallet, with its value in satoshis. */
 export const Coin = v.object({ txid: v.string(), index: v.number(), value: v.number() })
 export type Coin = v.InferOutput<typeof Coin>
@@ -32,7 +34,7 @@ export type Attempt = v.InferOutput<typeof Attempt>
 
 const BitcoinWork = v.object({ attempts: v.array(Attempt) })
 
-export const workWith = (attempts: Attempt[]): Work => ({ rail: 'bitcoin', attempts })
+export const workWith = (attempts: Attempt[]): Work => ({ rail: RAIL, attempts })
 
 export function attemptsOf({ work }: ProposalRecord): Attempt[] {
   return parse(BitcoinWork, work, 'damaged_store', 'Run `purser ledger verify`.').attempts

@@ -1,21 +1,21 @@
 import * as v from 'valibot'
 import { hasCode } from '../../../shared/errors.ts'
-import { larger } from '../../../shared/money/amount.ts'
+import { larger, smaller } from '../../../shared/money/amount.ts'
 import { block, type Violation } from '../../../shared/money/proposal.ts'
 import { quote } from '../../../shared/wording/text.ts'
-import { askContract, method, wordAt } from './contracts.ts'
+import { askContract, method } from './contracts.ts'
 import type { Evm } from './evm.ts'
 import { type Call, Quantity, quantity } from './rpc/reads.ts'
-import { estimate, stepOf } from './transactions.ts'
+import { estimate, HEADROOM_GAS, MAX_GAS, stepOf } from './transactions.ts'
 import { type Step, workOf } from './work.ts'
 
 const approve = method('approve(address,uint256)')
 const allowance = method('allowance(address,address)')
 
-/** A protocol's first call in a block also accrues interest or writes an oracle, which an estimate may not show. */
-const HEADROOM_GAS = 80_000n
-/** What setting an allowance costs over clearing one, beyond the margin that `estimate` leaves. */
-const GRANT_GAS = 10_000n
+/** Nobody holds its key, so its allowance is empty and can be set on any token, as the real one will be. */
+const UNUSED_SPENDER = '0x7075727365722d756e757365642d7370656e6472'
+/** `ampleGas` allows this much for a new storage slot, and for this many of them. */
+const AMPLE_SLOTS = { gas: 25_000n, count: 4n }
 /** Clearing an allowance never needs a higher limit, but for Arbitrum's charge for calldata. */
 const PLAIN_REVOKE_GAS = 70_000n
 
@@ -60,7 +60,7 @@ async function rehearse(evm: Evm, sequence: Call[]) {
 
 /** Whether an unsettled action grants this allowance, and so would leave it standing if it failed. */
 function grantedInFlight({ wallet, chain }: Evm, revoke: Call): boolean {
-  return [...wallet.book.open.values()].some((record) => {
+  return [...wallet.proposals.open.values()].some((record) => {
     if (record.proposal.action.chain !== chain.name || !record.work?.revoke) return false
     const other = workOf(record).revoke
     return other?.to === revoke.to && other.data === revoke.data
@@ -77,26 +77,35 @@ export async function stepsFor(evm: Evm, { call, takes, ampleGas, checks }: Use)
 
   const allow = (units: bigint): Call => ({ to: takes.token, data: approve(call.to, units), value: 0n })
   const [clear, grant] = [allow(0n), allow(takes.units)]
-  const [standing, clearing, rehearsed] = await Promise.all([
-    askContract(evm, { name: 'token', address: takes.token }, allowance(evm.address, call.to)),
+  const [[standing], clearing, granting, rehearsed] = await Promise.all([
+    askContract(evm, { name: 'token', address: takes.token }, allowance(evm.address, call.to), ['uint256']),
     estimate(evm, clear),
+    estimate(evm, { ...grant, data: approve(UNUSED_SPENDER, takes.units) }),
     rehearse(evm, [clear, grant, call]),
   ])
   const reverts = rehearsed?.status === 0n
   // What a call used is net of refunds, which can be a fifth, and each nested call holds back a 64th.
-  const gas = rehearsed && !reverts ? (rehearsed.gasUsed * 7n) / 5n + HEADROOM_GAS : ampleGas
+  const rehearsedGas = rehearsed && !reverts ? (rehearsed.gasUsed * 7n) / 5n + HEADROOM_GAS : MAX_GAS
+  const dearerSlots = larger(0n, granting.gas - clearing.gas - AMPLE_SLOTS.gas) * AMPLE_SLOTS.count
+  const gas = rehearsedGas < MAX_GAS ? rehearsedGas : ampleGas + dearerSlots
   const calldataGas =
     (larger(0n, clearing.gas - PLAIN_REVOKE_GAS) * BigInt(call.data.length)) / BigInt(clear.data.length)
 
   // Ethereum's USDT refuses to change an allowance that is not zero. One that stands is never relied on,
   // since another action may use it first.
   const revoke = stepOf(clear, clearing.gas)
-  const resets = wordAt(standing, 0) > 0n || grantedInFlight(evm, clear)
+  const resets = standing > 0n || grantedInFlight(evm, clear)
   const why = quote(rehearsed?.error?.message ?? 'execution reverted', 200)
   return {
-    steps: [...(resets ? [revoke] : []), stepOf(grant, clearing.gas + GRANT_GAS), main(gas + calldataGas)],
+    steps: [
+      ...(resets ? [revoke] : []),
+      stepOf(grant, granting.gas),
+      main(smaller(MAX_GAS, gas + calldataGas)),
+    ],
     revoke,
-    refusal: reverts ? block('would_revert', `The transaction would fail: ${why}.`) : clearing.refusal,
+    refusal: reverts
+      ? block('would_revert', `The transaction would fail: ${why}.`)
+      : (clearing.refusal ?? granting.refusal),
   }
 }
 

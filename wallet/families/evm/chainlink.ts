@@ -1,7 +1,8 @@
 import { hasCode, PurserError } from '../../../shared/errors.ts'
 import { type Feed, PROTOCOLS } from '../../../shared/families/evm/protocols.ts'
 import { ONE } from '../../../shared/money/amount.ts'
-import { askContract, method, wordAt } from './contracts.ts'
+import type { PriceFeeds } from '../../core/wallet.ts'
+import { askContract, method } from './contracts.ts'
 import type { Evm } from './evm.ts'
 import { readHead } from './fees.ts'
 
@@ -12,13 +13,15 @@ const LATENESS_SECONDS = 300
 /** Chainlink's own example waits this long after an L2's sequencer is back, for the feeds to catch up. */
 const SEQUENCER_GRACE_SECONDS = 3600
 
-export const feedsOn = ({ chain }: Evm): Readonly<Record<string, Feed>> =>
-  PROTOCOLS[chain.chainId]?.feeds ?? {}
-
 async function readRound(evm: Evm, address: string) {
-  const round = await askContract(evm, { name: 'Chainlink feed', address }, LATEST_ROUND)
-  const [startedAt, updatedAt] = [Number(wordAt(round, 2)), Number(wordAt(round, 3))]
-  return { answer: BigInt.asIntN(256, wordAt(round, 1)), startedAt, updatedAt }
+  const types = ['uint80', 'int256', 'uint256', 'uint256'] as const
+  const [, answer, startedAt, updatedAt] = await askContract(
+    evm,
+    { name: 'Chainlink feed', address },
+    LATEST_ROUND,
+    types,
+  )
+  return { answer, startedAt: Number(startedAt), updatedAt: Number(updatedAt) }
 }
 
 const knownDecimals = new Map<string, bigint>()
@@ -27,7 +30,8 @@ const knownDecimals = new Map<string, bigint>()
 async function readDecimals(evm: Evm, address: string): Promise<bigint> {
   const key = `${evm.chain.chainId} ${address}`
   const decimals =
-    knownDecimals.get(key) ?? wordAt(await askContract(evm, { name: 'Chainlink feed', address }, DECIMALS), 0)
+    knownDecimals.get(key) ??
+    (await askContract(evm, { name: 'Chainlink feed', address }, DECIMALS, ['uint256']))[0]
   if (decimals === 0n || decimals > 18n) {
     const message = `The price feed at ${address} on ${evm.chain.name} has ${decimals} decimals.`
     throw new PurserError('no_contract', message, "Check the chain's RPC URL in config.json.")
@@ -37,7 +41,7 @@ async function readDecimals(evm: Evm, address: string): Promise<bigint> {
 }
 
 /** An asset's price in dollars, unless its feed is missing, broken or stale. It fails if the chain is down. */
-export async function readFeed(evm: Evm, { address, heartbeat }: Feed): Promise<bigint | undefined> {
+async function readFeed(evm: Evm, { address, heartbeat }: Feed): Promise<bigint | undefined> {
   const { wallet, chain } = evm
   const sequencerFeed = PROTOCOLS[chain.chainId]?.sequencerFeed
   try {
@@ -49,7 +53,7 @@ export async function readFeed(evm: Evm, { address, heartbeat }: Feed): Promise<
     ])
     // The clock exposes a node that has stopped, and the block a clock that was set back. A sandbox's
     // chains stand still whenever they are not used.
-    const now = Math.max(head.timestamp, wallet.secrets.sandbox ? 0 : wallet.clock.now() / 1000)
+    const now = Math.max(head.timestamp, wallet.keys.sandbox ? 0 : wallet.clock.now() / 1000)
     const sequenced =
       !sequencer ||
       (sequencer.answer === 0n &&
@@ -61,5 +65,17 @@ export async function readFeed(evm: Evm, { address, heartbeat }: Feed): Promise<
   } catch (error) {
     if (hasCode(error, 'no_contract', 'node_refused')) return undefined
     throw error
+  }
+}
+
+export function feedsOf(evm: Evm): PriceFeeds {
+  const feeds = new Map(Object.entries(PROTOCOLS[evm.chain.chainId]?.feeds ?? {}))
+  const symbols = [...feeds.keys()]
+  return {
+    symbols: () => symbols,
+    async read(symbol) {
+      const feed = feeds.get(symbol)
+      return feed && readFeed(evm, feed)
+    },
   }
 }

@@ -1,24 +1,37 @@
-import type { WalletAccountEvm } from '@tetherto/wdk-wallet-evm'
+import { PurserError } from '../../../shared/errors.ts'
 import type { Chain } from '../../../shared/money/assets.ts'
-import type { Authorizations } from '../../actions/x402/rail.ts'
-import type { Account } from '../../core/plan.ts'
-import type { Wallet } from '../../core/wallet.ts'
+import { type Account, accountOn, type Wallet } from '../../core/wallet.ts'
+import type { EvmSigner } from '../../keys/evm.ts'
 import type { Nonces } from './nonces.ts'
 import type { Node } from './rpc/node.ts'
 
-/** The wallet on one EVM chain, as its planners and its follower see it. */
+/** The wallet on one EVM chain, as its planners and its rails see it. */
 export interface Evm {
   wallet: Wallet
   chain: Chain
   address: string
-  /** It has no provider: WDK derives and signs, and never reaches the network. */
-  signer: WalletAccountEvm
+  signer: EvmSigner
   node(): Node
   nonces: Nonces
-  authorizations(): Authorizations
+  /** For rails that take no nonce: what their open work, unused at this block, can still take of an asset. */
+  holders: ((symbol: string, block: number) => bigint)[]
+  /** A tip that a node has lately demanded, and until when on the steady clock it is paid unasked. */
+  tipFloor?: { tip: bigint; until: number }
 }
 
 export const contexts = new WeakMap<Account, Evm>()
 
 export const evmsOf = (wallet: Wallet): Evm[] =>
   [...wallet.accounts.values()].flatMap((account) => contexts.get(account) ?? [])
+
+/** For the planners of actions that only EVM chains have. */
+export function evmOn(wallet: Wallet, chainName: string): Evm {
+  const account = accountOn(wallet, chainName)
+  const evm = contexts.get(account)
+  if (evm) return evm
+  throw new PurserError(
+    'unsupported_chain',
+    `${account.chain.name} is not an EVM chain.`,
+    'Use another chain.',
+  )
+}

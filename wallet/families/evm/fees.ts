@@ -3,11 +3,16 @@ import { formatAmount, fromBaseUnits, larger, smaller } from '../../../shared/mo
 import type { Money } from '../../../shared/money/proposal.ts'
 import type { Evm } from './evm.ts'
 import { type Block, Quantity, readBlock } from './rpc/reads.ts'
-import type { Attempt } from './work.ts'
+import type { Attempt, Step } from './work.ts'
 
 export interface Rates {
   maxFeePerGas: bigint
   tip: bigint
+}
+
+export interface Market extends Rates {
+  head: Block
+  baseFee: bigint
 }
 
 export async function readHead(evm: Evm): Promise<Block> {
@@ -17,7 +22,7 @@ export async function readHead(evm: Evm): Promise<Block> {
 }
 
 /** EIP-1559 rates with room for the base fee to double, which takes six full blocks on Ethereum. */
-export async function readRates(evm: Evm): Promise<Rates & { head: Block }> {
+export async function readRates(evm: Evm): Promise<Market> {
   const [head, suggested, price] = await Promise.all([
     readHead(evm),
     evm.node().call('eth_maxPriorityFeePerGas', [], Quantity),
@@ -31,8 +36,9 @@ export async function readRates(evm: Evm): Promise<Rates & { head: Block }> {
     )
   }
   // The gas price includes the tip, so a node that suggests more than that is giving a fixed figure.
-  const tip = smaller(suggested, price)
-  return { head, tip, maxFeePerGas: 2n * head.baseFeePerGas + tip }
+  const { tip: floor = 0n, until = 0 } = evm.tipFloor ?? {}
+  const tip = larger(smaller(suggested, price), until > evm.wallet.clock.elapsed() ? floor : 0n)
+  return { head, baseFee: head.baseFeePerGas, tip, maxFeePerGas: 2n * head.baseFeePerGas + tip }
 }
 
 /** Nodes replace a transaction only for 10% more on both rates. */
@@ -44,4 +50,14 @@ export function outbid(attempt: Attempt, market: Rates): Rates {
 
 export function feeInCoin({ chain }: Evm, wei: bigint): Money {
   return { symbol: chain.coin.symbol, amount: formatAmount(fromBaseUnits(wei, chain.coin)) }
+}
+
+/** What steps will probably cost: today's price, for the two thirds of a gas limit that are not its margin. */
+export function likelyFeeOf(evm: Evm, steps: Step[], { baseFee, tip }: Market): Money {
+  const costOf = ({ gas, paysFee, value }: Step): bigint =>
+    (BigInt(gas) * (baseFee + tip) * 2n) / 3n + BigInt(paysFee ? value : 0)
+  return feeInCoin(
+    evm,
+    steps.reduce((sum, step) => sum + costOf(step), 0n),
+  )
 }

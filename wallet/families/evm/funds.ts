@@ -2,13 +2,13 @@ import { formatAmount, fromBaseUnits, larger, smaller } from '../../../shared/mo
 import type { Asset } from '../../../shared/money/assets.ts'
 import { block, type Violation } from '../../../shared/money/proposal.ts'
 import type { Evm } from './evm.ts'
-import { type Rates, readRates } from './fees.ts'
+import { type Market, readRates } from './fees.ts'
 import { readNonce } from './rpc/reads.ts'
 import { checkDecimals, readBalance } from './tokens.ts'
 
 /** All that a plan needs from the node beside its own gas, read in one round trip. */
 export interface Snapshot {
-  rates: Rates
+  rates: Market
   block: number
   /** That block's time, in seconds. */
   time: number
@@ -21,7 +21,7 @@ export interface Snapshot {
 export async function readSnapshot(evm: Evm, asset: Asset): Promise<Snapshot> {
   const { chain, address, nonces } = evm
   // The count comes first: if a block lands during the batch, a transaction is counted twice and not missed.
-  const [mined, sent, { head, ...rates }, coin, balance] = await Promise.all([
+  const [mined, sent, rates, coin, balance] = await Promise.all([
     readNonce(evm.node(), address, 'latest'),
     readNonce(evm.node(), address, 'pending'),
     readRates(evm),
@@ -29,7 +29,8 @@ export async function readSnapshot(evm: Evm, asset: Asset): Promise<Snapshot> {
     readBalance(evm, asset),
     checkDecimals(evm, asset),
   ])
-  nonces.compare(Math.max(mined, sent))
+  const { head } = rates
+  await nonces.compare(Math.max(mined, sent))
   return {
     rates,
     block: head.number,
@@ -40,7 +41,7 @@ export async function readSnapshot(evm: Evm, asset: Asset): Promise<Snapshot> {
         0n,
         fromBaseUnits(wanted.address ? balance : coin, wanted) -
           nonces.held(wanted.symbol, mined) -
-          evm.authorizations().held(wanted.symbol, head.number),
+          evm.holders.reduce((sum, held) => sum + held(wanted.symbol, head.number), 0n),
       ),
   }
 }
@@ -54,7 +55,7 @@ export function spendable({ chain }: Evm, snapshot: Snapshot, asset: Asset, fee:
 /** Says what is missing for this amount and fee. */
 export function shortfalls(
   evm: Evm,
-  snapshot: Snapshot,
+  snapshot: Pick<Snapshot, 'free'>,
   asset: Asset,
   amount: bigint,
   fee: bigint,

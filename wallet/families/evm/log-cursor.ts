@@ -4,9 +4,9 @@ import { MINUTE } from '../../../shared/time.ts'
 import type { Evm } from './evm.ts'
 
 /** What even a pruned node keeps below the confirmation depth. */
-const KEPT_BLOCKS = 32
+export const KEPT_BLOCKS = 32
 /** Fewer may be a passing fault, and not pruning. */
-const REFUSALS_BEFORE_SKIPPING = 3
+export const REFUSALS_BEFORE_SKIPPING = 3
 /** No node's logs are expected to trail its height by more. */
 const LAG_SECONDS = 120
 
@@ -14,7 +14,7 @@ const LAG_SECONDS = 120
  * Each block is read twice. The first reading follows the head, and skips old blocks that no node serves.
  * The second comes two minutes later and skips nothing.
  */
-export interface Readings {
+export interface LogCursor {
   first: number
   second: number
   /** How often in a row the first reading was refused. */
@@ -31,31 +31,31 @@ export const lagBlocks = ({ chain }: Evm): number => Math.ceil(LAG_SECONDS / cha
 /** Moves both readings on by one request. It returns whether either can go further at once. */
 export async function readOn(
   evm: Evm,
-  readings: Readings,
+  cursor: LogCursor,
   safeBlock: number,
   read: Read,
   onSkip?: (from: number, to: number) => void,
 ): Promise<boolean> {
   const { clock } = evm.wallet
-  const { first, second, refusals = 0, secondDueAt = 0 } = readings
+  const { first, second, refusals = 0, secondDueAt = 0 } = cursor
   try {
-    readings.first = await read(first, safeBlock)
-    readings.refusals = 0
+    cursor.first = await read(first, safeBlock)
+    cursor.refusals = 0
   } catch (error) {
     if (!hasCode(error, 'node_refused') || safeBlock - first <= KEPT_BLOCKS) throw error
-    readings.refusals = refusals + 1
-    if (readings.refusals < REFUSALS_BEFORE_SKIPPING) throw error
-    Object.assign(readings, { first: safeBlock - KEPT_BLOCKS, refusals: 0 })
-    onSkip?.(first + 1, readings.first)
+    cursor.refusals = refusals + 1
+    if (cursor.refusals < REFUSALS_BEFORE_SKIPPING) throw error
+    Object.assign(cursor, { first: safeBlock - KEPT_BLOCKS, refusals: 0 })
+    onSkip?.(first + 1, cursor.first)
     return false
   }
-  if (first < readings.first && readings.first < safeBlock) return true
+  if (first < cursor.first && cursor.first < safeBlock) return true
 
-  const last = readings.first - lagBlocks(evm)
+  const last = cursor.first - lagBlocks(evm)
   if (last <= second || clock.elapsed() < secondDueAt) return false
   // A failure here must not slow the first reading, and the next try starts from the same block.
-  readings.second = await read(second, last).catch(() => second)
-  const hasMore = second < readings.second && readings.second < last
-  if (!hasMore) readings.secondDueAt = clock.elapsed() + MINUTE
+  cursor.second = await read(second, last).catch(() => second)
+  const hasMore = second < cursor.second && cursor.second < last
+  if (!hasMore) cursor.secondDueAt = clock.elapsed() + MINUTE
   return hasMore
 }

@@ -2,8 +2,10 @@ import * as v from 'valibot'
 import type { Chain } from '../../../shared/money/assets.ts'
 import { ordered } from '../../../shared/store/store.ts'
 import type { Wallet } from '../../core/wallet.ts'
+import type { Node } from './rpc/node.ts'
+import { readNonce } from './rpc/reads.ts'
 
-/** How many transactions back holds are kept. It is more than can be unsettled at once. */
+/** How many settled transactions back holds are kept. */
 const HOLDS_KEPT = 4096
 /** How many lower counts in a row outweigh one that was adopted. */
 const DOUBTS_TO_LOWER = 3
@@ -26,8 +28,8 @@ export interface Nonces {
   useOf(nonce: number): Promise<Use | undefined>
   /** Takes the chain's count as it stands. */
   adopt(count: number): void
-  /** Freezes the wallet if the chain has seen transactions that the journal has not. */
-  compare(count: number): void
+  /** Reports a rollback if the chain has seen transactions that the journal has not. */
+  compare(count: number): Promise<void>
   /** Whether a count has been compared since the unlock. */
   compared(): boolean
   hold(nonce: number, needs: Record<string, string>): void
@@ -35,7 +37,12 @@ export interface Nonces {
   held(symbol: string, fromNonce: number): bigint
 }
 
-export async function openNonces(wallet: Wallet, chain: Chain): Promise<Nonces> {
+export async function openNonces(
+  wallet: Wallet,
+  chain: Chain,
+  address: string,
+  node: () => Node,
+): Promise<Nonces> {
   const { store } = wallet
   const prefix = `nonce/${chain.chainId}/`
   const floorKey = `nonce-floor/${chain.chainId}`
@@ -47,6 +54,7 @@ export async function openNonces(wallet: Wallet, chain: Chain): Promise<Nonces> 
   let own = last ? Number(last[0]) + 1 : 0
   let next = Math.max(own, floor ?? 0)
   let doubts = 0
+  let firstHeld = Number.POSITIVE_INFINITY
   let compared = false
   let known = last !== undefined || floor !== undefined
   const holds = new Map<number, Record<string, string>>()
@@ -67,11 +75,15 @@ export async function openNonces(wallet: Wallet, chain: Chain): Promise<Nonces> 
       next = Math.max(next, own)
       known = true
       store.put(prefix + ordered(nonce), use)
+      // A hold outlives its settling, for a plan whose balance was read before the transaction was mined.
+      if (use.debit !== undefined) holds.delete(nonce - HOLDS_KEPT)
     },
     useOf: (nonce) => store.get(prefix + ordered(nonce), Use),
     compared: () => compared,
-    compare(count) {
-      compared = true
+    async compare(said) {
+      // One answer may be wrong, so a count above the journal's is asked for again.
+      const count = said > next ? Math.min(said, await readNonce(node(), address, 'pending')) : said
+      compared ||= count === said || count > next
       // A transaction from elsewhere can be dropped, and a node can be wrong. Signing past the gap that
       // this leaves would hold up every later transaction for good.
       doubts = count < next && next > own ? doubts + 1 : 0
@@ -79,21 +91,17 @@ export async function openNonces(wallet: Wallet, chain: Chain): Promise<Nonces> 
       if (count <= next) return
       const unknown = count - next
       adopt(count)
-      wallet.freeze.set(
+      wallet.authority.reportRollback(
         `On ${chain.name} this wallet has sent ${count} transactions, and the journal lacks ${unknown} of them: its store is an older copy, or its key is in use elsewhere.`,
       )
     },
     hold(nonce, needs) {
       holds.set(nonce, needs)
-      // A hold outlives its settling, for a plan whose balance was read before the transaction was mined.
-      for (const old of holds.keys()) {
-        if (old > nonce - HOLDS_KEPT) break
-        holds.delete(old)
-      }
+      firstHeld = Math.min(firstHeld, nonce)
     },
     held(symbol, fromNonce) {
       let total = 0n
-      for (let nonce = Math.max(fromNonce, next - HOLDS_KEPT); nonce < next; nonce++) {
+      for (let nonce = Math.max(fromNonce, firstHeld); nonce < own; nonce++) {
         total += BigInt(holds.get(nonce)?.[symbol] ?? 0)
       }
       return total

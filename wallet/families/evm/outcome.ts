@@ -1,8 +1,9 @@
 import { formatAmount, fromBaseUnits } from '../../../shared/money/amount.ts'
 import type { Asset } from '../../../shared/money/assets.ts'
 import type { Received } from '../../../shared/money/proposal.ts'
+import type { Conclusion, Outcome as Ending, Resigning } from '../../core/rail.ts'
 import type { ProposalRecord } from '../../core/record.ts'
-import { wordAt } from './contracts.ts'
+import { addressTopic, decode } from './contracts.ts'
 import type { Evm } from './evm.ts'
 import { feeInCoin } from './fees.ts'
 import {
@@ -12,10 +13,9 @@ import {
   readReceipt,
   readTransactions,
   TRANSFER_TOPIC,
-  word,
 } from './rpc/reads.ts'
 import { signAttempt } from './transactions.ts'
-import { type EvmWork, mainOf, type Step, type Transaction, workOf } from './work.ts'
+import { mainOf, type Step, type Transaction, workOf } from './work.ts'
 
 export type Outcome = NonNullable<Transaction['outcome']>
 
@@ -36,7 +36,7 @@ function failureOf(evm: Evm, transaction: Transaction, receipt: Receipt): string
   if (transaction.proof && !proofIn(transaction, receipt))
     return 'The contract did not log what it was asked to do.'
   const token = transaction.transfers?.toLowerCase()
-  const from = `0x${word(evm.address)}`
+  const from = addressTopic(evm.address)
   const moved = receipt.logs.some(
     ({ address, topics }) => address === token && topics[0] === TRANSFER_TOPIC && topics[1] === from,
   )
@@ -62,7 +62,14 @@ export async function outcomeOf(
   if (failure && (await isContradicted(evm, transaction))) return undefined
   const fee = receipt.gasUsed * receipt.effectiveGasPrice + (receipt.l1Fee ?? 0n)
   const proof = proofIn(transaction, receipt)
-  return { hash: receipt.transactionHash, block: receipt.blockNumber, fee: `${fee}`, failure, proof }
+  return {
+    hash: receipt.transactionHash,
+    block: receipt.blockNumber,
+    blockHash: receipt.blockHash,
+    fee: `${fee}`,
+    failure,
+    proof,
+  }
 }
 
 /**
@@ -89,7 +96,7 @@ async function findReplacement(
     (each) => each.from === from && each.nonce === BigInt(nonce),
   )
   if (!taker || attempts.some(({ hash }) => hash === taker.hash)) return undefined
-  evm.wallet.freeze.set(
+  evm.wallet.authority.reportRollback(
     `On ${evm.chain.name}, transaction ${taker.hash} was signed with this wallet's key but is not in the journal.`,
   )
   return { block: used, fee: '0', failure: `Transaction ${taker.hash} took its place.` }
@@ -117,8 +124,8 @@ export function receivedOn(chain: string, asset: Asset, units: bigint, txHash: s
   return { chain, symbol: asset.symbol, amount: formatAmount(fromBaseUnits(units, asset)), txHash }
 }
 
-/** Ends a proposal whose transactions all have an outcome. */
-export function settle(evm: Evm, record: ProposalRecord, blockTimeMs: number, received?: Received): void {
+/** How a proposal ends whose transactions all have an outcome. */
+export function endingOf(evm: Evm, record: ProposalRecord, received?: Received): Ending {
   const work = workOf(record)
   const { hash = record.proposal.txHash, failure } = mainOf(work).outcome ?? {}
   const wei = work.transactions.reduce(
@@ -128,72 +135,80 @@ export function settle(evm: Evm, record: ProposalRecord, blockTimeMs: number, re
   )
   const remains = work.transactions.some(({ cleansUp, outcome }) => cleansUp && outcome?.failure)
   const note = remains ? `${failure} Its allowance could not be taken back.` : failure
-  const status = failure ? 'failed' : 'confirmed'
-  evm.wallet.book.settle(
-    record,
-    { status, txHash: hash, feePaid: feeInCoin(evm, wei), received, note },
-    blockTimeMs,
-  )
+  return {
+    status: failure ? 'failed' : 'confirmed',
+    txHash: hash,
+    feePaid: feeInCoin(evm, wei),
+    received,
+    note,
+  }
 }
 
-/** The revocation was decided and reserved with the action, so it is signed at the rates that were reserved. */
-async function cleanUp(evm: Evm, work: EvmWork, revoke: Step): Promise<void> {
+/** The revocation was reserved with the action, so it is signed at the rates that were reserved. */
+function cleanUp(evm: Evm, record: ProposalRecord, revoke: Step): Resigning {
+  const work = workOf(record)
   const { attempts, outcome, plannedAt } = mainOf(work)
   const rates = { maxFeePerGas: BigInt(attempts[0]?.maxFeePerGas ?? 0), tip: BigInt(attempts[0]?.tip ?? 0) }
-  const nonce = evm.nonces.next()
-  const attempt = await signAttempt(evm, revoke, nonce, rates)
-  work.transactions.push({
-    ...revoke,
-    nonce,
-    plannedAt: outcome?.block ?? plannedAt,
-    attempts: [attempt],
-    cleansUp: true,
-  })
+  return {
+    record,
+    fee: feeInCoin(evm, BigInt(revoke.gas) * rates.maxFeePerGas),
+    async sign(grant) {
+      const nonce = evm.nonces.next()
+      const attempts = [await signAttempt(evm, grant, revoke, nonce, rates)]
+      work.transactions.push({
+        ...revoke,
+        nonce,
+        plannedAt: outcome?.block ?? plannedAt,
+        attempts,
+        cleansUp: true,
+      })
+    },
+  }
 }
 
-/**
- * Notes a transaction's outcome, in a turn. Once all of a proposal's have one, it is settled, unless an
- * allowance must be taken back or a bridge must deliver first. Returns whether there is such a step to follow.
- */
-export async function conclude(
+/** The base units that came back in the action's own transaction, if any were to. */
+function unitsReturned(record: ProposalRecord): bigint | undefined {
+  const work = workOf(record)
+  const { failure, proof } = mainOf(work).outcome ?? {}
+  return work.returns && proof && !failure ? decode(['uint256'], proof.data)[0] : undefined
+}
+
+/** Notes one transaction's outcome, and what it did to the balance of the gas coin. */
+export function noteOutcome(
   evm: Evm,
   record: ProposalRecord,
   transaction: Transaction,
-  outcome: Outcome,
-  headTimeMs: number,
-): Promise<boolean> {
+  outcome?: Outcome,
+): void {
+  if (!outcome) return
+  const work = workOf(record)
+  transaction.outcome = outcome
+  const { hash: txHash = '', block, fee, failure } = outcome
+  const debit = BigInt(fee) + (failure ? 0n : BigInt(transaction.value))
+  const units = transaction === mainOf(work) && !work.returns?.address ? unitsReturned(record) : undefined
+  const credit = units ? { units: `${units}`, txHash, block } : undefined
+  evm.nonces.record(transaction.nonce, { id: record.proposal.id, debit: `${debit}`, credit })
+}
+
+/** Once all its transactions have an outcome it ends, unless an allowance must be taken back or a bridge must deliver. */
+export function conclude(evm: Evm, record: ProposalRecord, blockTimeMs: number): Conclusion | undefined {
   const work = workOf(record)
   const { transactions, revoke, returns, crossing } = work
-  transaction.outcome = outcome
+  if (transactions.some(({ outcome }) => !outcome) || work.hasDeparted) return undefined
   const main = mainOf(work)
-  const { hash: txHash = '', block = 0, failure, proof } = main.outcome ?? {}
-  const units = returns && proof && !failure ? wordAt(proof.data, 0) : undefined
+  const { hash: txHash = '', failure } = main.outcome ?? {}
 
-  const debit = BigInt(outcome.fee) + (outcome.failure ? 0n : BigInt(transaction.value))
-  const credit =
-    units && transaction === main && !returns?.address ? { units: `${units}`, txHash, block } : undefined
-  evm.nonces.record(transaction.nonce, { id: record.proposal.id, debit: `${debit}`, credit })
-  if (transactions.some((each) => !each.outcome)) return false
-
-  const { proposal } = record
   const granted = transactions.at(-1) === main && !transactions.at(-2)?.outcome?.failure
-  if (failure && revoke && granted) {
-    await cleanUp(evm, work, revoke)
-    record.proposal = { ...proposal, note: `${failure} Its allowance is being taken back.` }
-    evm.wallet.book.save(record, { change: 'revoking' })
-    return true
-  }
+  if (failure && revoke && granted)
+    return { cleanUp: cleanUp(evm, record, revoke), note: `${failure} Its allowance is being taken back.` }
   if (!failure && crossing) {
-    const note = `It has left ${evm.chain.name}, and is confirmed when it arrives on ${proposal.action.receive?.chain}.`
-    record.proposal = { ...proposal, txHash, note }
-    evm.wallet.book.save(record, { change: 'departed' })
-    return true
+    work.hasDeparted = true
+    const note = `It has left ${evm.chain.name}, and is confirmed when it arrives on ${record.proposal.action.receive?.chain}.`
+    return { change: 'departed', progress: { txHash, note } }
   }
-  settle(
-    evm,
-    record,
-    headTimeMs,
-    returns && units ? receivedOn(evm.chain.name, returns, units, txHash) : undefined,
-  )
-  return false
+  const units = unitsReturned(record)
+  const received = returns && units ? receivedOn(evm.chain.name, returns, units, txHash) : undefined
+  const { block = 0, blockHash } = transactions.at(-1)?.outcome ?? {}
+  const anchor = blockHash === undefined ? undefined : { block, hashes: [blockHash] }
+  return { outcome: endingOf(evm, record, received), blockTimeMs, anchor }
 }

@@ -1,25 +1,32 @@
 import * as v from 'valibot'
-import { messageOf } from '../../../shared/errors.ts'
-import { checksummed } from '../../../shared/families/evm/address.ts'
-import { formatAmount, fromBaseUnits } from '../../../shared/money/amount.ts'
+import { formatAmount, fromBaseUnits, parseAmount } from '../../../shared/money/amount.ts'
 import { type Asset, coinIsToken } from '../../../shared/money/assets.ts'
-import { dollarsAt } from '../../../shared/money/dollars.ts'
 import { MINUTE } from '../../../shared/time.ts'
-import { createPoller } from '../../core/poller.ts'
-import { lastPrice } from '../../core/prices.ts'
-import { addressTopic } from './contracts.ts'
+import { receive } from '../../core/arrivals.ts'
+import type { Finding } from '../../core/rail.ts'
+import type { Anchor } from '../../core/record.ts'
+import { addressTopic, decode } from './contracts.ts'
 import type { Evm } from './evm.ts'
-import { type Readings, readOn } from './log-cursor.ts'
+import { type LogCursor, readOn } from './log-cursor.ts'
+import { checkBlocks } from './reorg-watch.ts'
 import { readLogsAfter } from './rpc/logs.ts'
-import { type Block, readBlock, readCoinBalance, readNonce, TRANSFER_TOPIC } from './rpc/reads.ts'
+import {
+  type Block,
+  type Log,
+  readBlock,
+  readCoinBalance,
+  readNonce,
+  readReceipt,
+  TRANSFER_TOPIC,
+} from './rpc/reads.ts'
 
-/** What arrived longer ago gets no dollar value, since today's price is not the one that it had. */
-const PRICED_SECONDS = 3600
 /** A deep reorg or a lagging node can put a receipt into blocks that were read already. */
 const REREAD_BLOCKS = 64
 /** Each costs a call, so a backlog is entered in parts. */
 const BLOCKS_AT_ONCE = 20
 const SAVE_EVERY_MS = 10 * MINUTE
+/** Begins the id of a receipt of the gas coin. */
+const COIN = 'coin/'
 
 /** How far the chain has been read. The coin's part is saved with what was found, so nothing is recorded twice. */
 const Cursor = v.object({
@@ -32,45 +39,51 @@ const Cursor = v.object({
 })
 type Cursor = v.InferOutput<typeof Cursor>
 
-export interface Incoming {
-  /** Reads on as far as this block, soon. */
-  reach(block: number): void
-  stop(): void
+const unitsIn = (data: string): bigint => (data.length === 66 ? decode(['uint256'], data)[0] : 0n)
+
+/** A receipt whose block was replaced still stands if its transaction pays the same in another. */
+async function lookAgain(
+  evm: Evm,
+  id: string,
+  { hashes: [, txHash, units = '0'] }: Anchor,
+): Promise<Finding> {
+  const receipt = txHash ? await readReceipt(evm.node(), txHash, true) : null
+  const pays = receipt?.logs.some(
+    ({ topics, data }) => topics[0] === TRANSFER_TOPIC && unitsIn(data) === BigInt(units),
+  )
+  if (!receipt || !pays) return { id, state: 'undone' }
+  const anchor = { block: receipt.blockNumber, hashes: [receipt.blockHash, receipt.transactionHash, units] }
+  return { id, state: 'moved', anchor }
 }
 
 /**
  * Records what arrives, at the confirmation depth, also for the time that the wallet was locked. What comes
  * back from the wallet's own actions is recorded here too, and nowhere else, so that each movement has one entry.
+ * It returns what tells it of the latest block at that depth.
  */
-export function watchIncoming(evm: Evm): Incoming {
+export async function followReceipts(evm: Evm): Promise<(safeBlock: number) => void> {
   const { wallet, address, nonces } = evm
   const { store, clock } = wallet
   const key = `incoming/${evm.chain.chainId}`
-  const poller = createPoller(read, clock.elapsed, (error) =>
-    wallet.log(`${evm.chain.name}, receipts: ${messageOf(error)}`),
-  )
   let cursor: Cursor | undefined
-  let readings: Readings | undefined
+  let readings: LogCursor | undefined
   let hasSkipped = false
-  let safeBlock = 0
+  let safeBlock = -1
   let savedAt = clock.elapsed()
 
-  function record(
-    asset: Asset,
-    units: bigint,
-    { number: block, timestamp }: Block,
-    txHash?: string,
-    from?: string,
-  ): void {
-    const arrivedAt = timestamp * 1000
-    const { name: chain } = evm.chain
+  function record(asset: Asset, units: bigint, block: Block, txHash?: string, log?: Log): void {
     const amount = formatAmount(fromBaseUnits(units, asset))
-    const recent = clock.now() - arrivedAt < PRICED_SECONDS * 1000
-    const usd = recent ? dollarsAt(amount, lastPrice(wallet, chain, asset.symbol)) : undefined
-    wallet.journal.append({
-      type: 'transfer.received',
-      summary: `Received ${amount} ${asset.symbol} on ${chain}${from ? ` from ${from}` : ''}`,
-      data: { chain, symbol: asset.symbol, amount, usd, from, txHash, block, arrivedAt },
+    const from = log && decode(['address'], log.topics[1] ?? '0x')[0]
+    const id = log ? `${txHash}/${log.logIndex}` : `${COIN}${block.hash}/${txHash}`
+    const anchor = { block: block.number, hashes: [log?.blockHash ?? block.hash, txHash ?? '', `${units}`] }
+    const when = { block: block.number, arrivedAt: block.timestamp * 1000 }
+    receive(wallet, follower, id, anchor, {
+      chain: evm.chain.name,
+      symbol: asset.symbol,
+      amount,
+      from,
+      txHash,
+      ...when,
     })
   }
 
@@ -97,6 +110,8 @@ export function watchIncoming(evm: Evm): Incoming {
   async function readCoinArrivals(from: Cursor): Promise<void> {
     if (safeBlock <= from.coin.block || coinIsToken(evm.chain)) return
     const coin = await readCoin(safeBlock)
+    // What a reorg took away is reversed first, or its loss would pass for a change of the balance.
+    if (coin.balance !== from.coin.balance && !(await follower.review())) return
     // What a reorg gives back of our own spending has not arrived from anyone.
     if (coin.nonce < from.coin.nonce) return advance({ ...from, coin }, true)
     let surplus = BigInt(coin.balance) - BigInt(from.coin.balance)
@@ -121,7 +136,7 @@ export function watchIncoming(evm: Evm): Incoming {
     const overlap = Math.min(REREAD_BLOCKS, after - openedAt)
     const { logs, reached } = await readLogsAfter(evm.node(), filter, after, last, overlap)
     // Transfers of nothing are how lookalike addresses get into a history.
-    const transfers = logs.filter(({ data }) => /[1-9a-f]/.test(data.slice(2, 66)))
+    const transfers = logs.filter(({ data }) => unitsIn(data) > 0n)
     // Blocks are read twice, and a deep reorg brings a transaction again in a later one.
     const known = await Promise.all(
       transfers.map((log) => store.get(`${key}/${log.transactionHash}`, v.boolean())),
@@ -132,11 +147,11 @@ export function watchIncoming(evm: Evm): Incoming {
       fresh.filter(({ blockNumber }) => blockNumber <= upTo),
       (log) => log.blockNumber,
     )
-    for (const [{ address, data, topics, transactionHash }, block] of arrivals) {
-      store.put(`${key}/${transactionHash}`, true)
-      const token = tokens.get(address)
-      const sender = checksummed(`0x${topics[1]?.slice(-40)}`)
-      if (token) record(token, BigInt(data.slice(0, 66)), block, transactionHash, sender)
+    if (arrivals.length > 0 && !(await follower.review())) throw new Error('A reorg is being looked into.')
+    for (const [log, block] of arrivals) {
+      store.put(`${key}/${log.transactionHash}`, true)
+      const token = tokens.get(log.address)
+      if (token) record(token, unitsIn(log.data), block, log.transactionHash, log)
     }
     return Math.max(after, upTo)
   }
@@ -157,12 +172,13 @@ export function watchIncoming(evm: Evm): Incoming {
     readings ??= { first: logsBlock, second: rereadBlock }
     const enter = (after: number, last: number) => enterTransfers(after, last, Math.min(after, openedAt))
     const hasMore = await readOn(evm, readings, safeBlock, enter, noteSkipped)
-    advance({ ...from, logsBlock: readings.first, rereadBlock: readings.second }, false)
+    advance({ ...(cursor ?? from), logsBlock: readings.first, rereadBlock: readings.second }, false)
     if (hasMore) return 100
     return readings.first < safeBlock ? 1000 : MINUTE
   }
 
   async function read(): Promise<number> {
+    if (safeBlock < 0) return MINUTE
     cursor ??= await store.get(key, Cursor)
     if (!cursor) {
       const block = safeBlock
@@ -176,12 +192,41 @@ export function watchIncoming(evm: Evm): Incoming {
     }
   }
 
-  return {
-    stop: poller.stop,
-    reach(block) {
-      if (block <= safeBlock && cursor) return
-      safeBlock = Math.max(0, block)
-      poller.wake(cursor ? 1000 : 0)
+  /** Has the same money entered again if it lands in another block. */
+  function forget(id: string, { txHash, block, amount }: Record<string, unknown>): void {
+    if (!cursor) return
+    const before = Math.max(0, Math.min(cursor.logsBlock, safeBlock, Number(block) - 1))
+    if (id.startsWith(COIN)) {
+      const balance = `${BigInt(cursor.coin.balance) - parseAmount(String(amount))}`
+      advance(
+        { ...cursor, coin: { ...cursor.coin, block: Math.min(cursor.coin.block, before), balance } },
+        true,
+      )
+    } else {
+      store.put(`${key}/${txHash}`, undefined)
+      if (readings) readings.first = before
+      advance({ ...cursor, logsBlock: before }, true)
+    }
+  }
+
+  const follower = await wallet.tracker.follow(evm.chain.chainId, {
+    name: 'receipts',
+    observe: async () => ({ sightings: [], pauseMs: await read() }),
+    async check(anchors) {
+      const findings = await checkBlocks(evm, anchors, safeBlock + evm.chain.confirmations - 1)
+      return Promise.all(
+        findings.map((finding) => {
+          const anchor = finding.state === 'undone' && anchors.get(finding.id)
+          return anchor ? lookAgain(evm, finding.id, anchor) : finding
+        }),
+      )
     },
+    reverse: async (id, data) => () => forget(id, data),
+  })
+
+  return (block) => {
+    if (block === safeBlock && cursor) return
+    safeBlock = Math.max(0, block)
+    follower.wake(cursor ? 1000 : 0)
   }
 }

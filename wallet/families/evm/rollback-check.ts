@@ -29,10 +29,10 @@ async function isUnexplained(
 }
 
 /**
- * For a transaction that an earlier run left unsettled: freezes the wallet if its nonce is used and no node
+ * For a transaction that an earlier run left unsettled: reports a rollback if its nonce is used and no node
  * shows by what. Another copy of the journal may have spent that nonce on more, with the same count of nonces.
  */
-export async function audit(evm: Evm, transaction: Transaction): Promise<void> {
+export async function checkUsedNonce(evm: Evm, transaction: Transaction): Promise<void> {
   const { clock } = evm.wallet
   const patientUntil = clock.elapsed() + PATIENCE_MS
   for (let misses = 0; misses < LOOKS; ) {
@@ -43,7 +43,7 @@ export async function audit(evm: Evm, transaction: Transaction): Promise<void> {
     if (unexplained === undefined) await sleep(AFTER_OUTAGE_MS)
     else if (++misses < LOOKS) await sleep(BETWEEN_LOOKS_MS)
   }
-  evm.wallet.freeze.set(
+  evm.wallet.authority.reportRollback(
     `On ${evm.chain.name}, nonce ${transaction.nonce} is used, and no node shows that the journal's transaction used it: its store is another copy, or it takes an RPC URL with a longer history.`,
   )
 }

@@ -1,15 +1,19 @@
 import { PurserError } from '../../../shared/errors.ts'
 import type { Asset } from '../../../shared/money/assets.ts'
+import { decode, method } from './contracts.ts'
 import type { Evm } from './evm.ts'
-import { type Call, readCoinBalance, readContract, word } from './rpc/reads.ts'
+import { type Call, readCoinBalance, readContract } from './rpc/reads.ts'
 
-const BALANCE_OF = '0x70a08231'
-const DECIMALS = '0x313ce567'
-const TRANSFER = '0xa9059cbb'
+export const balanceOf = method('balanceOf(address)')
+const transfer = method('transfer(address,uint256)')
+const DECIMALS = method('decimals()')()
+
+/** The calldata that asks for each account's balance, which every plan sends. */
+const balanceCalls = new WeakMap<Evm, string>()
 
 async function readNumber(evm: Evm, asset: Asset, token: string, data: string): Promise<bigint> {
   const answer = await readContract(evm.node(), token, data)
-  if (answer.length >= 66) return BigInt(answer.slice(0, 66))
+  if (answer !== '0x') return decode(['uint256'], answer)[0]
   const message = `There is no ${asset.symbol} token at ${token} on ${evm.chain.name}.`
   throw new PurserError('wrong_token', message, "Check the token's address and the RPC URL in config.json.")
 }
@@ -17,7 +21,9 @@ async function readNumber(evm: Evm, asset: Asset, token: string, data: string): 
 /** In base units. */
 export function readBalance(evm: Evm, asset: Asset): Promise<bigint> {
   if (!asset.address) return readCoinBalance(evm.node(), evm.address)
-  return readNumber(evm, asset, asset.address, BALANCE_OF + word(evm.address))
+  const call = balanceCalls.get(evm) ?? balanceOf(evm.address)
+  balanceCalls.set(evm, call)
+  return readNumber(evm, asset, asset.address, call)
 }
 
 // Sealing new settings makes new Asset objects, which are checked afresh.
@@ -40,5 +46,5 @@ export async function checkDecimals(evm: Evm, asset: Asset): Promise<void> {
 
 export function transferCall(asset: Asset, to: string, units: bigint): Call {
   if (!asset.address) return { to, data: '0x', value: units }
-  return { to: asset.address, data: TRANSFER + word(to) + word(units), value: 0n }
+  return { to: asset.address, data: transfer(to, units), value: 0n }
 }

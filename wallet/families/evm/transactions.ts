@@ -1,19 +1,25 @@
 import { keccak256 } from 'ethers'
 import { hasCode, messageOf } from '../../../shared/errors.ts'
-import { fromBaseUnits } from '../../../shared/money/amount.ts'
+import { fromBaseUnits, larger } from '../../../shared/money/amount.ts'
 import type { Asset } from '../../../shared/money/assets.ts'
 import { type Action, block, type Violation } from '../../../shared/money/proposal.ts'
 import type { Plan } from '../../core/plan.ts'
+import type { Grant } from '../../keys/grant.ts'
 import type { Evm } from './evm.ts'
-import { feeInCoin, type Rates } from './fees.ts'
+import { feeInCoin, likelyFeeOf, type Rates } from './fees.ts'
 import { type Snapshot, shortfalls } from './funds.ts'
 import { isRevert } from './rpc/node.ts'
 import { type Call, estimateGas } from './rpc/reads.ts'
-import type { Attempt, EvmWork, Step, Transaction } from './work.ts'
+import { type Attempt, type EvmWork, RAIL, type Step, type Transaction } from './work.ts'
 
+/** A call that is estimated at no more runs no code, so its gas cannot change. */
 const PLAIN_TRANSFER_GAS = 21_000n
-/** A storage slot that is empty by the time of mining costs about this much more than was estimated. */
+/** A margin for a storage slot that is empty by the time of mining. */
 const SLOT_GAS = 22_000n
+/** A protocol's first call in a block also accrues interest or writes an oracle, which an estimate may not show. */
+export const HEADROOM_GAS = 80_000n
+/** EIP-7825: no transaction may have a higher limit. */
+export const MAX_GAS = 2n ** 24n
 /** Stands in for the gas of a call that would revert, so that its refusal can still name a fee. */
 const TYPICAL_GAS = 65_000n
 
@@ -24,10 +30,14 @@ export interface Estimate {
 }
 
 /** A gas limit with room for the state, and Arbitrum's price of calldata, to change before mining. */
-export async function estimate(evm: Evm, call: Call): Promise<Estimate> {
+export async function estimate(evm: Evm, call: Call, mayRepeat = true): Promise<Estimate> {
   try {
     const gas = await estimateGas(evm.node(), evm.address, call)
-    return { gas: gas === PLAIN_TRANSFER_GAS ? gas : (gas * 6n) / 5n + SLOT_GAS }
+    const limit = gas <= PLAIN_TRANSFER_GAS && call.data === '0x' ? gas : (gas * 6n) / 5n + SLOT_GAS
+    if (gas > 0n && limit <= MAX_GAS) return { gas: limit }
+    if (mayRepeat) return await estimate(evm, call, false)
+    const message = `The node of ${evm.chain.name} estimates ${gas} gas, which no block would take.`
+    return { gas: TYPICAL_GAS, refusal: block('node_wrong', message) }
   } catch (error) {
     if (!hasCode(error, 'node_refused')) throw error
     const refusal = isRevert(error)
@@ -45,15 +55,14 @@ export const stepOf = ({ to, data, value }: Call, gas: bigint, transfers?: strin
   transfers,
 })
 
-/** The only place where a transaction is signed. Every field is given, since WDK reads a missing one as 0. */
 export async function signAttempt(
   evm: Evm,
+  grant: Grant,
   step: Step,
   nonce: number,
   { maxFeePerGas, tip }: Rates,
 ): Promise<Attempt> {
-  const raw = await evm.signer.signTransaction({
-    type: 2,
+  const raw = await evm.signer.signTransaction(grant, {
     chainId: evm.chain.chainId,
     nonce,
     to: step.to,
@@ -80,6 +89,9 @@ export interface Blueprint extends Pick<EvmWork, 'revoke' | 'returns' | 'crossin
   /** The node's word that a step would revert. It is shown only where no shortfall explains it. */
   refusal?: Violation
 }
+
+/** What each plan will take once it is signed, for the later ones among several that are decided as one. */
+const claims = new WeakMap<Plan, { evm: Evm; nonces: number; needs: Record<string, string> }>()
 
 /** Turns the steps of any action into a plan: its largest fee, its check of funds, and its signing. */
 export function planSteps(
@@ -110,20 +122,35 @@ export function planSteps(
       ? { [coin.symbol]: `${amount + fee}` }
       : { [asset.symbol]: `${amount}`, [coin.symbol]: `${fee}` }
 
-  return {
+  const claimsOf = (earlier: readonly Plan[]) =>
+    earlier.flatMap((each) => claims.get(each) ?? []).filter((claim) => claim.evm === evm)
+
+  const plan: Plan = {
     action: { ...action, fee: feeInCoin(evm, wei) },
-    objections() {
-      const found = [...objections, ...shortfalls(evm, snapshot, asset, amount, fee)]
+    likelyFee: likelyFeeOf(evm, steps, snapshot.rates),
+    objections(earlier) {
+      const free = (wanted: Asset): bigint =>
+        larger(
+          0n,
+          claimsOf(earlier).reduce(
+            (left, claim) => left - BigInt(claim.needs[wanted.symbol] ?? 0),
+            snapshot.free(wanted),
+          ),
+        )
+      const found = [...objections, ...shortfalls(evm, { free }, asset, amount, fee)]
       return refusal && !found.some(({ decision }) => decision === 'block') ? [...found, refusal] : found
     },
-    async sign(): Promise<EvmWork> {
+    async sign(grant, earlier): Promise<EvmWork> {
+      const firstNonce = claimsOf(earlier).reduce((nonce, claim) => nonce + claim.nonces, evm.nonces.next())
       const transactions: Transaction[] = []
       for (const step of steps) {
-        const nonce = evm.nonces.next() + transactions.length
-        const attempts = [await signAttempt(evm, step, nonce, snapshot.rates)]
+        const nonce = firstNonce + transactions.length
+        const attempts = [await signAttempt(evm, grant, step, nonce, snapshot.rates)]
         transactions.push({ ...step, nonce, plannedAt: snapshot.block, attempts })
       }
-      return { rail: 'evm', transactions, needs: { ...needs, ...holds }, revoke, returns, crossing }
+      return { rail: RAIL, transactions, needs: { ...needs, ...holds }, revoke, returns, crossing }
     },
   }
+  claims.set(plan, { evm, nonces: steps.length, needs })
+  return plan
 }

@@ -2,6 +2,8 @@ import * as v from 'valibot'
 import { Asset } from '../../../shared/money/assets.ts'
 import type { ProposalRecord } from '../../core/record.ts'
 
+export const RAIL = 'evm'
+
 // Numbers that may pass 2^53 are decimal strings of base units.
 
 /** One signed form of a transaction. A fee bump adds another with the same nonce, and any may be mined. */
@@ -10,6 +12,10 @@ const Attempt = v.object({
   raw: v.string(),
   maxFeePerGas: v.string(),
   tip: v.string(),
+  /** Its gas limit, where it was estimated again. */
+  gas: v.optional(v.string()),
+  /** The latest block when it was signed. */
+  signedAt: v.optional(v.number()),
   /** It does nothing, and only takes the nonce. */
   cancels: v.optional(v.boolean()),
 })
@@ -42,6 +48,7 @@ const Transaction = v.object({
     v.object({
       hash: v.optional(v.string()),
       block: v.number(),
+      blockHash: v.optional(v.string()),
       fee: v.string(),
       failure: v.optional(v.string()),
       /** The log that the step's `proof` asked for. */
@@ -56,7 +63,7 @@ export type Transaction = v.InferOutput<typeof Transaction>
  * no other action can come between them. The last one does the action; any before it prepare for it.
  */
 const EvmWork = v.object({
-  rail: v.literal('evm'),
+  rail: v.literal(RAIL),
   transactions: v.array(Transaction),
   /** What it takes from the wallet, fees included, by symbol. */
   needs: v.record(v.string(), v.string()),
@@ -64,6 +71,8 @@ const EvmWork = v.object({
   revoke: v.optional(Step),
   /** What comes back in the same transaction. Its proof is the transfer. */
   returns: v.optional(Asset),
+  /** Set once a bridge's funds have left this chain. */
+  hasDeparted: v.optional(v.boolean()),
   /** Where a bridge delivers: the contract that logs the arrival, and a block from before the departure. */
   crossing: v.optional(
     v.object({
@@ -77,9 +86,14 @@ const EvmWork = v.object({
 })
 export type EvmWork = v.InferOutput<typeof EvmWork>
 
+const checked = new WeakSet<object>()
+const isChecked = (work: object | undefined): work is EvmWork => work !== undefined && checked.has(work)
+
 /** The record's own work object, so that changes to it are saved with the record. */
 export function workOf({ work }: ProposalRecord): EvmWork {
+  if (isChecked(work)) return work
   v.assert(EvmWork, work)
+  checked.add(work)
   return work
 }
 
@@ -89,3 +103,12 @@ export function mainOf({ transactions }: EvmWork): Transaction {
   if (!main) throw new Error('Work without a transaction')
   return main
 }
+
+export function lastAttemptOf({ attempts }: Transaction): Attempt {
+  const last = attempts.at(-1)
+  if (!last) throw new Error('A transaction that was never signed')
+  return last
+}
+
+export const gasOf = (transaction: Transaction, attempt = transaction.attempts.at(-1)): bigint =>
+  BigInt(attempt?.gas ?? transaction.gas)

@@ -10,8 +10,6 @@ export const Quantity = v.pipe(
 const Count = v.pipe(Quantity, v.transform<bigint, number>(Number), v.safeInteger())
 
 export const quantity = (value: number | bigint): string => `0x${value.toString(16)}`
-/** An address or a number as one ABI word, without 0x. */
-export const word = (value: string | bigint): string => BigInt(value).toString(16).padStart(64, '0')
 
 export type BlockTag = number | 'latest' | 'pending'
 const tag = (block: BlockTag): string => (typeof block === 'number' ? quantity(block) : block)
@@ -26,6 +24,7 @@ export const Log = v.object({
   topics: v.array(Bytes),
   data: Bytes,
   blockNumber: Count,
+  blockHash: Bytes,
   transactionHash: Bytes,
   logIndex: Count,
 })
@@ -34,6 +33,7 @@ export type Log = v.InferOutput<typeof Log>
 const Receipt = v.object({
   transactionHash: Bytes,
   blockNumber: Count,
+  blockHash: Bytes,
   status: Quantity,
   gasUsed: Quantity,
   effectiveGasPrice: Quantity,

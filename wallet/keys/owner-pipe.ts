@@ -1,43 +1,40 @@
+import type { Draft } from '../../shared/config/sealed.ts'
 import { dispatcher } from '../../shared/messages/api.ts'
 import type { Handler } from '../../shared/messages/link.ts'
-import { secretApi } from '../../shared/messages/secret-api.ts'
+import { secretApi, type Unlocked, type Unlocking } from '../../shared/messages/secret-api.ts'
 import { alreadyInitialized } from '../../shared/store/vault-file.ts'
+import { readVault } from '../store/vault-file.ts'
+import { type Keyring, openKeyring } from './keyring.ts'
 import {
   newSecrets,
   openVault,
   openVaultByPhrase,
-  readVault,
   recoveryPhrase,
   rekeyVault,
   withWallet,
   writeVault,
-} from '../keys/vault.ts'
-import type { Surroundings } from './surroundings.ts'
+} from './vault.ts'
 
-/**
- * Serves the pipe from the owner's client: the only way in for a key, and the only way out for the phrase.
- * What needs the keys is loaded only here, so a locked isolate stays small.
- */
-export function serveSecrets(surroundings: Surroundings, onUnlocked: (handle: Handler) => void): Handler {
-  const { home } = surroundings
+/** What the isolate does once it has the keys. */
+export interface Openings {
+  /** Seals a new home's first policy, and returns the wallet's first address. */
+  create(keyring: Keyring, draft: Draft): Promise<string | undefined>
+  /** Takes back the authority that a restored journal may hold too long. */
+  restored(keyring: Keyring): Promise<void>
+  unlock(keyring: Keyring, unlocking: Omit<Unlocking, 'vaultKey'>): Promise<Unlocked>
+}
+
+/** Serves the pipe from the owner's client: the only way in for a key, and the only way out for the phrase. */
+export function serveOwnerPipe(home: string, openings: Openings): Handler {
   const dispatch = dispatcher(secretApi, {
     async create({ credentials, draft, wallet: wanted, phrase, sandbox, testnet }) {
       if (readVault(home)) throw alreadyInitialized()
       const empty = newSecrets(credentials, sandbox, testnet)
       const secrets = wanted ? withWallet(empty, phrase) : empty
-      const [{ openWallet }, { seal }] = await Promise.all([
-        import('./open-wallet.ts'),
-        import('../owner/actions.ts'),
-      ])
-      const wallet = await openWallet(surroundings, secrets)
-      await seal(wallet, draft, null, false)
-      await wallet.store.commit()
+      const address = await openings.create(openKeyring(secrets), draft)
       // The vault comes last, so that a home in which this failed can be set up again.
       writeVault(home, secrets, credentials.vaultKey)
-      return {
-        phrase: wanted && phrase === undefined ? recoveryPhrase(secrets) : undefined,
-        address: wallet.ownAddresses[0],
-      }
+      return { phrase: wanted && phrase === undefined ? recoveryPhrase(secrets) : undefined, address }
     },
     addWallet({ vaultKey, phrase }) {
       const secrets = withWallet(openVault(home, vaultKey), phrase)
@@ -53,20 +50,12 @@ export function serveSecrets(surroundings: Surroundings, onUnlocked: (handle: Ha
       rekeyVault(home, openVaultByPhrase(home, phrase), credentials)
       return {}
     },
-    async unlock(unlocking) {
-      const secrets = openVault(home, unlocking.vaultKey)
-      const [{ openWallet }, { serveUnlocked }] = await Promise.all([
-        import('./open-wallet.ts'),
-        import('./unlocked.ts'),
-      ])
-      const { handle, unlocked } = await serveUnlocked(
-        await openWallet(surroundings, secrets),
-        unlocking,
-        surroundings,
-      )
-      onUnlocked(handle)
-      return unlocked
+    async restored({ vaultKey }) {
+      await openings.restored(openKeyring(openVault(home, vaultKey)))
+      return {}
     },
+    unlock: ({ vaultKey, ...unlocking }) =>
+      openings.unlock(openKeyring(openVault(home, vaultKey)), unlocking),
   })
   return (method, params) => dispatch(method, params)
 }

@@ -1,0 +1,88 @@
+// From a request to the case that the judge hears.
+import type { Evidence } from '../../shared/messages/origin.ts'
+import type { OwnerWord } from '../../shared/messages/owner-action.ts'
+import type { Asker } from '../../shared/messages/wallet-api.ts'
+import { valuedLike } from '../../shared/money/dollars.ts'
+import { type Action, OWNER, type Proposal, type Violation } from '../../shared/money/proposal.ts'
+import { defaultFeeCeiling } from '../../shared/policy/caps.ts'
+import { ceilingFor } from './fee-checks.ts'
+import type { Case } from './judge.ts'
+import type { Intent, Plan } from './plan.ts'
+import type { ProposalRecord } from './record.ts'
+import { type Identity, twinOf } from './repeats.ts'
+import { startValuing } from './valuation.ts'
+import type { Wallet } from './wallet.ts'
+
+/** One request on its way down the money path. */
+export interface Job {
+  intent: Intent
+  asker: Asker
+  identity: Identity
+  objections?: Violation[]
+  /** For the owner's own spend. */
+  word?: OwnerWord
+  /** For a waiting proposal: its record, the state of it that was approved, and by whom. */
+  approved?: { record: ProposalRecord; shown: Proposal; by: string }
+}
+
+/** A job with all that its decision needs from the nodes and the disk, so that deciding does not wait. */
+export interface Planned {
+  job: Job
+  plan: Plan
+  denials: Violation[]
+}
+
+export interface PlannedCase extends Case, Planned {
+  earlier: readonly Plan[]
+}
+
+export async function planJob(wallet: Wallet, job: Job): Promise<Planned> {
+  const { intent, asker, identity, approved } = job
+  const value = startValuing(wallet, intent.request, asker.agent)
+  const isOwners = approved !== undefined || asker.agent === OWNER
+  const [plan, denials] = await Promise.all([
+    intent.plan(approved?.shown.action),
+    isOwners ? [] : wallet.denials.objectionsTo({ request: intent.request, ...identity }),
+  ])
+  const { action } = plan
+  await value(action)
+  if (action.to) action.toPaidBefore = await wallet.proposals.paidBefore(action.to)
+  return { job, plan, denials: denials.filter(({ decision }) => decision === 'block' || !intent.repeatable) }
+}
+
+/** A recipient whom the owner has paid is the genuine one, whichever near copy the agent has read since. */
+function evidenceOn(wallet: Wallet, { to }: Action, evidence?: Evidence): Evidence | undefined {
+  const origin = evidence?.origins.to
+  if (!origin || to === undefined || !wallet.recipients.has(to)) return evidence
+  const near = origin.near.filter(({ kind }) => kind !== 'address-poisoning')
+  return { ...evidence, origins: { ...evidence.origins, to: { ...origin, near } } }
+}
+
+function ceilingOf({ asker, word, approved }: Job, { fee }: Action): string | undefined {
+  if (asker.agent !== OWNER) return ceilingFor(approved?.shown.action.fee)
+  return word?.maxFee ?? (fee && defaultFeeCeiling(fee.symbol))
+}
+
+/** Call it in the turn. */
+export function casesOf(wallet: Wallet, all: readonly Planned[]): PlannedCase[] {
+  const plans = all.map(({ plan }) => plan)
+  return all.map((planned, at) => {
+    const { job, plan, denials } = planned
+    const { asker, approved, word, objections = [] } = job
+    const { action, feeNow, likelyFee } = plan
+    const earlier = plans.slice(0, at)
+    if (feeNow) action.fee = valuedLike(feeNow(earlier), action.fee)
+    const twins = twinOf(wallet, action, asker.agent, approved?.shown)
+    return {
+      ...planned,
+      earlier,
+      occasion: approved ? 'approved' : 'new',
+      action,
+      asker: { ...asker, evidence: evidenceOn(wallet, action, asker.evidence) },
+      objections: [...denials, ...objections, ...plan.objections(earlier), ...twins],
+      likelyFee: likelyFee && valuedLike(likelyFee, action.fee),
+      ceiling: ceilingOf(job, action),
+      answered: word?.acknowledged ?? approved?.shown.violations.map(({ rule }) => rule),
+    }
+  })
+}

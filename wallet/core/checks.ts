@@ -1,0 +1,70 @@
+// The judge's own checks, beside the policy's.
+import { assetsOf, type Chain } from '../../shared/money/assets.ts'
+import { type Action, ask, block, type Violation } from '../../shared/money/proposal.ts'
+import { capsOn } from '../../shared/policy/caps.ts'
+import { isVouched } from '../../shared/policy/compile.ts'
+import { USD } from '../../shared/policy/document.ts'
+import { isPoisoning } from '../../shared/policy/lookalike.ts'
+import { lookalikeOf } from '../../shared/policy/spend.ts'
+import { chainsOf, type Wallet } from './wallet.ts'
+
+/** For each agent, so that no agent's flood shuts out another. */
+const MAX_WAITING = 100
+const MAX_UNSETTLED = 1000
+
+/** Whether an action draws on the allowance for strangers. */
+export const isUnvouched = ({ policies }: Wallet, { trade, to }: Action): boolean | undefined =>
+  trade && to !== undefined && !isVouched(policies.current().compiled, to)
+
+export function checkFreeze({ freeze }: Wallet): Violation[] {
+  const reason = freeze.reason()
+  return reason ? [block('frozen', `The wallet is frozen until the owner lifts it. ${reason}`)] : []
+}
+
+/** A daily limit spans chains, so a rolled-back store would refill it until each of them is compared. */
+export function checkRollback(wallet: Wallet, { spends, symbol, chain }: Action, agent: string): Violation[] {
+  const isUncompared = ({ chainId }: Chain): boolean =>
+    wallet.tracker.followersOn(chainId).some(({ rail }) => rail.isUncompared?.())
+  const uncompared = spends ? chainsOf(wallet).filter(isUncompared) : []
+  if (uncompared.length === 0) return []
+  const caps = capsOn(wallet.policies.current().compiled, symbol, chain, agent)
+  const shares = (other: Chain): boolean =>
+    caps.some(
+      (cap) =>
+        cap.type === 'max_per_day' &&
+        (cap.chain ?? other.name) === other.name &&
+        (cap.symbol === USD || assetsOf(other).some((asset) => asset.symbol === symbol)),
+    )
+  return uncompared
+    .filter(shares)
+    .map(({ name }) =>
+      ask(
+        'budget_unverified',
+        `The journal has not been compared with ${name} since the unlock, so what was spent today is not confirmed.`,
+      ),
+    )
+}
+
+/** Blocks a near copy of someone whom the owner has paid, and marks one of a recipient who is waiting. */
+export function checkKnownRecipients(wallet: Wallet, { to, spends, trade }: Action): Violation[] {
+  const { policies, recipients, proposals } = wallet
+  if (to === undefined || !spends || isVouched(policies.current().compiled, to) || recipients.has(to))
+    return []
+  const [near] = recipients.resembledBy(to)
+  if (near) return [lookalikeOf(to, { ...near, name: 'an earlier recipient' })]
+  if (trade) return []
+  for (const { proposal } of proposals.open.values()) {
+    const other = proposal.action.to
+    if (proposal.status !== 'pending_approval' || other === undefined || !isPoisoning(to, other)) continue
+    const message = `${to} looks like ${other}, whom ${proposal.id} would pay. At most one of them is genuine.`
+    return [{ ...ask('lookalike_waiting', message), near: { kind: 'address-poisoning', value: other } }]
+  }
+  return []
+}
+
+export function checkCrowding({ proposals }: Wallet, agent: string, asking: boolean): Violation[] {
+  if (asking && proposals.countOf(agent, 'pending_approval') >= MAX_WAITING)
+    return [block('too_many_approvals', `${MAX_WAITING} proposals of this agent already wait for the owner.`)]
+  if (proposals.countOf(agent, 'submitted') < MAX_UNSETTLED) return []
+  return [block('too_many_open', `${MAX_UNSETTLED} proposals of this agent are not yet settled.`)]
+}

@@ -1,0 +1,77 @@
+import * as v from 'valibot'
+import { ask, block, type Violation } from '../../shared/money/proposal.ts'
+import { digestOf } from '../../shared/store/digest.ts'
+import type { Store } from '../../shared/store/store.ts'
+import type { ProposalRecord } from './record.ts'
+
+export const DENIED = 'denied'
+export const DENIED_BEFORE = 'denied_before'
+
+/** The id of the denied proposal. Version 0.1.0 kept a policy's version here, and only for like requests. */
+const Denial = v.union([v.string(), v.number(), v.object({ lapsed: v.string() })])
+
+type Asked = Pick<ProposalRecord, 'request' | 'key' | 'fingerprint'>
+
+/** A denial binds one request for good. Another with the same arguments is asked about. */
+export interface Denials {
+  add(record: ProposalRecord): void
+  /** A request that lapsed after a restore may have been paid since, so a like one is asked about. */
+  markLapsed(record: ProposalRecord): void
+  /** The id under which this very request was denied. */
+  find(asked: Asked): Promise<string | undefined>
+  /** Forgets the denial of this very request. */
+  undo(record: ProposalRecord): void
+  /** The owner has approved a request with these arguments, so later ones are no longer marked. */
+  forgive(asked: Asked): void
+  objectionsTo(asked: Asked): Promise<Violation[]>
+}
+
+const likeKey = ({ request }: Asked): string => `denied/${digestOf(request)}`
+
+/** A request is known by its idempotency key if it has one, and else by who asked for what and why. */
+const exactKey = ({ request, key, fingerprint }: Asked): string =>
+  `denied/exactly/${digestOf([key ?? fingerprint ?? '', request])}`
+
+/** One that had a key must not come back without it either. */
+const exactKeys = (asked: Asked): string[] => [exactKey(asked), exactKey({ ...asked, key: undefined })]
+
+export async function openDenials(store: Store): Promise<Denials> {
+  // Most wallets have none, and their payments need not wait for the disk.
+  let hasAny = (await store.scan({ prefix: 'denied/', limit: 1 }, Denial)).length > 0
+
+  return {
+    add(record) {
+      hasAny = true
+      for (const key of [...exactKeys(record), likeKey(record)]) store.put(key, record.proposal.id)
+    },
+    markLapsed(record) {
+      hasAny = true
+      store.put(likeKey(record), { lapsed: record.proposal.id })
+    },
+    find: (asked) => store.get(exactKey(asked), v.string()),
+    undo(record) {
+      for (const key of [...exactKeys(record), likeKey(record)]) store.put(key, undefined)
+    },
+    forgive(asked) {
+      if (hasAny) store.put(likeKey(asked), undefined)
+    },
+    async objectionsTo(asked) {
+      if (!hasAny) return []
+      const [same, like] = await Promise.all(
+        [exactKey(asked), likeKey(asked)].map((key) => store.get(key, Denial)),
+      )
+      if (same !== undefined)
+        return [block(DENIED, `This same request was denied as ${same}. Only the owner can undo that.`)]
+      if (like === undefined) return []
+      if (typeof like === 'object')
+        return [
+          ask(
+            'lapsed',
+            `${like.lapsed} asked for the same before a restore, and may have been paid. Check the chain.`,
+          ),
+        ]
+      const which = typeof like === 'string' ? `, as ${like}` : ''
+      return [ask(DENIED_BEFORE, `A request with the same amount and recipient was denied before${which}.`)]
+    },
+  }
+}

@@ -1,0 +1,93 @@
+// The part of the tracker that checks what was settled or received lately, and takes back what a reorg undid.
+import mutexify from 'mutexify/promise.js'
+import * as v from 'valibot'
+import { Entry } from '../../shared/messages/ledger.ts'
+import type { Rail } from './rail.ts'
+import { Anchor } from './record.ts'
+import type { Follower, Wallet } from './wallet.ts'
+
+/** One answer may be wrong, and a node that has not reached a block yet is more likely behind than right. */
+const LOOKS_TO_BELIEVE = { undone: 2, unreached: 10 }
+
+const Receipt = v.object({ anchor: Anchor, reversal: v.pick(Entry, ['type', 'summary', 'data']) })
+
+export interface ReorgWatch extends Pick<Follower, 'review' | 'watch'> {
+  /** Watches a proposal that has just been settled. Its own record keeps the anchor. */
+  watchProposal(id: string, anchor: Anchor): void
+}
+
+export async function openReorgWatch(wallet: Wallet, chainId: number, rail: Rail): Promise<ReorgWatch> {
+  const { store, proposals } = wallet
+  const prefix = `watch/${chainId}/${rail.name}/`
+  const receipts = new Map(rail.reverse ? await store.scan({ prefix }, Receipt) : [])
+  const anchors = new Map([...receipts].map(([id, { anchor }]) => [id, anchor]))
+  for (const [id, proof] of proposals.earlierProofs) {
+    if (proof.chainId !== chainId || proof.rail !== rail.name) continue
+    anchors.set(id, proof.anchor)
+    proposals.earlierProofs.delete(id)
+  }
+  let doubts = new Map<string, number>()
+  const lock = mutexify()
+
+  const watch: Follower['watch'] = (id, anchor, reversal) => {
+    anchors.set(id, anchor)
+    receipts.set(id, { anchor, reversal })
+    store.put(prefix + id, { anchor, reversal })
+  }
+
+  function forget(id: string): void {
+    anchors.delete(id)
+    if (receipts.delete(id)) store.put(prefix + id, undefined)
+  }
+
+  async function undo(id: string): Promise<void> {
+    const reversal = receipts.get(id)?.reversal
+    if (reversal) {
+      const stage = await rail.reverse?.(id, reversal.data ?? {})
+      stage?.()
+      forget(id)
+      return wallet.journal.append(reversal)
+    }
+    const record = await proposals.find(id)
+    const stage = await rail.reopen?.(record)
+    stage?.()
+    const note = 'A reorg undid its outcome, so it is followed again and counts as spent.'
+    record.proposal = {
+      ...record.proposal,
+      status: 'submitted',
+      feePaid: undefined,
+      received: undefined,
+      note,
+    }
+    forget(id)
+    wallet.tracker.track(record)
+    proposals.save(record, { change: 'reopened' })
+  }
+
+  async function review(): Promise<boolean> {
+    const before = doubts
+    const findings = (await rail.check?.(anchors)) ?? []
+    doubts = new Map()
+    let isSound = true
+    for (const finding of findings) {
+      const { id, state } = finding
+      const reversal = receipts.get(id)?.reversal
+      if (state === 'final') forget(id)
+      else if (state === 'moved' && reversal) watch(id, finding.anchor, reversal)
+      else if (state === 'moved') anchors.set(id, finding.anchor)
+      else {
+        const looks = (before.get(id) ?? 0) + 1
+        if (looks >= LOOKS_TO_BELIEVE[state]) await wallet.inTurn(() => undo(id))
+        else doubts.set(id, looks)
+        isSound &&= state === 'unreached' && doubts.has(id)
+      }
+    }
+    return isSound
+  }
+
+  return {
+    watch,
+    watchProposal: (id, anchor) => void anchors.set(id, anchor),
+    review: () => lock().then((release) => review().finally(release)),
+  }
+}

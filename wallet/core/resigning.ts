@@ -1,0 +1,81 @@
+// Every signature after a proposal's decision: a bump, a cancel, a clean-up, or one that was put off.
+import { formatAmount, larger, parseAmount } from '../../shared/money/amount.ts'
+import { valuedLike } from '../../shared/money/dollars.ts'
+import type { Money, Violation } from '../../shared/money/proposal.ts'
+import { type Case, judgeAndSign, type Occasion } from './judge.ts'
+import { askerOf } from './money-path.ts'
+import type { Resigning } from './rail.ts'
+import type { ProposalRecord } from './record.ts'
+import type { Wallet } from './wallet.ts'
+
+export interface Order {
+  occasion: Occasion
+  /** Names the journal's entry, such as "bumped". */
+  change: string
+  /** Without it, the record's holds. */
+  ceiling?: string
+  /** Present where the owner has signed for it. The ceiling and these then stay on the record. */
+  acknowledged?: string[]
+  note?: string
+}
+
+const revisions = new WeakMap<ProposalRecord, number>()
+
+/** Rises with each signature, so that what was observed before one is not acted on after it. */
+export const revisionOf = (record: ProposalRecord): number => revisions.get(record) ?? 0
+
+const amountOf = (money?: Money): bigint => parseAmount(money?.amount ?? '0')
+
+/** The fee is that of the new signature, unless old and new ones together could cost more than was reserved. */
+export function caseFor(resigning: Resigning, order: Order): Case & Resigning {
+  const { record, fee, largestFee = fee } = resigning
+  const { action } = record.proposal
+  const judged = amountOf(largestFee) > amountOf(action.fee) ? largestFee : fee
+  return {
+    ...resigning,
+    occasion: order.occasion,
+    action: { ...action, fee: judged && valuedLike(judged, action.fee) },
+    asker: askerOf(record.proposal),
+    objections: [],
+    likelyFee: resigning.likelyFee && valuedLike(resigning.likelyFee, action.fee),
+    ceiling: order.ceiling ?? record.maxFee,
+    answered: [...(record.acknowledged ?? []), ...(order.acknowledged ?? [])],
+    replaces: record,
+  }
+}
+
+/** Judges, signs and records them as one, and returns why not if it does not. Call it in a turn. */
+export async function resign(wallet: Wallet, resignings: Resigning[], order: Order): Promise<Violation[]> {
+  const cases = resignings.map((each) => caseFor(each, order))
+  const violations = (await judgeAndSign(wallet, cases, ({ sign }, grant) => sign(grant))).flat()
+  if (violations.length > 0) return violations
+
+  for (const [at, { record, action: judged, ceiling, answered = [] }] of cases.entries()) {
+    const { action } = record.proposal
+    // Any of its signatures may be the one that lands, so the reservation never falls.
+    const amount = formatAmount(larger(amountOf(judged.fee), amountOf(action.fee)))
+    const fee = action.fee && valuedLike({ symbol: action.fee.symbol, amount }, action.fee)
+    // The others are signed again only because they build on the first.
+    const change = at === 0 ? order.change : 'bumped'
+    record.cancelling ||= change === 'cancelling'
+    const stage = record.cancelling ? 'cancelling' : undefined
+    record.proposal = { ...record.proposal, action: { ...action, fee }, stage, note: order.note }
+    if (order.acknowledged && at === 0) Object.assign(record, { maxFee: ceiling, acknowledged: answered })
+    revisions.set(record, revisionOf(record) + 1)
+    wallet.tracker.track(record)
+    wallet.proposals.save(record, { change })
+  }
+  return []
+}
+
+/** Refuses a proposal that holds a reservation and has no signature yet. Call it in a turn. */
+export function giveUp(wallet: Wallet, record: ProposalRecord, violations: Violation[]): boolean {
+  if (record.proposal.status !== 'submitted') return false
+  const follower = wallet.tracker.followerOf(record)
+  if (!follower.rail.isUnsigned?.(record)) return false
+  follower.rail.release?.(record)
+  follower.open.delete(record.proposal.id)
+  record.proposal = { ...record.proposal, status: 'rejected', violations, stage: undefined, note: undefined }
+  wallet.proposals.save(record)
+  return true
+}

@@ -1,0 +1,13 @@
+import type { Wallet } from '../core/wallet.ts'
+import type { Agents } from './agents.ts'
+import type { Devices } from './devices.ts'
+import type { PolicyVersions } from './policy-versions.ts'
+import type { Strategies } from './strategies.ts'
+
+/** The wallet with what only the owner may change. */
+export interface OwnedWallet extends Wallet {
+  agents: Agents
+  devices: Devices
+  strategies: Strategies
+  policies: PolicyVersions
+}

@@ -1,0 +1,107 @@
+// The owner's speed-up and cancel.
+import { PurserError } from '../../shared/errors.ts'
+import type { OwnerWord } from '../../shared/messages/owner-action.ts'
+import { formatAmount, larger, parseAmount } from '../../shared/money/amount.ts'
+import { block, type Proposal, type Simulation } from '../../shared/money/proposal.ts'
+import { defaultFeeCeiling } from '../../shared/policy/caps.ts'
+import { judge } from '../core/judge.ts'
+import type { Resigning } from '../core/rail.ts'
+import type { ProposalRecord } from '../core/record.ts'
+import { caseFor, giveUp, type Order, resign } from '../core/resigning.ts'
+import { refusalOf } from '../core/sending.ts'
+import { outcomeOf } from '../core/simulate.ts'
+import type { Wallet } from '../core/wallet.ts'
+
+type How = 'speed-up' | 'cancel'
+
+/** A node may name its price only when it refuses, so the owner's word covers this many signatures. */
+const TRIES = 4
+
+const notReplaceable = (id: string, why: string, hint = 'See `purser ledger`.'): PurserError =>
+  new PurserError('not_replaceable', `${id} ${why}, so it cannot be replaced.`, hint)
+
+function orderOf(record: ProposalRecord, how: How, { maxFee, acknowledged = [] }: OwnerWord): Order {
+  const fallback = parseAmount(defaultFeeCeiling(record.proposal.action.fee?.symbol ?? ''))
+  return {
+    occasion: how === 'cancel' || record.cancelling ? 'undo' : 'speed-up',
+    change: how === 'cancel' ? 'cancelling' : 'bumped',
+    ceiling: maxFee ?? formatAmount(larger(fallback, parseAmount(record.maxFee ?? '0'))),
+    acknowledged,
+  }
+}
+
+/** Reads the market. What it returns is called in the turn. */
+async function price(
+  wallet: Wallet,
+  record: ProposalRecord,
+  how: How,
+  { ceiling }: Order,
+): Promise<() => Resigning[]> {
+  const { id, status } = record.proposal
+  if (status !== 'submitted') throw notReplaceable(id, `is ${status}`)
+  const { rail } = wallet.tracker.followerOf(record)
+  if (!rail.reprice) {
+    const why = 'is an authorization, which can only be cancelled before it is signed'
+    throw notReplaceable(id, why, 'Wait until it is used or has expired.')
+  }
+  const list = await rail.reprice(record, {
+    cancel: how === 'cancel',
+    byOwner: true,
+    refusal: refusalOf(record),
+    ceiling: ceiling === undefined ? undefined : parseAmount(ceiling),
+  })
+  return () => {
+    const resignings = record.proposal.status === 'submitted' ? list() : []
+    if (resignings.length > 0) return resignings
+    throw new PurserError(
+      'overtaken',
+      `${id} changed meanwhile, and nothing was signed.`,
+      'Look again, then repeat it.',
+    )
+  }
+}
+
+/** What a replacement would cost, and the warnings that it would meet. It signs nothing. */
+export function simulateReplacement(wallet: Wallet, id: string, how: How): Promise<Simulation> {
+  return outcomeOf(async () => {
+    const record = await wallet.proposals.find(id)
+    const isFree =
+      record.proposal.status === 'submitted' && wallet.tracker.followerOf(record).rail.isUnsigned?.(record)
+    if (how === 'cancel' && isFree) return { violations: [] }
+    const order = orderOf(record, how, {})
+    const cases = (await price(wallet, record, how, order))().map((each) => ({
+      ...caseFor(each, order),
+      ceiling: undefined,
+    }))
+    return { violations: judge(wallet, cases).flat(), action: cases[0]?.action }
+  })
+}
+
+/** Fails unless a node has taken the replacement. */
+export async function replace(wallet: Wallet, id: string, how: How, word: OwnerWord): Promise<Proposal> {
+  const record = await wallet.proposals.find(id)
+  const cancelled = [block('cancelled', 'The owner cancelled it before anything was signed.')]
+  if (how === 'cancel' && (await wallet.inTurn(async () => giveUp(wallet, record, cancelled))))
+    return record.proposal
+
+  const order = orderOf(record, how, word)
+  for (let tries = 1; ; tries++) {
+    const list = await price(wallet, record, how, order)
+    const signed = await wallet.inTurn(async () => {
+      const resignings = list()
+      const [violation] = await resign(wallet, resignings, order)
+      if (!violation) return resignings
+      const hint =
+        violation.rule === 'max_fee'
+          ? 'Check the node. To pay that, name a higher fee with --max-fee.'
+          : 'To go ahead all the same, add --accept-risk.'
+      throw new PurserError(violation.rule, violation.message, hint)
+    })
+    await Promise.all(signed.map((each) => wallet.tracker.broadcast(each.record)))
+    const refusal = refusalOf(record)
+    if (!refusal || record.proposal.status !== 'submitted') return record.proposal
+    if (refusal.curable && tries < TRIES) continue
+    const hint = 'It is signed, and is sent again while the wallet is unlocked. Check the node.'
+    throw new PurserError('not_taken', `No node has taken the replacement of ${id}. ${refusal.reason}`, hint)
+  }
+}
