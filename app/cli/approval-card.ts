@@ -177,7 +177,7 @@ export function proposalLines(proposal: Proposal): Line[] {
         ['Transaction', txHash],
         ['Arrived', received && `${money(received)} on ${received.chain}`],
         ['Fee', feePaid ? money(feePaid) : txHash && action.fee && `at most ${money(action.fee)}`],
-        ['Note', note && oneLine(note, MAX_MESSAGE_LENGTH)],
+        ['Note', note ? oneLine(note, MAX_MESSAGE_LENGTH) : proposal.stage && stateOf(proposal).meaning],
       ]),
       ...(txHash ? [] : violationLines(violations, action.to)),
       ...(status === 'rejected' ? adviceOn(violations) : []),

@@ -12,13 +12,17 @@ export function withPayment(command: Command, amountHelp: string): Command {
     .requiredOption('--chain <chain>', 'the chain, such as ethereum or plasma')
 }
 
+function nextStep({ id, status, stage }: Proposal): string | undefined {
+  if (status === 'pending_approval') return `Answer with \`purser approve ${id}\` or \`purser deny ${id}\`.`
+  if (stage === 'awaiting_agent') return `Until then, \`purser cancel ${id}\` takes the approval back.`
+  return stage === 'stuck' ? `Run \`purser speed-up ${id}\` or \`purser cancel ${id}\`.` : undefined
+}
+
 /** Prints a proposal. One that was refused or has failed makes the command fail. */
 export function reportProposal(command: Command, proposal: Proposal, more: Line[] = []): void {
-  const { id, status } = proposal
-  const next =
-    status === 'pending_approval'
-      ? ['', `Answer with \`purser approve ${id}\` or \`purser deny ${id}\`.`]
-      : []
+  const { status } = proposal
+  const step = nextStep(proposal)
+  const next = step ? ['', step] : []
   report(command, proposal, [...proposalLines(proposal), ...next, ...more])
   if (status === 'rejected' || status === 'failed') process.exitCode = 1
 }

@@ -1,6 +1,7 @@
 import { PurserError } from '../../shared/errors.ts'
 import { dispatcher } from '../../shared/messages/api.ts'
 import { daemonApi } from '../../shared/messages/daemon-api.ts'
+import { ledgerApi } from '../../shared/messages/gate-api.ts'
 import { unknownMethod } from '../../shared/messages/link.ts'
 import { quote } from '../../shared/wording/text.ts'
 import type { ApprovalDesk, Connection, Feature } from './feature.ts'
@@ -62,6 +63,7 @@ export function ownMethods({ host, features, ledger, web, stop }: Parts): Method
 
   return (method) => {
     if (method.startsWith('purser/')) return (params, connection) => dispatch(method, params, connection)
+    if (Object.hasOwn(ledgerApi, method)) return (params) => ledger.handle(method, params)
     // Proposals come only through the tools, which name the agent and trace its values.
     if (method === 'wallet/propose' || method.startsWith('wallet/x402/')) throw unknownMethod(method)
     if (method.startsWith('wallet/'))

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { integer, text } from '../schema.ts'
+import { integer, Nothing, text } from '../schema.ts'
 import type { Api } from './api.ts'
 import { SignedAction } from './owner-action.ts'
 import { Page } from './wallet-api.ts'
@@ -37,4 +37,8 @@ export const companionApi = {
   'companion/send': { params: v.object({ agent, signed: SignedAction }), result: ChatMessage },
   /** Newest first; `before` is a message's id. */
   'companion/history': { params: Page, result: v.object({ messages: v.array(ChatMessage) }) },
+  /** How many replies the owner has not had on screen. */
+  'companion/unread': { params: Nothing, result: v.object({ unread: v.number() }) },
+  /** The owner has had the messages up to this id on screen. */
+  'companion/seen': { params: v.object({ id: integer(1) }), result: Nothing },
 } satisfies Api

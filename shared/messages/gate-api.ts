@@ -125,26 +125,48 @@ export const CallRecord = v.object({
 })
 export type CallRecord = v.InferOutput<typeof CallRecord>
 
-export const Incident = v.object({
+/** One proposal, call or event, with all that the ledger says about it. */
+const Case = v.object({
   id: v.string(),
-  /** The gate's entries with this id, oldest first, or the wallet's entry that was asked for by its number. */
+  /** Oldest first. */
   entries: v.array(LedgerEntry),
-  call: v.optional(CallRecord),
   /** As it stands now. */
   proposal: v.optional(Proposal),
+})
+export type Case = v.InferOutput<typeof Case>
+
+/** The call that a case is about, as it was judged. */
+export function callOf({ entries }: Case): CallRecord | undefined {
+  const call = entries[0]?.data?.call
+  return v.is(CallRecord, call) ? call : undefined
+}
+
+export const Incident = v.object({
+  ...Case.entries,
+  call: v.optional(CallRecord),
   verification: Verification,
 })
 export type Incident = v.InferOutput<typeof Incident>
 
-export const LedgerQuery = v.object({
-  ...Page.entries,
+/** `number` and `at` are those of its latest entry that the filter matches. */
+export const ActivityRow = v.object({ ...Case.entries, number: v.number(), at: v.number() })
+export type ActivityRow = v.InferOutput<typeof ActivityRow>
+
+const LedgerFilter = v.object({
   /** A type, or its part before a dot, such as "proposal". */
   type: v.optional(text(100)),
+  /** The type of a proposal's action, such as "x402". */
+  action: v.optional(text(40)),
   agent: v.optional(text(64)),
-  /** Whole words, all of which an entry must have. */
+  /** An entry must have a word, an address or a hash that begins with each of these words. */
   text: v.optional(text(500)),
+  /** From this time on, and before that one. */
+  since: v.optional(v.number()),
+  until: v.optional(v.number()),
 })
-export type LedgerQuery = v.InferOutput<typeof LedgerQuery>
+export type LedgerFilter = v.InferOutput<typeof LedgerFilter>
+
+const LedgerQuery = v.object({ ...Page.entries, ...LedgerFilter.entries })
 
 export const gateApi = {
   /** Announces a gate. Said again, it replaces what was said before. */
@@ -185,5 +207,10 @@ export const ledgerApi = {
   'gate/search': {
     params: LedgerQuery,
     result: v.object({ entries: v.array(LedgerEntry), next: v.optional(v.number()) }),
+  },
+  /** The same, with one row for all the entries of a proposal or a call. */
+  'gate/activity': {
+    params: LedgerQuery,
+    result: v.object({ rows: v.array(ActivityRow), next: v.optional(v.number()) }),
   },
 } satisfies Api

@@ -161,7 +161,7 @@ test('a laptop pairs in the app, then unlocks, approves and seals over the link'
   await wallet.tool('swarm_announce', { ...LISTING, title: 'Notes from the server' })
   await wallet.tool('save_strategy', { name: 'kept-on-the-server', content: 'Spend little.' })
   for (const [screen, shown] of [
-    ['Activity', 'Confirmed: Pay 7 USDT'],
+    ['Activity', 'Pay 7 USDT'],
     ['Market', 'Notes from the server'],
     ['x402', 'Nothing bought yet'],
     ['Strategies', 'kept-on-the-server'],

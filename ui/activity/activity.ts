@@ -1,77 +1,44 @@
-import type { LedgerEntry, Verification } from '../../shared/messages/ledger.ts'
+import * as v from 'valibot'
+import type { Verification } from '../../shared/messages/ledger.ts'
 import { daemon } from '../calls.ts'
 import { download } from '../download.ts'
-import { typedIn } from '../form.ts'
 import { html } from '../html.ts'
 import { fetchOwn } from '../http.ts'
-import { icon } from '../icons.ts'
-import { button, empty, show } from '../parts.ts'
+import { button, empty, show, skeleton } from '../parts.ts'
 import { view } from '../view.ts'
 import { openBooks } from './books.ts'
-import { entryRows } from './entries.ts'
-import { ledger, verdict } from './explain.ts'
+import { activityRows, readRows } from './entries.ts'
+import { verdict } from './explain.ts'
+import { Filters, filterBar, isFiltered, ledgerFilterOf, NO_FILTERS } from './filters.ts'
 import { inFlight } from './in-flight.ts'
 
 const PAGE = 40
 
-const KINDS = [
-  ['', 'Everything'],
-  ['proposal', 'All payments'],
-  ['proposal.confirmed', 'Confirmed payments'],
-  ['proposal.rejected', 'Refused payments'],
-  ['proposal.failed', 'Failed payments'],
-  ['transfer', 'Received'],
-  ['call', 'All tool calls'],
-  ['call.blocked', 'Blocked calls'],
-  ['call.observed', 'Calls that enforce would stop'],
-  ['tool', 'Tool definitions'],
-  ['policy', 'Policy versions'],
-  ['wallet', 'Locks and freezes'],
-]
+/** `trail` has the entry number that each page before this one ended at. */
+const Query = v.object({ filters: Filters, trail: v.array(v.number()) })
 
-interface Query {
-  text: string
-  type: string
-  agent: string
-  /** The entry number that each page before this one ended at. */
-  trail: number[]
-}
-
-/** A search answers in parts, which are asked for until the page is full or the query is `stale`. */
-async function readPage({ trail, ...filter }: Query, stale: () => boolean) {
-  let next = trail.at(-1)
-  if (Object.values(filter).every((value) => value === '')) {
-    const { entries } = await daemon('purser/ledger', { limit: PAGE, before: next })
-    const last = entries.at(-1)?.number ?? 1
-    return { entries, next: last > 1 ? last : undefined }
-  }
-  const entries: LedgerEntry[] = []
-  do {
-    const found = await ledger('gate/search', { ...filter, limit: PAGE - entries.length, before: next })
-    entries.push(...found.entries)
-    next = found.next
-  } while (next !== undefined && entries.length < PAGE && !stale())
-  return { entries, next }
-}
+/** It outlasts a visit to another screen, and through the browser's history a reload. */
+let query = v.parse(v.fallback(Query, { filters: NO_FILTERS, trail: [] }), history.state)
 
 const save = async (format: 'csv' | 'jsonl'): Promise<void> =>
   download(await fetchOwn(`/ui/ledger.${format}`), `purser-ledger.${format}`)
 
 export default view((scope) => {
-  let query: Query = { text: '', type: '', agent: '', trail: [] }
   let verification: Verification | undefined
   const page = scope.load(() => {
     const asked = query
-    return readPage(asked, () => asked !== query)
+    const wanted = { ...ledgerFilterOf(asked.filters), limit: PAGE, before: asked.trail.at(-1) }
+    return readRows(wanted, () => asked !== query).then((found) => ({ ...found, asked }))
   }, /./)
 
-  function change(changes: Partial<Query>): void {
-    query = { ...query, trail: [], ...changes }
+  function change(filters: Filters, trail: number[] = []): void {
+    query = { filters, trail }
+    history.replaceState(query, '')
     page.reload()
   }
 
   function turn(trail: number[]): void {
-    change({ trail })
+    change(query.filters, trail)
     document.querySelector('main')?.scrollTo(0, 0)
   }
 
@@ -80,14 +47,15 @@ export default view((scope) => {
     verification = await daemon('purser/verify', {})
   }
 
-  const nothing = () =>
-    query.text || query.type || query.agent
-      ? empty(
-          'search',
-          'Nothing matches',
-          'The search looks for whole words, addresses and transaction hashes.',
-        )
+  function nothing(asked: typeof query): unknown {
+    // What an earlier query did not find says nothing about this one.
+    if (asked !== query) return skeleton
+    const { from, to } = query.filters
+    if (from && to && from > to) return empty('search', 'The first day is after the last', 'Swap them.')
+    return isFiltered(query.filters)
+      ? empty('search', 'Nothing matches', 'The search looks at the start of each word, address and hash.')
       : empty('activity', 'Nothing yet', 'Each payment, tool call and change of policy is recorded here.')
+  }
 
   const pager = (next?: number) => html`<div class="actions pager">
     <button class="small" ?disabled=${query.trail.length === 0} @click=${() => turn(query.trail.slice(0, -1))}>Newer</button>
@@ -96,17 +64,7 @@ export default view((scope) => {
 
   return () => html`
     ${inFlight()}
-    <div class="row wrap filters">
-      <label class="search">${icon('search')}
-        <input type="search" aria-label="Search" placeholder="Search words, addresses, hashes" maxlength="500"
-          @input=${(event: Event) => change({ text: typedIn(event).trim() })} />
-      </label>
-      <select aria-label="Kind" @change=${(event: Event) => change({ type: typedIn(event) })}>
-        ${KINDS.map(([type, label]) => html`<option value=${type}>${label}</option>`)}
-      </select>
-      <input class="agent" aria-label="Agent" placeholder="Any agent" maxlength="64"
-        @input=${(event: Event) => change({ agent: typedIn(event).trim() })} />
-    </div>
+    ${filterBar(query.filters, change)}
     <div role="status" class="optional">${verification && verdict(verification)}</div>
     <section class="card" aria-label="Ledger">
       <div class="card-head">
@@ -118,7 +76,7 @@ export default view((scope) => {
       </div>
       ${show(
         page,
-        ({ entries, next }) => html`${entries.length > 0 ? entryRows(entries) : nothing()}
+        ({ rows, next, asked }) => html`${rows.length > 0 ? activityRows(rows) : nothing(asked)}
         ${(next !== undefined || query.trail.length > 0) && pager(next)}`,
       )}
     </section>`

@@ -1,8 +1,8 @@
-import * as v from 'valibot'
-import { CallRecord, ledgerApi } from '../../shared/messages/gate-api.ts'
+import { type ActivityRow, type CallRecord, callOf, ledgerApi } from '../../shared/messages/gate-api.ts'
 import type { LedgerEntry, Verification } from '../../shared/messages/ledger.ts'
-import { OWNER, type Proposal } from '../../shared/money/proposal.ts'
-import { describeRepeat } from '../../shared/wording/proposal.ts'
+import type { Proposal } from '../../shared/money/proposal.ts'
+import { type Explanation, explainCall, explainProposal } from '../../shared/wording/decision.ts'
+import { describeRepeat, stateOf } from '../../shared/wording/proposal.ts'
 import { callerOf, wallet } from '../calls.ts'
 import {
   effects,
@@ -22,7 +22,7 @@ import { code, facts, notice, problem, raw } from '../parts.ts'
 import { view } from '../view.ts'
 import { replaceButtons } from './in-flight.ts'
 
-export const ledger = callerOf(ledgerApi)
+const ledger = callerOf(ledgerApi)
 
 export function verdict({ ok, entries, partial, problem: why }: Verification): unknown {
   if (!ok) return notice('bad', html`<strong>The ledger fails verification.</strong> ${why}`)
@@ -37,19 +37,21 @@ export function verdict({ ok, entries, partial, problem: why }: Verification): u
   )
 }
 
+const decided = (title: string, { violations, sentence }: Explanation) =>
+  section(title, html`${violations.length > 0 && rules(violations)}${sentence && html`<p>${sentence}</p>`}`)
+
 /** A proposal as it stands now, followed to its end. */
 export const proposalDetail = view<[Proposal]>((scope, first) => {
   const latest = scope.load(() => wallet('proposal', { id: first.id }), /^proposal\./)
-  return () => {
-    const proposal = { ...(latest.value ?? first), duplicate: first.duplicate }
-    const { status, action, agent, violations, txHash, feePaid, received, note } = proposal
-    const passed =
-      agent === OWNER
-        ? 'You sent it yourself, outside the limits of agents.'
-        : 'It was within every limit, and no rule stood against it.'
+  return ({ duplicate, approval }) => {
+    const now = latest.value ?? first
+    // The wallet's own record of an old proposal lacks the approval, which the ledger supplies.
+    const proposal = { ...now, duplicate, approval: now.approval ?? approval }
+    const { status, stage, action, agent, txHash, feePaid, received } = proposal
+    const note = proposal.note ?? (stage && stateOf(proposal).meaning)
     return html`
       <div class="row"><strong class="grow">${action.summary}</strong>${stateBadge(proposal)}</div>
-      ${proposal.duplicate && notice('warn', describeRepeat(proposal))}
+      ${duplicate && notice('warn', describeRepeat(proposal))}
       ${note && notice('info', note)} ${likenesses(proposal, action.to)}
       ${effects(
         action,
@@ -61,35 +63,37 @@ export const proposalDetail = view<[Proposal]>((scope, first) => {
         ],
         status === 'rejected' || status === 'failed',
       )}
-      ${section(`What policy version ${proposal.policyVersion} said`, violations.length > 0 ? rules(violations) : html`<p>${passed}</p>`)}
+      ${decided(`What policy version ${proposal.policyVersion} said`, explainProposal(proposal, moment))}
       ${origins(proposal)} ${ownWords(proposal)}
       ${status === 'submitted' && html`<div class="actions">${replaceButtons(proposal)}</div>`}`
   }
 })
 
-const callDetail = (call: CallRecord) => html`
+const callDetail = (call: CallRecord, entries: LedgerEntry[]) => html`
   ${likenesses(call)}
   ${facts([['Tool', html`<span class="mono">${call.tool}</span> on <span class="mono">${call.server}</span>`]])}
   ${section('Arguments', code(JSON.stringify(call.args ?? {}, null, 2)))}
-  ${section('What the policy said', call.violations.length > 0 ? rules(call.violations) : html`<p>No rule stood against it.</p>`)}
+  ${decided('What the policy said', explainCall(call.violations, entries, moment))}
   ${origins(call)}`
 
-/** What the entry itself holds shows at once. The incident adds the rest, once it is verified. */
-const explanation = view<[LedgerEntry]>((scope, entry) => {
-  const incident = scope.load(() => ledger('gate/incident', { id: entry.number }))
+/** What the row holds shows at once. The incident brings it up to date, and says whether it verifies. */
+const explanation = view<[ActivityRow]>((scope, row) => {
+  const incident = scope.load(() => ledger('gate/incident', { id: row.number }))
+  scope.onEvent(({ data }) => data?.id === row.id && incident.reload())
   return () => {
     const { value, error } = incident
-    const call = v.is(CallRecord, entry.data?.call) ? entry.data.call : value?.call
-    const history = value?.entries ?? [entry]
+    const shown = value ?? row
+    const { entries, proposal } = shown
+    const call = callOf(shown)
     return html`<div class="stack">
-      ${entry.proposal && proposalDetail(entry.proposal)} ${call && callDetail(call)}
-      ${section('In the ledger', facts(history.map(({ number, at, summary }) => [`#${number}`, html`${summary} <small>${moment(at)}</small>`])))}
+      ${proposal && proposalDetail(proposal)} ${call && callDetail(call, entries)}
+      ${section('In the ledger', facts(entries.map(({ number, at, summary }) => [`#${number}`, html`${summary} <small>${moment(at)}</small>`])))}
       ${value ? verdict(value.verification) : (problem(error) ?? notice('plain', 'Verifying the ledger…'))}
-      ${raw(entry)}
+      ${raw(entries)}
     </div>`
   }
 })
 
-export function openExplanation(entry: LedgerEntry): void {
-  openDialog(`Entry #${entry.number}`, () => explanation(entry), { wide: true })
+export function openExplanation(row: ActivityRow): void {
+  openDialog(`Entry #${row.number}`, () => explanation(row), { wide: true })
 }

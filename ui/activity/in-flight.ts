@@ -1,51 +1,80 @@
 import type { Proposal } from '../../shared/money/proposal.ts'
 import { stateOf } from '../../shared/wording/proposal.ts'
 import { act, wallet } from '../calls.ts'
-import { openDialog, toast } from '../dialog.ts'
-import { form } from '../form.ts'
+import { stateBadge } from '../decision.ts'
+import { toast } from '../dialog.ts'
+import { askFirst } from '../form.ts'
 import { html } from '../html.ts'
 import { button, card, forOwner, tile, time } from '../parts.ts'
 import { view } from '../view.ts'
 
 const SHOWN = 20
 
-const REPLACEMENTS = {
-  'speed-up': {
-    title: 'Speed up',
-    text: 'It is sent again with a higher fee. Only one of the two can be paid.',
-    submit: 'Pay a higher fee',
-  },
-  cancel: {
-    title: 'Cancel payment',
-    text: 'A transaction to yourself races it, with a higher fee. If the payment lands first, it stands.',
-    submit: 'Try to cancel it',
-  },
+interface Replacement {
+  type: 'speed-up' | 'cancel'
+  title: string
+  text: string
+  submit: string
+  done: string
 }
 
-function replaceButton({ id, action }: Proposal, type: keyof typeof REPLACEMENTS): unknown {
-  const { title, text, submit } = REPLACEMENTS[type]
-  const dialog = (close: () => void) =>
-    form({
-      submit,
-      cancel: close,
-      cancelLabel: 'Leave it',
-      fields: html`<strong>${action.summary}</strong><p class="muted">${text}</p>`,
-      async run() {
-        await act({ type, id })
-        toast('The replacement is sent.')
-        close()
-      },
-    })
-  return button({ label: title, look: 'small', run: () => void openDialog(title, dialog) })
+const SPEED_UP: Replacement = {
+  type: 'speed-up',
+  title: 'Speed up',
+  text: 'It is sent again with a higher fee. Only one of the two can be paid.',
+  submit: 'Pay a higher fee',
+  done: 'It was sent again with a higher fee.',
+}
+const CANCEL: Replacement = {
+  type: 'cancel',
+  title: 'Cancel payment',
+  text: 'A transaction to yourself races it, with a higher fee. If the payment lands first, it stands.',
+  submit: 'Try to cancel it',
+  done: stateOf({ status: 'submitted', stage: 'cancelling' }).meaning,
+}
+const WITHDRAW: Replacement = {
+  type: 'cancel',
+  title: 'Cancel',
+  text: 'Nothing has been signed. Your approval is taken back, at no cost.',
+  submit: 'Cancel the purchase',
+  done: 'The purchase is cancelled, and nothing was paid.',
 }
 
-/** A trade is an authorization that the seller sends, so there is nothing of ours to replace. */
+function replacementsFor({ status, stage, action }: Proposal): Replacement[] {
+  if (status !== 'submitted') return []
+  if (stage === 'awaiting_agent') return [WITHDRAW]
+  // A signed purchase is an authorization that the seller sends, so there is nothing of ours to replace.
+  if (action.type === 'x402') return []
+  if (stage !== 'cancelling') return [SPEED_UP, CANCEL]
+  return [{ ...CANCEL, title: 'Speed up the cancellation', submit: SPEED_UP.submit }]
+}
+
+function replaceButton({ id, action }: Proposal, { type, title, text, submit, done }: Replacement): unknown {
+  const question = {
+    submit,
+    cancelLabel: 'Leave it',
+    fields: html`<strong>${action.summary}</strong><p class="muted">${text}</p>`,
+    run: () => act({ type, id }).then(() => toast(done)),
+  }
+  return button({ label: title, look: 'small', run: () => askFirst(title, question) })
+}
+
 export const replaceButtons = (proposal: Proposal) =>
-  forOwner(
-    proposal.status === 'submitted' &&
-      !proposal.action.trade &&
-      html`${replaceButton(proposal, 'speed-up')}${replaceButton(proposal, 'cancel')}`,
-  )
+  forOwner(replacementsFor(proposal).map((replacement) => replaceButton(proposal, replacement)))
+
+export function openRow(proposal: Proposal): unknown {
+  const { action, createdAt, note } = proposal
+  const { tone, meaning } = stateOf(proposal)
+  return html`<li class="wrap">
+    ${tile('clock', tone)}
+    <div class="grow">
+      <strong>${action.summary}</strong> ${stateBadge(proposal)}
+      ${action.details?.url && html`<small class="mono one-line">${action.details.url}</small>`}
+      <small>${time(createdAt)} · ${note ?? meaning}</small>
+    </div>
+    ${replaceButtons(proposal)}
+  </li>`
+}
 
 export const inFlight = view((scope) => {
   const open = scope.load(() => wallet('openProposals', {}), /^proposal\./)
@@ -53,19 +82,8 @@ export const inFlight = view((scope) => {
     const proposals = open.error ? [] : (open.value?.proposals ?? [])
     if (proposals.length === 0) return undefined
     return card(
-      'On its way',
-      html`<ul class="rows">
-        ${proposals.slice(0, SHOWN).map(
-          (proposal) => html`<li>
-            ${tile('clock', 'info')}
-            <div class="grow">
-              <strong>${proposal.action.summary}</strong>
-              <small>${time(proposal.createdAt)} · ${stateOf(proposal).label}. ${proposal.note ?? stateOf(proposal).meaning}</small>
-            </div>
-            ${replaceButtons(proposal)}
-          </li>`,
-        )}
-      </ul>`,
+      'Under way',
+      html`<ul class="rows">${proposals.slice(0, SHOWN).map(openRow)}</ul>`,
       proposals.length > SHOWN && html`<small>The oldest ${SHOWN} of ${proposals.length}</small>`,
     )
   }

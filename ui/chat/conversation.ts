@@ -1,11 +1,14 @@
 import { repeat } from 'lit/directives/repeat.js'
 import { type ChatMessage, companionApi, MAX_CHAT_CHARACTERS } from '../../shared/messages/companion-api.ts'
 import { DEFAULT_AGENT } from '../../shared/money/proposal.ts'
+import { withoutGaps } from '../../shared/wording/text.ts'
 import { app, callerOf, wallet } from '../calls.ts'
 import { form, selectField, typedIn } from '../form.ts'
 import { html, lines } from '../html.ts'
 import { empty, show, time } from '../parts.ts'
 import { view } from '../view.ts'
+
+const companion = callerOf(companionApi)
 
 const PAGE = 50
 const MAX_SHOWN = 1000
@@ -23,7 +26,7 @@ function authorOf({ from, agent, name, read }: ChatMessage): string {
 
 const bubble = (message: ChatMessage) => html`
   <li class="from-${message.from}">
-    <p>${lines(message.text)}</p><small>${authorOf(message)} · ${time(message.at)}</small>
+    <p>${lines(withoutGaps(message.text))}</p><small>${authorOf(message)} · ${time(message.at)}</small>
   </li>`
 
 function sendOnEnter(event: KeyboardEvent): void {
@@ -34,7 +37,14 @@ function sendOnEnter(event: KeyboardEvent): void {
 
 export default view((scope) => {
   let limit = PAGE
-  const history = scope.load(() => callerOf(companionApi)('companion/history', { limit }), /^companion\./)
+  let isShown = true
+  scope.onClose(() => (isShown = false))
+  const history = scope.load(async () => {
+    const read = await companion('companion/history', { limit })
+    const [newest] = read.messages
+    if (newest && isShown) await companion('companion/seen', { id: newest.id })
+    return read
+  }, /^companion\./)
 
   const named = scope.load(() => wallet('agents', {}), /^agent\./)
 

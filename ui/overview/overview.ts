@@ -1,6 +1,6 @@
-import { entryRows } from '../activity/entries.ts'
+import { activityRows, readRows } from '../activity/entries.ts'
 import { inFlight } from '../activity/in-flight.ts'
-import { daemon, wallet } from '../calls.ts'
+import { wallet } from '../calls.ts'
 import { openDialog } from '../dialog.ts'
 import { count } from '../format.ts'
 import { html } from '../html.ts'
@@ -20,13 +20,13 @@ import { spending } from './spending.ts'
 const REFRESH_MS = 30_000
 
 const recent = view((scope) => {
-  const read = scope.load(() => daemon('purser/ledger', { limit: 5 }), /./)
+  const read = scope.load(() => readRows({ limit: 5 }), /./)
   return () =>
     card(
       'Recent activity',
-      show(read, ({ entries }) =>
-        entries.length > 0
-          ? entryRows(entries)
+      show(read, ({ rows }) =>
+        rows.length > 0
+          ? activityRows(rows)
           : empty('activity', 'Nothing yet', 'What your agents do shows here.'),
       ),
       html`<a href="#/activity">See all</a>`,

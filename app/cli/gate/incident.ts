@@ -1,41 +1,57 @@
 import { caller } from '../../../shared/messages/api.ts'
 import { type CallRecord, type Incident, ledgerApi } from '../../../shared/messages/gate-api.ts'
-import type { Evidence } from '../../../shared/messages/origin.ts'
-import { evidenceLines, proposalLines, violationLines } from '../approval-card.ts'
+import type { LedgerEntry } from '../../../shared/messages/ledger.ts'
+import type { Proposal } from '../../../shared/money/proposal.ts'
+import { type Explanation, explainCall, explainProposal } from '../../../shared/wording/decision.ts'
+import { oneLine } from '../../../shared/wording/text.ts'
+import {
+  evidenceLines,
+  proposalLines,
+  quoted,
+  reasonLines,
+  section,
+  violationLines,
+} from '../approval-card.ts'
 import { type Define, examples, exitCodeOf, homeOf } from '../command.ts'
 import { withDaemon } from '../daemon.ts'
 import { bold, count, dim, green, indent, type Line, red, report, table, timeOf } from '../output.ts'
 
-const section = (heading: string, lines: Line[]): Line[] => ['', dim(heading), ...indent(lines)]
-
-function sourceLines(evidence: Evidence | undefined, recipient?: string): Line[] {
-  const lines = evidenceLines({ evidence }, recipient)
-  const none = evidence
-    ? 'No value was found in anything that the agent read through the gate.'
+function sourceLines(decision: CallRecord | Proposal, recipient?: string): Line[] {
+  const lines = evidenceLines(decision, recipient)
+  const none = decision.evidence
+    ? 'No value could be traced to anything that the agent read through the gate.'
     : 'Nothing was traced.'
-  return section('Where its values came from', lines.length > 0 ? lines : [none])
+  return section('Where its values came from', indent(lines.length > 0 ? lines : [none]))
 }
 
-function callLines({ args, violations, evidence }: CallRecord): Line[] {
-  return [
-    ...section('Arguments', indent(JSON.stringify(args ?? {}, null, 2).split('\n'), '| ')),
-    ...section('Rules that fired', violations.length > 0 ? violationLines(violations) : ['None.']),
-    ...sourceLines(evidence),
-  ]
-}
+const decisionLines = ({ violations, sentence }: Explanation, recipient?: string): Line[] =>
+  section(
+    'What the policy said',
+    indent([...violationLines(violations, recipient), ...(sentence ? [sentence] : [])]),
+  )
+
+const callLines = (call: CallRecord, entries: LedgerEntry[]): Line[] => [
+  ...section('Arguments', quoted(JSON.stringify(call.args ?? {}, null, 2))),
+  ...decisionLines(explainCall(call.violations, entries, timeOf)),
+  ...sourceLines(call),
+]
+
+const explainedLines = (proposal: Proposal): Line[] => [
+  '',
+  ...proposalLines({ ...proposal, violations: [] }),
+  ...decisionLines(explainProposal(proposal, timeOf), proposal.action.to),
+  ...sourceLines(proposal, proposal.action.to),
+  ...reasonLines(proposal),
+]
 
 function incidentLines({ id, entries, call, proposal, verification }: Incident): Line[] {
-  const history = table(
-    entries.map(({ number, at, summary }) => [dim(String(number)), dim(timeOf(at)), summary]),
-  )
-  const approved = proposal?.txHash && proposal.violations.length > 0 ? proposal.violations : undefined
   return [
     bold(id),
-    ...history,
-    ...(call ? callLines(call) : []),
-    ...(proposal ? ['', ...proposalLines(proposal)] : []),
-    ...(approved ? section('Rules that fired', violationLines(approved, proposal?.action.to)) : []),
-    ...(proposal ? sourceLines(proposal.evidence, proposal.action.to) : []),
+    ...table(
+      entries.map(({ number, at, summary }) => [dim(String(number)), dim(timeOf(at)), oneLine(summary)]),
+    ),
+    ...(call ? callLines(call, entries) : []),
+    ...(proposal ? explainedLines(proposal) : []),
     '',
     verification.ok
       ? green(

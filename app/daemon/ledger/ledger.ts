@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { hasCode, messageOf } from '../../../shared/errors.ts'
 import { dispatcher } from '../../../shared/messages/api.ts'
 import { ledgerApi } from '../../../shared/messages/gate-api.ts'
@@ -5,8 +6,16 @@ import type { Entry, LedgerEntry, Verification } from '../../../shared/messages/
 import type { Page } from '../../../shared/messages/wallet-api.ts'
 import type { CallLog } from '../../gate/call-log.ts'
 import type { Host } from '../feature.ts'
+import { lazy } from '../lazy.ts'
+import { BLOCK_ENTRIES, openBlocks } from './blocks.ts'
+import { caseOf, type Records } from './history.ts'
 import { incidentOf } from './incident.ts'
-import { createSearch } from './search.ts'
+import { createReader } from './reader.ts'
+import { readBlock, search } from './search.ts'
+import { matcherOf } from './terms.ts'
+
+/** How many of the journal's entries pass between two looks for a block that has filled. */
+const CHECK_EVERY = 50
 
 /** The wallet's journal and the gate's call log as one list, numbered from 1 without gaps. */
 export interface Ledger {
@@ -24,14 +33,18 @@ export function openLedger(host: Host, callLog: () => Promise<CallLog | undefine
     return (await host.wallet('journal', { limit, before: seq })).entries
   }
 
+  function lengthWith(log: CallLog | undefined): number {
+    const last = log?.last()
+    return Math.max((last?.seq ?? 0) + host.journalLength(), last?.number ?? 0)
+  }
+
   /** The gate's entries carry their numbers, and the journal's take the numbers between them in order. */
   async function page({
     limit,
     before = Number.POSITIVE_INFINITY,
   }: Page): Promise<{ entries: LedgerEntry[] }> {
     const log = await callLog()
-    const last = log?.last()
-    const end = Math.min(before, Math.max((last?.seq ?? 0) + host.journalLength(), last?.number ?? 0) + 1)
+    const end = Math.min(before, lengthWith(log) + 1)
     const start = Math.max(1, end - limit)
     const calls = (await log?.read(end, limit)) ?? []
     const taken = new Map(calls.filter(({ number }) => number >= start).map((entry) => [entry.number, entry]))
@@ -74,15 +87,52 @@ export function openLedger(host: Host, callLog: () => Promise<CallLog | undefine
     return { ok: journal.ok && calls.ok, entries: journal.entries + calls.entries, problem }
   }
 
-  const search = createSearch(page, async () => (await callLog())?.store)
+  const blocks = lazy(join(host.home.dir, 'ledger-index'), (dir) => openBlocks(dir, page, host.log))
+
+  async function records(): Promise<Records> {
+    const [log, index] = await Promise.all([callLog(), blocks.open()])
+    return { host, log, reader: createReader(page, index, lengthWith(log)) }
+  }
+
+  let filled: number | undefined
+  /** Indexes each block as it fills. Blocks from before this start are indexed when a search first passes them. */
+  async function indexNewBlocks(): Promise<void> {
+    const full = Math.floor(lengthWith(await callLog()) / BLOCK_ENTRIES)
+    const first = (filled ?? full) + 1
+    filled = full
+    for (let block = first; block <= full; block++) await readBlock((await records()).reader, block)
+  }
   host.events.subscribe(({ type, data }) => {
-    if (type === 'ledger.appended')
-      search.grownTo(Number(data?.number)).catch((error) => host.log(messageOf(error)))
+    if (type === 'ledger.appended' || Number(data?.seq) % CHECK_EVERY === 0)
+      indexNewBlocks().catch((error) => host.log(messageOf(error)))
   })
 
   const handle = dispatcher(ledgerApi, {
-    'gate/incident': async ({ id }) => incidentOf(id, { host, log: await callLog(), page, verify }),
-    'gate/search': search.find,
+    'gate/incident': async ({ id }) => incidentOf(id, await records(), verify),
+    async 'gate/search'(query) {
+      const { results, next } = await search(
+        (await records()).reader,
+        matcherOf(query),
+        query,
+        (entry) => entry,
+      )
+      return { entries: results, next }
+    },
+    async 'gate/activity'(query) {
+      const opened = await records()
+      const matcher = matcherOf(query)
+      const seen = new Set<string>()
+      const { results, next } = await search(opened.reader, matcher, query, async (entry) => {
+        if (seen.has(entry.id)) return undefined
+        seen.add(entry.id)
+        const { number, at } = entry
+        const found = await caseOf(opened, entry)
+        // A later entry that matches has put it on an earlier page.
+        const isShown = found.entries.some((other) => other.number > number && matcher.matches(other))
+        return isShown ? undefined : { ...found, number, at }
+      })
+      return { rows: results, next }
+    },
   })
   return { page, verify, handle: (method, params) => handle(method, params) }
 }

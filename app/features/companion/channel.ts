@@ -11,12 +11,12 @@ import { parse } from '../../../shared/schema.ts'
 import { digestOf } from '../../../shared/store/digest.ts'
 import type { Host } from '../../daemon/feature.ts'
 import { readVaultFile } from '../../home/drafts.ts'
-import { type Letter, openChat } from './chat.ts'
+import { type Chat, type Letter, openChat } from './chat.ts'
 
 const MAX_MESSAGES_PER_READ = 100
 const SignedText = v.pipe(v.string(), v.parseJson(), OwnerMessage)
 
-export interface Channel {
+export interface Channel extends Pick<Chat, 'countUnseen' | 'markSeen'> {
   /** What the owner signs over to send this agent the next message. */
   challenge(agent: string): Promise<string>
   send(agent: string, signed: SignedAction): Promise<ChatMessage>
@@ -54,6 +54,8 @@ export async function openChannel(host: Host, dir: string): Promise<Channel> {
 
   return {
     challenge: nextPlace,
+    countUnseen: chat.countUnseen,
+    markSeen: chat.markSeen,
     async send(agent, signed) {
       const owners = await host.wallet('devices', {})
       if (!byOwner(owners, signed)) {

@@ -9,6 +9,7 @@ import { refuseNewer } from '../../../shared/store/format.ts'
 import { openStore, ordered } from '../../../shared/store/store.ts'
 
 const FORMAT = 1
+const MAX_COUNTED = 100
 
 // Hypercore wants a key. One kept beside the store would be no secret, so trust rests on each message's signature.
 const OPEN_KEYS = crypto.keyPair(crypto.hash(Buffer.from('purser/companion')))
@@ -26,6 +27,8 @@ const Reply = v.object({
 })
 export type Reply = v.InferOutput<typeof Reply>
 
+const Message = v.union([Letter, Reply])
+
 const Inbox = v.object({ sent: integer(0), read: integer(0) })
 type Inbox = v.InferOutput<typeof Inbox>
 
@@ -37,6 +40,9 @@ export interface Chat {
   markRead(agent: string, upTo: number): Promise<void>
   addLetter(agent: string, signed: SignedAction): Promise<Letter>
   addReply(reply: Omit<Reply, 'id'>): Promise<Reply>
+  /** The replies that the owner has not seen, counted up to a hundred. */
+  countUnseen(): Promise<number>
+  markSeen(upTo: number): Promise<void>
   /** Newest first. */
   history(page: Page): Promise<(Letter | Reply)[]>
   close(): Promise<void>
@@ -54,6 +60,9 @@ export async function openChat(dir: string, onFailure: (error: unknown) => void)
   refuseNewer('The chat history', format, FORMAT)
   if (format === undefined) store.put('format', FORMAT)
   let lastId = (await store.get('length', integer(0))) ?? 0
+  let seenId = (await store.get('seen', integer(0))) ?? lastId
+  // A chat from before this mark existed counts as seen.
+  store.put('seen', seenId)
 
   const inboxKey = (agent: string): string => `inbox/${encodeURIComponent(agent)}`
   const lettersOf = (agent: string): string => `letter/${encodeURIComponent(agent)}/`
@@ -87,12 +96,18 @@ export async function openChat(dir: string, onFailure: (error: unknown) => void)
       return append(letter)
     },
     addReply: (reply) => append({ id: ++lastId, ...reply }),
+    async countUnseen() {
+      const scan = { prefix: 'message/', above: ordered(seenId), reverse: true, limit: MAX_COUNTED }
+      return (await store.scan(scan, Message)).filter(([, message]) => !('signed' in message)).length
+    },
+    async markSeen(upTo) {
+      seenId = Math.max(seenId, Math.min(upTo, lastId))
+      store.put('seen', seenId)
+      await store.commit()
+    },
     async history({ limit, before }) {
       const below = before === undefined ? undefined : ordered(before)
-      const found = await store.scan(
-        { prefix: 'message/', below, reverse: true, limit },
-        v.union([Letter, Reply]),
-      )
+      const found = await store.scan({ prefix: 'message/', below, reverse: true, limit }, Message)
       return found.map(([, message]) => message)
     },
     close: () => store.commit().finally(() => corestore.close()),

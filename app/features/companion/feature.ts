@@ -77,6 +77,11 @@ export function openCompanion(host: Host): Feature {
       push(message)
       return message
     },
+    'companion/unread': async () => ({ unread: (await (await channel.ifUsed())?.countUnseen()) ?? 0 }),
+    async 'companion/seen'({ id }) {
+      await (await channel.ifUsed())?.markSeen(id)
+      return {}
+    },
     'companion/history': async (page) => ({
       messages: (await (await channel.ifUsed())?.history(page)) ?? [],
     }),
