@@ -33,7 +33,12 @@ export const marketIsolateApi = {
   'market/card': { params: v.object({ key: PeerKey }), result: Card },
   /** Signs terms unless the policy could never pay them. `theirs` is the signature on a bid to accept. */
   'market/sign': {
-    params: v.object({ terms: Terms, agent: text(64), theirs: v.optional(Signature) }),
+    params: v.object({
+      terms: Terms,
+      agent: text(64),
+      strategy: v.optional(text(64)),
+      theirs: v.optional(Signature),
+    }),
     result: v.object({ signature: v.optional(Signature), violations: v.array(Violation) }),
   },
   /** The latest proposal to pay a deal that the policy did not block. */

@@ -35,8 +35,17 @@ export type Draft = v.InferOutput<typeof Draft>
 export const Listing = v.object({ id: ListingId, ...Draft.entries })
 export type Listing = v.InferOutput<typeof Listing>
 
-/** One of the wallet's own listings, and the agent that posted it. */
-export const Post = v.object({ listing: Listing, withdrawn: v.boolean(), agent: v.optional(text(64)) })
+/** The strategy that made an offer. The offer lasts only as long as that activation of it. */
+export const ByStrategy = v.object({ strategy: v.optional(text(64)), activatedAt: v.optional(v.number()) })
+export type ByStrategy = v.InferOutput<typeof ByStrategy>
+
+/** One of the wallet's own listings, and who posted it. */
+export const Post = v.object({
+  listing: Listing,
+  withdrawn: v.boolean(),
+  agent: v.optional(text(64)),
+  ...ByStrategy.entries,
+})
 export type Post = v.InferOutput<typeof Post>
 
 export const creatorSide = ({ category }: Listing): Side => (category === 'buyer' ? 'buyer' : 'seller')

@@ -3,7 +3,7 @@
 import * as v from 'valibot'
 import { hex, integer, text } from '../schema.ts'
 import { DAY } from '../time.ts'
-import { creatorSide, isInRange, Listing, preference } from './listing.ts'
+import { ByStrategy, creatorSide, isInRange, Listing, preference } from './listing.ts'
 import {
   Card,
   type Deal,
@@ -66,7 +66,7 @@ export const Move = v.variant('type', [
 ])
 export type Move = v.InferOutput<typeof Move>
 
-export const Actor = v.object({ agent: text(64), strategy: v.optional(text(64)) })
+export const Actor = v.object({ agent: text(64), ...ByStrategy.entries })
 export type Actor = v.InferOutput<typeof Actor>
 
 /** One listing and one bidder, as one of the two sees it. */

@@ -15,7 +15,7 @@ export const marketWorkerApi = {
   'market/network': { params: Nothing, result: v.object({ peers: v.array(PeerKey), listings: v.number() }) },
   'market/search': { params: Query, result: Found },
   'market/listing': { params: ById, result: v.object({ listing: v.optional(Listing) }) },
-  'market/post': { params: v.object({ ...Draft.entries, agent: Post.entries.agent }), result: Listing },
+  'market/post': { params: v.object({ ...Draft.entries, actor: v.optional(Actor) }), result: Listing },
   'market/withdraw': { params: ById, result: Nothing },
   /** A first bid makes the room. */
   'market/move': {

@@ -109,8 +109,8 @@ async function open({ home, dht, daemon, log }: Surroundings): Promise<Part> {
     'market/network': () => ({ peers: [...network.peers.keys()], listings: board.count() }),
     'market/search': board.search,
     'market/listing': async ({ id }) => ({ listing: await board.listing(id) }),
-    async 'market/post'({ agent, ...draft }) {
-      const post = { listing: { id: idOf(signNotice(draft, keyPair)), ...draft }, withdrawn: false, agent }
+    async 'market/post'({ actor, ...draft }) {
+      const post = { listing: { id: idOf(signNotice(draft, keyPair)), ...draft }, withdrawn: false, ...actor }
       if (!publish(post)) {
         const message = `A wallet has at most ${SHARES.author} listings and removals on the board.`
         throw new PurserError('too_many_listings', message, 'Wait for some to expire.')

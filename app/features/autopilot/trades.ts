@@ -47,6 +47,8 @@ export interface Trade extends Step {
   titled?: string
   /** The agent whose limits it is under, if not the autopilot. */
   agent?: string
+  /** When its strategy was activated. What it offers is withdrawn when that activation ends. */
+  activatedAt?: number
   /** The file that must be as the owner signed it for this step to go ahead. */
   attachment?: Attachment
   /** When waiting ends. */
@@ -315,5 +317,6 @@ export function planTrades(scene: Scene, strategies: Strategy[]): Trade[] {
     if (tags.includes(OWN_TAG) && !served.has(post) && isOpen(scene, post))
       trades.push(ready(OWN_TAG, `Remove ${id}`, 'No active strategy sells it.', { verb: 'remove', id }))
   }
-  return trades
+  const activations = new Map(strategies.map(({ name, activatedAt }) => [name, activatedAt]))
+  return trades.map((trade) => ({ ...trade, activatedAt: activations.get(trade.strategy) }))
 }

@@ -100,10 +100,10 @@ async function signedContent({ home }: Host, signed: Attachment): Promise<Buffer
 export async function carryOut(
   host: Host,
   market: Market,
-  { strategy, attachment, agent = AUTOPILOT }: Trade,
+  { strategy, activatedAt, attachment, agent = AUTOPILOT }: Trade,
   deed: Deed,
 ): Promise<Violation[]> {
-  const actor = { agent, strategy }
+  const actor = { agent, strategy, activatedAt }
   const content = attachment && (await signedContent(host, attachment))
   switch (deed.verb) {
     case 'announce': {
@@ -117,7 +117,7 @@ export async function carryOut(
         min_price,
         max_price = min_price,
       } = deed.sale
-      await market.announce({
+      const listing = {
         category,
         title,
         description,
@@ -128,7 +128,8 @@ export async function carryOut(
         maxPrice: max_price,
         expiresInSeconds: deed.sale.open_seconds,
         settleSeconds: SETTLE_SECONDS,
-      })
+      }
+      await market.announce(listing, actor)
       return []
     }
     case 'bid':

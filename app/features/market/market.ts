@@ -1,5 +1,6 @@
 // The marketplace in the daemon. It is loaded only once the owner has turned it on.
 import * as v from 'valibot'
+import { PurserError } from '../../../shared/errors.ts'
 import type { Query } from '../../../shared/market/listing.ts'
 import type { Actor } from '../../../shared/market/room.ts'
 import type { Card } from '../../../shared/market/terms.ts'
@@ -34,6 +35,7 @@ import {
   summaries,
   summaryOf,
 } from './views.ts'
+import { strategyEnded } from './withdrawal.ts'
 
 const Objections = v.optional(v.array(Violation), [])
 
@@ -49,7 +51,7 @@ export function openMarket(host: Host, tracer: Tracer, swarm: Swarm) {
       return {}
     },
     'market/posted'(post) {
-      state.posts.set(post.listing.id, post)
+      follower.takePost(post)
       return {}
     },
     'market/board'() {
@@ -73,6 +75,14 @@ export function openMarket(host: Host, tracer: Tracer, swarm: Swarm) {
     const peers = roomsOn(state, id).map(({ room }) => room.peer)
     await Promise.all(peers.map((peer) => state.worker('market/acknowledged', { id, peer })))
     return { announcementId: id, status, price, violations, note }
+  }
+
+  /** A strategy pays only for what this very activation of it agreed to. */
+  async function payAs(id: string, actor: Actor) {
+    const room = roomsOn(state, id)[0]?.room
+    if (!actor.strategy || !room || !(await strategyEnded(state, room))) return pay(state, id, actor)
+    const message = 'The strategy that made this deal has been replaced or has ended.'
+    throw new PurserError('strategy_ended', message, 'To pay it anyway, use swarm_submit_payment.')
   }
 
   return {
@@ -114,7 +124,7 @@ export function openMarket(host: Host, tracer: Tracer, swarm: Swarm) {
       change(id, () => deliver(state, id, delivering).catch(explainFullDisk)),
     cancel: (id: string, bidder?: string) => change(id, () => cancel(state, id, bidder)),
     pay: (id: string, actor: Actor) =>
-      state.inTurn(id, () => pay(state, id, actor)).finally(() => follower.wake(id)),
+      state.inTurn(id, () => payAs(id, actor)).finally(() => follower.wake(id)),
     rate: (id: string, score: number, actor: Actor) => state.inTurn(id, () => rate(state, id, score, actor)),
     close: follower.close,
   }

@@ -78,7 +78,7 @@ export async function announce(state: MarketState, wanted: Announcing, actor?: A
     createdAt,
     expiresAt: createdAt + wanted.expiresInSeconds * 1000,
     settleMs: wanted.settleSeconds * 1000,
-    agent: actor?.agent,
+    actor,
   })
 }
 
@@ -124,6 +124,7 @@ export async function bid(
   const { signature, violations } = await wallet('market/sign', {
     terms: termsOf(listing, { card, price }),
     agent: actor.agent,
+    strategy: actor.strategy,
   })
   if (!signature) return violations
   const made = { type: 'bid', price, reason: offering.reason ?? '', at: Date.now(), card, signature } as const
@@ -211,6 +212,7 @@ export async function accept(
     const { signature, violations } = await state.host.wallet('market/sign', {
       terms,
       agent: actor.agent,
+      strategy: actor.strategy,
       theirs: taken.signature,
     })
     if (!signature) return violations

@@ -1,5 +1,6 @@
 // Does what a room needs without being asked, and reports what happens in it.
 import { hasCode, messageOf } from '../../../shared/errors.ts'
+import type { Post } from '../../../shared/market/listing.ts'
 import { isOver, movesOf, type Room, type RoomStatus, roomId } from '../../../shared/market/room.ts'
 import { DAY } from '../../../shared/time.ts'
 import { collect } from './delivery.ts'
@@ -7,6 +8,7 @@ import { accept, closeListing } from './negotiation.ts'
 import { followPayment, rateSettled, seekPayment } from './payment.ts'
 import { actorOf, type MarketState, roomsOn, type Standpoint, standpointOf } from './state.ts'
 import { noteOf } from './views.ts'
+import { strategyEnded, withdrawListing, withdrawRoom } from './withdrawal.ts'
 
 const RETRY_MS = { first: 250, last: 30_000 }
 /** What ends by itself, and so is not worth a line in the log. */
@@ -22,6 +24,7 @@ interface Watch {
 export interface RoomFollower {
   /** Takes a room as the worker reports it. Those of its first start are no news. */
   take(room: Room): void
+  takePost(post: Post): void
   /** Looks at a listing's deal again. */
   wake(listingId: string): void
   close(): void
@@ -69,23 +72,31 @@ export function followRooms(state: MarketState): RoomFollower {
       if (!listingWaits) await closeListing(state, id)
       else if (met && !isOutbid(now)) return (await accept(state, id, actorOf(room), room.peer)).length > 0
     }
+    if (deal && room.role === 'creator') await closeListing(state, id)
+    const isUnpaid = !txHash && !isOver(status)
+    if (isUnpaid && (await strategyEnded(state, room)) && (await withdrawRoom(state, now))) return false
     if (!deal) return false
-    if (room.role === 'creator') await closeListing(state, id)
-    if (status === 'settled') return rateSettled(state, now)
+    if (status === 'settled') {
+      const mayRate = !room.rated && deal.terms[side].agentId && !(await strategyEnded(state, room))
+      return mayRate ? rateSettled(state, now) : false
+    }
     if (txHash) return false
     return side === 'buyer' ? followPayment(state, now) : seekPayment(state, now)
   }
 
   /** Outside the listing's turn, since a download can take long. */
   async function collectIfDue(now: Standpoint, watch: Watch): Promise<boolean> {
-    const { room, side, parcel, status } = now
+    const { room, side, parcel, status, txHash } = now
     const due =
       side === 'buyer' && parcel && status !== 'cancelled' && movesOf(room.mine, 'collect').length === 0
     if (!due || watch.collecting) return false
     watch.collecting = true
-    await collect(state, now).finally(() => {
+    try {
+      // Goods that will not be paid for are left with the seller.
+      if (txHash || !(await strategyEnded(state, room))) await collect(state, now)
+    } finally {
       watch.collecting = false
-    })
+    }
     return false
   }
 
@@ -123,7 +134,19 @@ export function followRooms(state: MarketState): RoomFollower {
     if (first) start(first.room)
   }
 
+  function checkPost(post: Post): void {
+    withdrawListing(state, post).catch(retryAfter)
+  }
+
+  function checkStrategies(): void {
+    for (const post of state.posts.values()) checkPost(post)
+    for (const rooms of state.rooms.values()) {
+      for (const room of rooms.values()) if (room.actor?.strategy) start(room)
+    }
+  }
+
   const unsubscribe = events.subscribe(({ type, data }) => {
+    if (type.startsWith('strategy.') || type === 'wallet.unlocked') checkStrategies()
     const paidFor = state.paying.get(String(data?.id))
     if (paidFor) wake(paidFor)
     if (type !== 'transfer.received' && type !== 'policy.sealed') return
@@ -141,6 +164,10 @@ export function followRooms(state: MarketState): RoomFollower {
       const now = current(room)
       if (now) reportOffers(now, before)
       start(room)
+    },
+    takePost(post) {
+      state.posts.set(post.listing.id, post)
+      checkPost(post)
     },
     wake,
     close() {
