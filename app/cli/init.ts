@@ -5,13 +5,14 @@ import { FAUCETS } from '../../shared/config/network.ts'
 import { describeChanges } from '../../shared/policy/diff.ts'
 import { parsePolicy } from '../../shared/policy/parse.ts'
 import { TEMPLATES } from '../../shared/policy/templates.ts'
+import { warningsOf } from '../../shared/policy/warnings.ts'
 import { alreadyInitialized } from '../../shared/store/vault-file.ts'
 import { refuseOnDevice } from '../features/pairing/paired.ts'
 import { readText, usualFolder } from '../home/home.ts'
 import { newKeys } from '../owner/keys.ts'
 import { firstDraft, initHome, newConfig } from '../owner/vault.ts'
 import { backUp } from './backup.ts'
-import { changeLines } from './change-list.ts'
+import { changeLines, warningLines } from './change-list.ts'
 import { type Define, examples, homeOf } from './command.ts'
 import { networkOf, showMark } from './network.ts'
 import { dim, fields, green, indent, report, table } from './output.ts'
@@ -29,11 +30,13 @@ async function reviewDrafts(command: Command, text: string, testnet: boolean): P
   const home = homeOf(command)
   const settings = walletSettingsOf(parseConfig(newConfig(testnet)))
   const template = { text, settings, policy: parsePolicy(text, settings.chains) }
-  const changes = describeChanges(template, await firstDraft(home, readText(home.policy) ?? text, testnet))
+  const draft = await firstDraft(home, readText(home.policy) ?? text, testnet)
+  const changes = describeChanges(template, draft)
   if (changes.length === 0) return
   preview(command, [
     `The files that are already in ${home.dir} differ from the template:`,
     ...changeLines(changes),
+    ...warningLines(warningsOf(draft)),
   ])
   await confirm(command, 'Keep and seal them?')
 }

@@ -5,7 +5,9 @@ import { PurserError } from '../../shared/errors.ts'
 import { type ChangedDecision, PolicyStatus } from '../../shared/messages/wallet-api.ts'
 import { describeChanges } from '../../shared/policy/diff.ts'
 import { Limit, type LimitStatus } from '../../shared/policy/document.ts'
+import { namesAgents } from '../../shared/policy/ineffective.ts'
 import { replay } from '../../shared/policy/replay.ts'
+import { warningsOf } from '../../shared/policy/warnings.ts'
 import { notInitialized } from '../../shared/store/vault-file.ts'
 import { describeLimit } from '../../shared/wording/policy.ts'
 import { isPaired } from '../features/pairing/paired.ts'
@@ -14,22 +16,34 @@ import { type Home, readText } from '../home/home.ts'
 import { ledgerPages } from '../owner/ledger-export.ts'
 import { violationLines } from './approval-card.ts'
 import { asAgent } from './as-agent.ts'
-import { changeLines } from './change-list.ts'
+import { changeLines, warningLines } from './change-list.ts'
 import { type Define, examples, globalsOf, homeOf, wholeNumber } from './command.ts'
 import { withDaemon } from './daemon.ts'
 import { bold, count, dim, green, indent, type Line, remark, report, table, timeOf } from './output.ts'
 import { confirm, preview } from './prompt.ts'
 import { withAgentOptions } from './remote.ts'
 
-async function draftOf(home: Home, file: string | undefined): Promise<Draft> {
+/** Reads the draft that would replace `sealed`. The daemon is asked for the agents only if the draft names one. */
+async function draftOf(
+  home: Home,
+  file: string | undefined,
+  sealed?: Sealed,
+): Promise<{ draft: Draft; warnings: string[] }> {
   // A paired device has no config.json of the wallet's, so the sealed settings stay.
-  const settings = isPaired(home) ? (await sealedOf(home)).settings : undefined
-  if (file === undefined) return readDraft(home, undefined, settings)
-  const text = readText(file)
-  if (text === undefined)
+  const settings = isPaired(home) ? sealed?.settings : undefined
+  const text = file === undefined ? undefined : readText(file)
+  if (file !== undefined && text === undefined)
     throw new PurserError('invalid_policy', `There is no file ${file}.`, 'Check its path.')
-  return readDraft(home, text, settings)
+  const draft = await readDraft(home, text, settings, { sealed })
+  if (!sealed || !namesAgents(draft.policy)) return { draft, warnings: warningsOf(draft) }
+  const added = await withDaemon(home, ({ wallet }) => wallet('agents', {}))
+  const agents = added.agents.map(({ name }) => name)
+  await readDraft(home, draft.text, draft.settings, { sealed, agents })
+  return { draft, warnings: warningsOf(draft, agents) }
 }
+
+const lastSealed = async (home: Home): Promise<Sealed | undefined> =>
+  isPaired(home) ? sealedOf(home) : readSealed(home)
 
 async function sealedOf(home: Home, version?: number): Promise<Sealed> {
   const { sealed } = await withDaemon(home, ({ wallet }) => wallet('sealed', { version }))
@@ -40,13 +54,14 @@ async function sealedOf(home: Home, version?: number): Promise<Sealed> {
 
 async function check(file: string | undefined, _options: object, command: Command): Promise<void> {
   const home = homeOf(command)
-  const draft = await draftOf(home, file)
-  const sealed = isPaired(home) ? await sealedOf(home) : readSealed(home)
+  const sealed = await lastSealed(home)
+  const { draft, warnings } = await draftOf(home, file, sealed)
   const changes = sealed ? describeChanges(sealed, draft) : []
-  report(command, { valid: true, changes }, [
+  report(command, { valid: true, changes, warnings }, [
     green(`${file ?? home.policy} is valid.`),
     ...(changes.length > 0 ? [`It differs from version ${sealed?.version}, which is in force:`] : []),
     ...changeLines(changes),
+    ...warningLines(warnings),
   ])
 }
 
@@ -77,12 +92,13 @@ async function limits(_options: object, command: Command): Promise<void> {
 
 async function apply({ acceptRisk }: { acceptRisk?: true }, command: Command): Promise<void> {
   const home = homeOf(command)
-  const draft = await draftOf(home, undefined)
   const base = await sealedOf(home)
+  const { draft, warnings } = await draftOf(home, undefined, base)
   const changes = describeChanges(base, draft)
   if (changes.length === 0)
-    return report(command, { version: base.version, changes }, [
+    return report(command, { version: base.version, changes, warnings }, [
       `Nothing has changed since version ${base.version}.`,
+      ...warningLines(warnings),
     ])
 
   const [{ secretsOf }, { asOwner }, { seal }] = await Promise.all([
@@ -91,10 +107,14 @@ async function apply({ acceptRisk }: { acceptRisk?: true }, command: Command): P
     import('../owner/actions.ts'),
   ])
   const secrets = secretsOf(command)
-  preview(command, [`Changes to version ${base.version}:`, ...changeLines(changes)])
+  preview(command, [
+    `Changes to version ${base.version}:`,
+    ...changeLines(changes),
+    ...warningLines(warnings),
+  ])
   await confirm(command, 'Seal them?')
   const version = await asOwner(home, await secrets.owner(), (owner) => seal(owner, draft, base, acceptRisk))
-  report(command, { version, changes }, [green(`Version ${version} is sealed and in force.`)])
+  report(command, { version, changes, warnings }, [green(`Version ${version} is sealed and in force.`)])
 }
 
 async function replayDraft(
@@ -103,7 +123,7 @@ async function replayDraft(
   command: Command,
 ): Promise<void> {
   const home = homeOf(command)
-  const draft = await draftOf(home, file)
+  const { draft } = await draftOf(home, file, await lastSealed(home))
   const changes: ChangedDecision[] = []
   await withDaemon(home, async ({ call, wallet }) => {
     const inForce = all ? undefined : (await wallet('sealed', {})).sealed

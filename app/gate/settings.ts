@@ -32,7 +32,7 @@ function addedPolicy(path: string, base: Policy, sealed: Sealed | undefined): Po
     )
   }
   try {
-    return parsePolicy(text, sealed?.settings.chains ?? KNOWN_CHAINS, base)
+    return parsePolicy(text, sealed?.settings.chains ?? KNOWN_CHAINS, { base })
   } catch (cause) {
     const hint = 'Correct the file; docs/policy.md lists its keys.'
     throw new PurserError('invalid_policy', `${path}: ${messageOf(cause)}`, hint, cause)

@@ -4,6 +4,7 @@ import * as v from 'valibot'
 import { type Config, parseConfig, WalletSettings, walletSettingsOf } from '../../shared/config/config.ts'
 import { type Draft, Sealed, withoutPolicy } from '../../shared/config/sealed.ts'
 import { PurserError } from '../../shared/errors.ts'
+import type { Context } from '../../shared/policy/parse.ts'
 import { parse } from '../../shared/schema.ts'
 import { notInitialized, parseVaultFile, type VaultFile } from '../../shared/store/vault-file.ts'
 import { type Home, readText } from './home.ts'
@@ -49,6 +50,7 @@ export async function readDraft(
   home: Home,
   text = readText(home.policy),
   given?: WalletSettings,
+  context?: Context,
 ): Promise<Draft> {
   if (text === undefined) {
     throw new PurserError(
@@ -59,7 +61,7 @@ export async function readDraft(
   }
   const settings = given ?? readSettings(home)
   const { parsePolicy } = await import('../../shared/policy/parse.ts')
-  return { text, policy: parsePolicy(text, settings.chains), settings }
+  return { text, policy: parsePolicy(text, settings.chains, context), settings }
 }
 
 /** The published copy of the policy in force. Anyone could have written it, so no money rests on it. */

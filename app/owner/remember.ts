@@ -11,11 +11,7 @@ import { type Home, readText } from '../home/home.ts'
  * The policy in force with an approval's recipient added. It starts from the sealed text and not from
  * policy.yaml, so remembering a recipient never seals what an agent wrote into the draft.
  */
-export function withRecipient(
-  { text: sealed, settings }: Pick<Sealed, 'text' | 'settings'>,
-  { id, recipient, action }: Approval,
-  name: string,
-): Draft {
+export function withRecipient(sealed: Draft, { id, recipient, action }: Approval, name: string): Draft {
   if (recipient === undefined) {
     throw new PurserError(
       'no_recipient',
@@ -31,11 +27,12 @@ export function withRecipient(
       'Run `purser unlock` to start a fresh daemon, and look again.',
     )
   }
-  const text = addContact(sealed, name, recipient)
-  return { text, policy: parsePolicy(text, settings.chains), settings }
+  const text = addContact(sealed.text, name, recipient)
+  const { settings } = sealed
+  return { text, policy: parsePolicy(text, settings.chains, { sealed }), settings }
 }
 
-/** Adds the recipient to policy.yaml too, so that the next `policy apply` keeps it. A broken draft is left alone. */
+/** Adds the recipient to policy.yaml too, so that the next `policy apply` keeps it. A draft that cannot take it is left alone. */
 export async function rememberInDraft(
   home: Home,
   base: Sealed,
@@ -46,6 +43,6 @@ export async function rememberInDraft(
     const { text } = withRecipient({ ...base, text: readText(home.policy) ?? base.text }, approval, name)
     await writeFileAtomic(home.policy, text)
   } catch (error) {
-    if (!hasCode(error, 'invalid_policy')) throw error
+    if (!hasCode(error, 'invalid_policy', 'invalid_name')) throw error
   }
 }

@@ -1,11 +1,9 @@
 import type { Draft } from '../config/sealed.ts'
-import { parseAmount } from '../money/amount.ts'
 import { isObject } from '../schema.ts'
 import { describeContact, describeLimit, describeRule, describeSink } from '../wording/policy.ts'
 import { visible } from '../wording/text.ts'
 import { DEFAULT_FEE_CAPS } from './caps.ts'
 import { compilePolicy } from './compile.ts'
-import { leastReputation } from './conduct.ts'
 import {
   type AmountLimit,
   type Contact,
@@ -18,15 +16,16 @@ import {
   TRUSTED,
   USD,
 } from './document.ts'
+import { opensMore, overriderOf } from './limit-order.ts'
 import { recipientKey } from './recipient.ts'
 import { defaultLimits } from './status.ts'
 
 export interface Change {
   text: string
-  /** "changed" where it cannot be told which. */
-  effect: 'looser' | 'tighter' | 'changed'
+  /** "changed" where it cannot be told which, and "no effect" where a stricter limit holds anyway. */
+  effect: Effect | 'no effect'
 }
-type Effect = Change['effect']
+type Effect = 'looser' | 'tighter' | 'changed'
 
 interface Kind<Item> {
   /** Items with one key are versions of one thing. */
@@ -38,6 +37,8 @@ interface Kind<Item> {
   /** By default the opposite of adding it. */
   removing?(item: Item, after: readonly Item[]): Effect
   changing?(before: Item, after: Item): Effect
+  /** Whether another item leaves this one no effect. */
+  isOverridden?(item: Item): boolean
 }
 
 const OPPOSITE = { looser: 'tighter', tighter: 'looser', changed: 'changed' } as const
@@ -57,7 +58,7 @@ function compare<Item>(before: readonly Item[], after: readonly Item[], kind: Ki
     [...(a ?? [])].flatMap(([value, item]) => (b?.has(value) ? [] : [item]))
   const line = (verb: string, item: Item, effect: Effect): Change => ({
     text: `${verb} ${kind.name(item)}: ${kind.value(item)}`,
-    effect,
+    effect: kind.isOverridden?.(item) ? 'no effect' : effect,
   })
   const kept = (): Item[] => after.filter((item) => was.get(kind.key(item))?.has(kind.value(item)))
   return [...new Set([...now.keys(), ...was.keys()])].flatMap((key) => {
@@ -66,6 +67,7 @@ function compare<Item>(before: readonly Item[], after: readonly Item[], kind: Ki
     const [[old], [item]] = [removed, added]
     if (old && item && removed.length + added.length === 2) {
       const text = `Change ${kind.name(item)}: ${kind.value(old)} → ${kind.value(item)}`
+      if (kind.isOverridden?.(old) && kind.isOverridden(item)) return { text, effect: 'no effect' }
       return { text, effect: kind.changing?.(old, item) ?? 'changed' }
     }
     return [
@@ -75,26 +77,6 @@ function compare<Item>(before: readonly Item[], after: readonly Item[], kind: Ki
       ...added.map((each) => line('Add', each, kind.adding(each, kept))),
     ]
   })
-}
-
-/** Larger where a limit lets more through. */
-function roomOf(limit: Limit): bigint | number | undefined {
-  if ('amount' in limit) return parseAmount(limit.amount)
-  if ('percent' in limit) return parseAmount(limit.percent)
-  if ('seconds' in limit) return -limit.seconds
-  if (limit.type === 'require_confidence') return -limit.min
-  return limit.type === 'require_reputation' ? -leastReputation(limit) : undefined
-}
-
-function opensMore(a: Limit, b: Limit): boolean {
-  if (a.type === 'time_window' && b.type === 'time_window') {
-    const covers = ({ start_hour, end_hour }: typeof a, hour: number): boolean =>
-      (hour - start_hour + 24) % 24 < ((end_hour - start_hour + 24) % 24 || 24)
-    const hours = Array.from({ length: 24 }, (_, hour) => hour)
-    return a.timezone !== b.timezone || hours.some((hour) => covers(a, hour) && !covers(b, hour))
-  }
-  if (a.type === 'require_reputation' && b.type === a.type && a.allow_new && !b.allow_new) return true
-  return (roomOf(a) ?? 0) > (roomOf(b) ?? 0)
 }
 
 /** Whether a limit also permits: without one of its kind, nothing or only a default could be spent. */
@@ -165,8 +147,11 @@ function comparePolicies(before: Policy | undefined, after: Policy): Change[] {
     ...defaultLimits(compilePolicy({ ...policy, lists: {} }), [...DEFAULT_FEE_CAPS.keys()]),
   ]
   const old = before ?? { schema: SCHEMA, limits: [], lists: {}, sinks: [], rules: [] }
+  // A limit that goes makes no difference only if a stricter one holds both before and after.
+  const isOverridden = (limit: Limit): boolean =>
+    (after.limits.includes(limit) ? [after] : [old, after]).every((each) => overriderOf(limit, each.limits))
   return [
-    ...compare(inForce(old), inForce(after), limits),
+    ...compare(inForce(old), inForce(after), { ...limits, isOverridden }),
     ...Object.keys({ ...after.lists, ...old.lists }).flatMap((list) =>
       compare(old.lists[list] ?? [], after.lists[list] ?? [], contacts(list)),
     ),

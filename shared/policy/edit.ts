@@ -82,7 +82,21 @@ const field = (item: unknown, key: string): string => (isMap(item) ? String(item
 const keyOf = (item: unknown): string =>
   recipientKey(isScalar(item) ? String(item.value) : field(item, 'address'))
 
-/** Vouches for a recipient, or with `list` adds it to another list. An address that is there is renamed. */
+function checkName(name: string, key: string, everyone: unknown[]): void {
+  const hasName = (item: unknown): boolean => nameKey(field(item, 'name')) === nameKey(name)
+  const holder = everyone.find(hasName)
+  const why = whyBadName(name, key, holder === undefined ? undefined : keyOf(holder))
+  if (why) throw new PurserError('invalid_name', why, 'Choose another name.')
+  const named = everyone.find((item) => field(item, 'name') !== '' && keyOf(item) === key)
+  if (!named || holder) return
+  throw new PurserError(
+    'invalid_name',
+    `This address is already listed as ${quote(field(named, 'name'))}, and rules and agents may use that name.`,
+    'Use that name, or rename the contact in the policy itself.',
+  )
+}
+
+/** Vouches for a recipient, or with `list` adds it to another list. It never renames a contact. */
 export function addContact(text: string, name: string | undefined, address: string, list = TRUSTED): string {
   const contact = parse(Contact, { name: name?.trim() || undefined, address: canonicalAddress(address) })
   const key = recipientKey(contact.address)
@@ -90,14 +104,9 @@ export function addContact(text: string, name: string | undefined, address: stri
     const contacts = listIn(document, list)
     const lists = childOf(rootOf(document), 'lists', new YAMLMap(), isMap)
     const everyone = lists.items.flatMap(({ value }) => (isSeq(value) ? value.items : []))
-    if (contact.name !== undefined) {
-      const wanted = nameKey(contact.name)
-      const holder = everyone.find((item) => nameKey(field(item, 'name')) === wanted)
-      const why = whyBadName(contact.name, key, holder === undefined ? undefined : keyOf(holder))
-      if (why) throw new PurserError('invalid_name', why, 'Choose another name.')
-    }
+    if (contact.name !== undefined) checkName(contact.name, key, everyone)
     const at = contacts.items.findIndex((item) => keyOf(item) === key)
-    if (at < 0 || contact.name !== undefined)
+    if (at < 0 || (contact.name !== undefined && field(contacts.items[at], 'name') === ''))
       put(document, contacts, at < 0 ? contacts.items.length : at, contact)
   })
 }

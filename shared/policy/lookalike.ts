@@ -1,6 +1,6 @@
 import type { Near, NearKind } from '../messages/origin.ts'
 import type { Contact } from './document.ts'
-import { type Recipient, type RecipientKind, recipientKey, recipientOf } from './recipient.ts'
+import { addressesInUri, type Recipient, type RecipientKind, recipientKey, recipientOf } from './recipient.ts'
 
 const MAX_MATCHES = 16
 const MAX_VALUE_LENGTH = 2000
@@ -8,15 +8,8 @@ const MAX_VALUE_LENGTH = 2000
 /** Every wallet and bank that shortens an address shows at least its last four characters. */
 const SHOWN_TAIL = 4
 
-/**
- * How many characters two addresses must share at their ends: about 28 bits when that includes the shown
- * tail, and 32 otherwise. Two unrelated EVM addresses then match about once in 65 million.
- */
-const SHARED_ENDS = {
-  evm: { withTail: 7, anywhere: 8 },
-  bech32: { withTail: 6, anywhere: 7 },
-  base58: { withTail: 5, anywhere: 6 },
-}
+/** Colleagues share a host and a bank's customers a start, so a list's entries are compared with only so many. */
+const MAX_COMPARED = 64
 
 const INVISIBLE = /[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu
 const SEPARATORS = /[\s\-_.,:+'"`]/g
@@ -52,7 +45,7 @@ interface Shape {
   key: string
   /** Of the text without invisible characters. */
   plain: Recipient
-  /** Absent for a well-formed address that is being looked up, which has no disguise to see through. */
+  /** Absent for a well-formed address that is being looked up, unless its case could disguise it. */
   skeleton?: string
   urlHost?: string
   /** Of a URL or an email address. */
@@ -62,8 +55,9 @@ interface Shape {
 
 function shapeOf(value: string): Shape {
   const recipient = recipientOf(value)
-  const { key, kind } = recipient
-  if (kind !== 'other') return { value, kind, key, plain: recipient }
+  const { key, kind, format } = recipient
+  if (kind !== 'other')
+    return { value, kind, key, plain: recipient, skeleton: format?.keepsCase && skeletonOf(key) }
   const shown = withoutInvisible(value).trim()
   const urlHost = /^[a-z][a-z0-9+.-]*:\/\/(?:[^/?#\\]*@)?([^/?#\\:]+)/i.exec(shown)?.[1]
   const host = urlHost ?? /^[^@\s]+@([^@\s]+)$/.exec(shown)?.[1]
@@ -79,6 +73,16 @@ function shapeOf(value: string): Shape {
   }
 }
 
+/** A value's own shape, and for a URI that of each address in it. */
+function shapesOf(value: string): Shape[] {
+  const shape = shapeOf(value)
+  if (shape.kind !== 'other') return [shape]
+  return [
+    shape,
+    ...addressesInUri(withoutInvisible(value)).map((address) => ({ ...shapeOf(address), value })),
+  ]
+}
+
 function sharedEnds(a: string, b: string): { head: number; tail: number } {
   const length = Math.min(a.length, b.length)
   let head = 0
@@ -89,16 +93,17 @@ function sharedEnds(a: string, b: string): { head: number; tail: number } {
 }
 
 function poisons(a: Recipient, b: Recipient): boolean {
-  if (a.kind !== b.kind || a.kind === 'other') return false
+  if (a.kind !== b.kind || a.kind === 'other' || a.format !== b.format || a.prefix !== b.prefix) return false
   const { head, tail } = sharedEnds(a.body, b.body)
-  if (a.kind === 'bank') {
+  if (!a.format) {
     // Accounts at one bank share a long start, so that alone says nothing.
     if (tail >= SHOWN_TAIL && (head >= 4 || tail >= 10)) return true
     return (
       a.body.length === b.body.length && [...a.body].filter((each, at) => each !== b.body[at]).length <= 2
     )
   }
-  const { withTail, anywhere } = SHARED_ENDS[a.kind]
+  if (head >= (a.format.accountLength ?? Number.POSITIVE_INFINITY)) return false
+  const { withTail, anywhere } = a.format.sharedEnds
   if (tail >= SHOWN_TAIL) return head + tail >= withTail
   // Unrelated contracts are mined to start with zeros, which makes them cheaper to call.
   return head + tail >= anywhere && /[^0]/.test(a.body.slice(0, head))
@@ -108,8 +113,13 @@ const joined = (text: string): Recipient => recipientOf(withoutInvisible(text).r
 
 /** The kind of address that a value is, or is disguised as. */
 export function addressKindOf(value: string): RecipientKind {
-  if (value.length < 15 || value.length > 300) return 'other'
+  if (value.length < 15 || value.length > MAX_VALUE_LENGTH) return 'other'
+  const shown = withoutInvisible(value)
+  const plain = recipientOf(addressesInUri(shown)[0] ?? shown).kind
+  if (plain !== 'other' || value.length > 300) return plain
   const { kind, key } = joined(value)
+  // Without its spaces, many a sentence has the shape of some chain's address.
+  if (kind === 'chain') return 'other'
   return kind === 'other' && key.length >= 42 && /^ox[\da-flo]{40}$/.test(skeletonOf(key)) ? 'evm' : kind
 }
 
@@ -125,18 +135,21 @@ function resemblance(shape: Shape, known: Shape): NearKind | undefined {
   return shape.urlHost && shape.urlHost === known.urlHost ? 'same-host' : undefined
 }
 
-function endsOf({ kind, body }: Recipient): string[] {
+function endsOf({ kind, body, format }: Recipient): string[] {
   if (kind === 'other') return []
-  const head = kind === 'bank' ? 4 : SHARED_ENDS[kind].anywhere - SHOWN_TAIL + 1
+  const head = format ? format.sharedEnds.anywhere - SHOWN_TAIL + 1 : 4
   return [`<${body.slice(0, head)}`, `>${body.slice(-SHOWN_TAIL)}`]
 }
 
 /** For an index kept elsewhere: an address shares one of these keys with each that `isPoisoning` pairs it with. */
-export const poisoningKeys = (address: string): string[] => endsOf(recipientOf(address))
+export const poisoningKeys = (address: string): string[] =>
+  shapesOf(address).flatMap(({ plain }) => endsOf(plain))
 
 export function isPoisoning(address: string, known: string): boolean {
-  const [a, b] = [recipientOf(address), recipientOf(known)]
-  return a.key !== b.key && poisons(a, b)
+  const genuine = shapesOf(known)
+  return shapesOf(address).some(({ plain: a }) =>
+    genuine.some(({ plain: b }) => a.key !== b.key && poisons(a, b)),
+  )
 }
 
 /** Two values that resemble each other share at least one bucket. */
@@ -153,32 +166,37 @@ export interface Lookalikes {
   find(value: string): Near[]
 }
 
-export function createLookalikes(values: Iterable<Contact> = []): Lookalikes {
+export function createLookalikes(
+  values: Iterable<Contact> = [],
+  maxCompared = Number.POSITIVE_INFINITY,
+): Lookalikes {
   const buckets = new Map<string, { shape: Shape; name?: string }[]>()
 
   function add({ address, name }: Contact): void {
     if (address.length > MAX_VALUE_LENGTH) return
-    const shape = shapeOf(address)
-    shape.skeleton ??= skeletonOf(shape.key)
-    const known = { shape, name }
-    for (const key of bucketsOf(shape)) {
-      const bucket = buckets.get(key)
-      if (bucket) bucket.push(known)
-      else buckets.set(key, [known])
+    for (const shape of shapesOf(address)) {
+      shape.skeleton ??= skeletonOf(shape.key)
+      const known = { shape, name }
+      for (const key of bucketsOf(shape)) {
+        const bucket = buckets.get(key)
+        if (!bucket) buckets.set(key, [known])
+        else if (bucket.length < maxCompared) bucket.push(known)
+      }
     }
   }
 
   function find(value: string): Near[] {
     if (value.length > MAX_VALUE_LENGTH || buckets.size === 0) return []
-    const shape = shapeOf(value)
-    const keys = bucketsOf(shape)
-    if (shape.kind === 'other') keys.push(skeletonOf(joined(shape.value).key))
     const found = new Map<string, Near>()
-    for (const key of keys) {
-      for (const { shape: known, name } of buckets.get(key) ?? []) {
-        const kind = resemblance(shape, known)
-        if (kind) found.set(known.key, { kind, value: known.value, ...(name && { name }) })
-        if (found.size === MAX_MATCHES) return [...found.values()]
+    for (const shape of shapesOf(value)) {
+      const keys = bucketsOf(shape)
+      if (shape.kind === 'other') keys.push(skeletonOf(joined(shape.value).key))
+      for (const key of keys) {
+        for (const { shape: known, name } of buckets.get(key) ?? []) {
+          const kind = resemblance(shape, known)
+          if (kind) found.set(known.key, { kind, value: known.value, ...(name && { name }) })
+          if (found.size === MAX_MATCHES) return [...found.values()]
+        }
       }
     }
     return [...found.values()]
@@ -186,4 +204,16 @@ export function createLookalikes(values: Iterable<Contact> = []): Lookalikes {
 
   for (const known of values) add(known)
   return { add, find }
+}
+
+/** Up to `limit` pairs of contacts that could be mistaken for each other, the earlier of each first. */
+export function nearCopiesAmong(contacts: readonly Contact[], limit: number): [Contact, Contact][] {
+  const earlier = createLookalikes([], MAX_COMPARED)
+  const pairs: [Contact, Contact][] = []
+  for (const contact of contacts) {
+    const near = earlier.find(contact.address).find(({ kind }) => kind !== 'same-host')
+    if (near && pairs.push([{ address: near.value, name: near.name }, contact]) === limit) break
+    earlier.add(contact)
+  }
+  return pairs
 }

@@ -13,11 +13,13 @@ import {
   SCHEMA,
   Sink,
 } from './document.ts'
-import { settleReferences } from './references.ts'
+import { findIneffective } from './ineffective.ts'
+import { type Report, type Surroundings, settleReferences } from './references.ts'
 import { type Path, type Problem, readSource } from './source.ts'
 import { unknownWord } from './suggest.ts'
 
 const MAX_PROBLEMS = 100
+const CHECKS = [settleReferences, findIneffective]
 
 const LIMIT_KEYS = new Map(
   Limit.options.flatMap(({ entries }) =>
@@ -108,10 +110,32 @@ export interface Checked {
 }
 
 /**
- * Reads policy.yaml, or a bare list of rules, and gives its problems in the order of the file.
- * `base` is the sealed policy that a gate's own file adds to, whose lists and sinks that file may name.
+ * A mistake that the sealed version has too is not reported: it was sealed before it could be found, and must
+ * not stand in the way of other changes.
  */
-export function checkPolicy(text: string, chains: readonly Chain[], base?: Policy): Checked {
+function checkMeaning(policy: Policy, around: Surroundings, report: Report): void {
+  const { sealed, agents } = around
+  const causeOf = (message: string): string => message.replace(/ (Did you mean|Use one of).*/, '')
+  let inherited: Set<string> | undefined
+  function mistakesOfSealed(): Set<string> {
+    const found = new Set<string>()
+    const note: Report = (_path, message) => found.add(causeOf(message))
+    if (!sealed) return found
+    for (const check of CHECKS) check(sealed.policy, { chains: sealed.settings.chains, agents }, note)
+    return found
+  }
+  for (const check of CHECKS) {
+    check(policy, around, (path, message) => {
+      inherited ??= mistakesOfSealed()
+      if (!inherited.has(causeOf(message))) report(path, message)
+    })
+  }
+}
+
+export type Context = Omit<Surroundings, 'chains'>
+
+/** Reads policy.yaml, or a bare list of rules, and gives its problems in the order of the file. */
+export function checkPolicy(text: string, chains: readonly Chain[], context?: Context): Checked {
   const { value, problems, problemAt } = readSource(text)
   const refused = (): Checked => ({
     problems: problems.slice(0, MAX_PROBLEMS).sort((a, b) => a.line - b.line),
@@ -132,15 +156,15 @@ export function checkPolicy(text: string, chains: readonly Chain[], base?: Polic
 
   const result = v.safeParse(Policy, withoutBlanks(document))
   if (result.success) {
-    settleReferences(result.output, chains, base, report)
+    checkMeaning(result.output, { ...context, chains }, report)
     return problems.length > 0 ? refused() : { policy: result.output, problems }
   }
   reportIssues(result.issues, keysAt, report)
   return refused()
 }
 
-export function parsePolicy(text: string, chains: readonly Chain[], base?: Policy): Policy {
-  const { policy, problems } = checkPolicy(text, chains, base)
+export function parsePolicy(text: string, chains: readonly Chain[], context?: Context): Policy {
+  const { policy, problems } = checkPolicy(text, chains, context)
   if (policy) return policy
   const shown = problems.slice(0, 5).map(({ line, message }) => `line ${line}: ${message}`)
   const more =

@@ -1,6 +1,7 @@
 import { sha256 } from '@noble/hashes/sha2.js'
 import { bech32, bech32m, createBase58check } from '@scure/base'
 import * as v from 'valibot'
+import type { Draft } from '../config/sealed.ts'
 import { messageOf, PurserError } from '../errors.ts'
 import { parseEvmAddress } from '../families/evm/address.ts'
 import { assetsOf, type Chain, KNOWN_CHAINS } from '../money/assets.ts'
@@ -25,7 +26,18 @@ import { isSlipOf, unknownWord } from './suggest.ts'
 
 export type Report = (path: Path, message: string) => void
 
-function hasBitcoinChecksum(text: string, kind: 'bech32' | 'base58'): boolean {
+/** What a policy may refer to outside itself. */
+export interface Surroundings {
+  chains: readonly Chain[]
+  /** The sealed policy that a gate's own file adds to, whose lists and sinks that file may name. */
+  base?: Policy
+  /** The agents that the owner added. Absent before the first seal, when none can have been. */
+  agents?: readonly string[]
+  /** The version that this policy would replace. */
+  sealed?: Pick<Draft, 'policy' | 'settings'>
+}
+
+function hasChecksum(text: string, kind: 'bech32' | 'base58'): boolean {
   if (kind === 'bech32') return Boolean(bech32.decodeUnsafe(text) || bech32m.decodeUnsafe(text))
   try {
     return createBase58check(sha256).decode(text).length === 21
@@ -52,7 +64,11 @@ export function canonicalAddress(input: string): string {
   if (kind === 'evm' || /^0x[^@.]*$/i.test(text)) return parseEvmAddress(text)
   if (kind === 'bank') return key.toUpperCase()
   if (kind === 'other' && !/^bc1\w{20,}$/i.test(text)) return text
-  if (kind !== 'other' && hasBitcoinChecksum(text, kind)) return key
+  if (kind === 'chain') {
+    if (!/^T.{33}$/.test(text) || hasChecksum(text, 'base58')) return text
+    throw refuse('has a wrong checksum for a Tron address, so it may be mistyped')
+  }
+  if (kind !== 'other' && hasChecksum(text, kind)) return key
   throw refuse('has a wrong checksum for a Bitcoin address, so it may be mistyped')
 }
 
@@ -68,13 +84,15 @@ export function whyBadName(name: string, key: string, holder = key): string | un
 }
 
 /** The lists against which a condition tests the recipient. Others may hold any text, such as commands. */
-const recipientListsOf = (when?: Condition): string[] =>
-  conditionsIn(when).flatMap(({ arg, in_list }) => (arg === 'to' && in_list ? [in_list] : []))
+export function recipientListsIn({ rules }: Policy): Set<string> {
+  const conditions = rules.flatMap(({ when }) => conditionsIn(when))
+  return new Set([TRUSTED, ...conditions.flatMap(({ arg, in_list }) => (arg === 'to' && in_list) || [])])
+}
 
 /** Checks each contact and writes its address in canonical form. */
 function settleLists(policy: Policy, report: Report): void {
   const named = new Map<string, string>()
-  const ofRecipients = new Set([TRUSTED, ...policy.rules.flatMap(({ when }) => recipientListsOf(when))])
+  const ofRecipients = recipientListsIn(policy)
   for (const [list, contacts] of Object.entries(policy.lists)) {
     // Any name may head a list, so a misspelt one would quietly vouch for nobody.
     if (list !== TRUSTED && /^trust\w*[ _-]?rec\w*$/i.test(list))
@@ -100,7 +118,7 @@ function settleLists(policy: Policy, report: Report): void {
 }
 
 /** Built-in chains count even when they are turned off, so that turning one off breaks no policy. */
-function symbolsByChain(chains: readonly Chain[]): Map<string, string[]> {
+export function symbolsByChain(chains: readonly Chain[]): Map<string, string[]> {
   const symbols = new Map<string, string[]>()
   for (const chain of [...KNOWN_CHAINS, ...chains])
     symbols.set(
@@ -199,12 +217,7 @@ function checkRules(
 }
 
 /** Checks what the schema cannot: that each name refers to something, and that each address is sound. */
-export function settleReferences(
-  policy: Policy,
-  chains: readonly Chain[],
-  base: Policy | undefined,
-  report: Report,
-): void {
+export function settleReferences(policy: Policy, { chains, base }: Surroundings, report: Report): void {
   checkLimits(policy, chains, report)
   settleLists(policy, report)
   checkRules(policy, chains, base, report)

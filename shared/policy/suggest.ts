@@ -1,29 +1,38 @@
 import { quote } from '../wording/text.ts'
 
-/** The number of letters to insert, delete or replace. */
+/** The number of letters to insert, delete or replace, where swapping two neighbours counts as one. */
 function distance(a: string, b: string): number {
+  let above: number[] = []
   let row = Array.from({ length: b.length + 1 }, (_, at) => at)
-  for (const letter of a) {
-    const above = row
-    row = [(above[0] ?? 0) + 1]
+  for (let line = 0; line < a.length; line++) {
+    const twoAbove = above
+    above = row
+    row = [line + 1]
     for (let at = 0; at < b.length; at++) {
-      const replaced = (above[at] ?? 0) + Number(letter !== b[at])
-      row.push(Math.min(replaced, (above[at + 1] ?? 0) + 1, (row[at] ?? 0) + 1))
+      const replaced = (above[at] ?? 0) + Number(a[line] !== b[at])
+      const isSwap = a[line] === b[at - 1] && a[line - 1] === b[at]
+      const swapped = isSwap ? (twoAbove[at - 1] ?? 0) + 1 : replaced
+      row.push(Math.min(replaced, swapped, (above[at + 1] ?? 0) + 1, (row[at] ?? 0) + 1))
     }
   }
   return row[b.length] ?? 0
 }
 
-/** Says that a word is unknown, and offers the nearest known one or else all of them. */
-export function unknownWord(word: string, what: string, known: readonly string[]): string {
+/** Of words that are equally near, the one with the most of the typed letters wins: USDT for USTD, not USD. */
+export function nearestTo(word: string, known: readonly string[]): string | undefined {
   const typed = word.slice(0, 100).toLowerCase()
-  const [nearest] = known
+  const unused = (each: string): number =>
+    [...typed].filter((letter) => !each.toLowerCase().includes(letter)).length
+  return known
     .map((each) => ({ each, edits: distance(typed, each.toLowerCase()) }))
     .filter(({ each, edits }) => edits <= Math.max(1, Math.ceil(each.length / 3)))
-    .sort((a, b) => a.edits - b.edits)
-  const advice = nearest
-    ? `Did you mean ${quote(nearest.each)}?`
-    : `Use one of: ${known.slice(0, 30).join(', ')}.`
+    .sort((a, b) => a.edits - b.edits || unused(a.each) - unused(b.each))[0]?.each
+}
+
+/** Says that a word is unknown, and offers the nearest known one or else all of them. */
+export function unknownWord(word: string, what: string, known: readonly string[]): string {
+  const nearest = nearestTo(word, known)
+  const advice = nearest ? `Did you mean ${quote(nearest)}?` : `Use one of: ${known.slice(0, 30).join(', ')}.`
   return `${quote(word)} is not a known ${what}. ${advice}`
 }
 

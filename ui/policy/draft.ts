@@ -28,13 +28,19 @@ let undoable: { done: string; before: Working } | undefined
 export const sameSettings = (a: WalletSettings, b: WalletSettings): boolean =>
   JSON.stringify(a) === JSON.stringify(b)
 
+/** The policy screen keeps this current. Until it has read them, no agent's name is refused. */
+export const addedAgents: { names?: string[] } = {}
+
+export const check = (sealed: Sealed, text: string, { chains } = workingOn(sealed).settings): Checked =>
+  checkPolicy(text, chains, { sealed, agents: addedAgents.names })
+
 function setDraft(
   sealed: Sealed,
   { text, settings, from }: Pick<Working, 'text' | 'settings' | 'from'>,
 ): void {
   const ownSettings = sameSettings(settings, sealed.settings) ? undefined : settings
   const edited = text !== sealed.text || ownSettings !== undefined
-  working = edited ? { text, settings, from, edited, ...checkPolicy(text, settings.chains) } : undefined
+  working = edited ? { text, settings, from, edited, ...check(sealed, text, settings) } : undefined
   stored.keep(working && { text, settings: ownSettings, from })
   restored = undefined
   undoable = undefined

@@ -3,7 +3,6 @@ import { PurserError } from '../../shared/errors.ts'
 import { assetsOf } from '../../shared/money/assets.ts'
 import { type Limit, type Policy, USD } from '../../shared/policy/document.ts'
 import { removeLimit, setLimit } from '../../shared/policy/edit.ts'
-import { checkPolicy } from '../../shared/policy/parse.ts'
 import { describeLimit, describeRule } from '../../shared/wording/policy.ts'
 import { openDialog } from '../dialog.ts'
 import { field, form, selectField, type Values } from '../form.ts'
@@ -11,7 +10,7 @@ import { capital } from '../format.ts'
 import { html } from '../html.ts'
 import { badge, button, card, empty, forOwner, type Tone } from '../parts.ts'
 import { view } from '../view.ts'
-import { edit, remove, workingOn } from './draft.ts'
+import { check, edit, remove, workingOn } from './draft.ts'
 
 const KINDS: Record<Limit['type'], [label: string, meaning: string]> = {
   max_per_day: ['Daily limit', 'In any 24 hours. An asset without one cannot be spent.'],
@@ -80,7 +79,7 @@ function fieldsOf(type: string, now: Values, sealed: Sealed): unknown {
 
 /** Takes a form's edit only if the policy is still sound with it. */
 export function editChecked(sealed: Sealed, text: string): void {
-  const [fault] = checkPolicy(text, workingOn(sealed).settings.chains).problems
+  const [fault] = check(sealed, text).problems
   if (fault) throw new PurserError('invalid_policy', fault.message, 'Nothing was changed.')
   edit(sealed, text)
 }

@@ -1,13 +1,13 @@
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
 import type { Sealed } from '../../shared/config/sealed.ts'
-import { app } from '../calls.ts'
+import { app, wallet } from '../calls.ts'
 import { count, moment } from '../format.ts'
 import { html } from '../html.ts'
 import { live } from '../live.ts'
 import { button, empty, forOwner, notice, problem, segments, show } from '../parts.ts'
 import { readSealed } from '../sealed.ts'
 import { view } from '../view.ts'
-import { discard, edit, lastRemoval, sameSettings, workingOn } from './draft.ts'
+import { addedAgents, discard, edit, lastRemoval, sameSettings, workingOn } from './draft.ts'
 import { historyTab } from './history.ts'
 import { limitsTab, rulesTab } from './limits.ts'
 import { recipientsTab } from './recipients.ts'
@@ -78,8 +78,14 @@ function draftBar(sealed: Sealed): unknown {
   </div>`
 }
 
+async function readSealedAndAgents(): Promise<{ sealed?: Sealed }> {
+  const [read, { agents }] = await Promise.all([readSealed(), wallet('agents', {})])
+  addedAgents.names = agents.map(({ name }) => name)
+  return read
+}
+
 export default view((scope) => {
-  const read = scope.load(readSealed, /^policy\./)
+  const read = scope.load(readSealedAndAgents, /^(policy|agent)\./)
   let tab: Tab = 'Limits'
 
   function editor(sealed: Sealed): unknown {

@@ -1,17 +1,23 @@
 import type { Draft, Sealed } from '../../shared/config/sealed.ts'
 import type { ChangedDecision } from '../../shared/messages/wallet-api.ts'
 import { type Change, describeChanges } from '../../shared/policy/diff.ts'
+import { warningsOf } from '../../shared/policy/warnings.ts'
 import { app } from '../calls.ts'
 import { section } from '../decision.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { form } from '../form.ts'
 import { capital, count } from '../format.ts'
 import { html } from '../html.ts'
-import { badge, show, type Tone, time } from '../parts.ts'
+import { badge, notice, show, type Tone, time } from '../parts.ts'
 import { view } from '../view.ts'
-import { endDraft } from './draft.ts'
+import { addedAgents, endDraft } from './draft.ts'
 
-const EFFECTS: Record<Change['effect'], Tone> = { looser: 'bad', tighter: 'good', changed: 'warn' }
+const EFFECTS: Record<Change['effect'], Tone> = {
+  looser: 'bad',
+  tighter: 'good',
+  changed: 'warn',
+  'no effect': 'warn',
+}
 
 export const changeList = (changes: Change[]) => html`
   <ul class="rows change-list">
@@ -26,6 +32,7 @@ const decisionRow = ({ at, summary, was, now, violations }: ChangedDecision) => 
 
 const review = view<[base: Sealed, draft: Draft, close: () => void]>((scope, base, draft, close) => {
   const changes = describeChanges(base, draft)
+  const warnings = warningsOf(draft, addedAgents.names)
   const replayed = scope.load(() => app('ui/replay', { policy: draft.policy }))
   const past = () =>
     show(replayed, ({ changed, total }) =>
@@ -39,7 +46,8 @@ const review = view<[base: Sealed, draft: Draft, close: () => void]>((scope, bas
       submit: `Seal as version ${base.version + 1}`,
       cancel: close,
       cancelLabel: 'Keep editing',
-      fields: html`${section(`What changes from version ${base.version}`, changeList(changes))}
+      fields: html`${warnings.map((warning) => notice('bad', warning))}
+        ${section(`What changes from version ${base.version}`, changeList(changes))}
         ${section('Had it been in force', past())}
         <small>Sealing refills no budget.</small>`,
       async run() {

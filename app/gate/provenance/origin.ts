@@ -1,4 +1,5 @@
 import type { Label, Near, Origin, Source } from '../../../shared/messages/origin.ts'
+import { addressesInUri } from '../../../shared/policy/recipient.ts'
 import { walk } from './content.ts'
 import { type FoundValue, valuesIn } from './disguise.ts'
 import { excerptAt } from './excerpt.ts'
@@ -115,6 +116,12 @@ function traceText(store: Store, text: string): Trace {
     single.find(({ kind }) => kind === 'address' || kind === 'email' || kind === 'link') ??
     single.sort((a, b) => b.key.length - a.key.length)[0]
   const trace: Trace = whole ? traceSingle(store, text, whole, values) : { near: [] }
+  if (whole?.kind !== 'address' && addressesInUri(text).length > 0) {
+    for (const value of values.filter(({ kind }) => kind === 'address').slice(0, MAX_NEAR)) {
+      const twin = twinOf(store, value, store.find(value.key))
+      if (twin) trace.near.push(twin)
+    }
+  }
   if (!trace.sighting && /^\d{1,30}(?:\.\d*)?$/.test(text)) trace.sighting = store.find(amountKey(text))
   if (trace.sighting?.label === 'untrusted') return trace
 

@@ -5,10 +5,7 @@ import { valuesIn } from './disguise.ts'
 import type { Sighting, Store } from './store.ts'
 import { plainValues, type Value } from './value.ts'
 
-/** The fewest leading characters that a lookalike shares when it also shares the last four. */
-const HEAD: Record<string, number> = { evm: 3, bech32: 2, base58: 1 }
-
-const REACH = 100
+const REACH = 150
 
 const spellingOf = (address: Value): string => address.spelling ?? address.key
 
@@ -17,12 +14,12 @@ const spellingOf = (address: Value): string => address.spelling ?? address.key
  * so they are as narrow as `isPoisoning` allows three keys to be.
  */
 export function twinKeys(address: Value): string[] {
-  const { kind, body } = recipientOf(spellingOf(address))
-  const head = HEAD[kind]
-  if (head === undefined) return []
+  const { format, body } = recipientOf(spellingOf(address))
+  if (!format) return []
+  const { withTail, anywhere } = format.sharedEnds
   return [
-    `twin ${body.slice(0, head)} ${body.slice(-4)}`,
-    `head ${body.slice(0, head + 2)}`,
+    `twin ${body.slice(0, withTail - 4)} ${body.slice(-4)}`,
+    `head ${body.slice(0, anywhere - 3)}`,
     `tail ${body.slice(-5)}`,
   ]
 }

@@ -1,3 +1,4 @@
+import { addressesInText } from '../../../shared/policy/recipient.ts'
 import type { Span } from './secret.ts'
 
 /**
@@ -12,7 +13,7 @@ export type Kind = 'address' | 'account' | 'email' | 'link' | 'host' | 'code' | 
 export interface Value extends Span {
   kind: Kind
   key: string
-  /** Of a Bitcoin address, whose case may matter. */
+  /** Of an address that is not an EVM's, whose case may matter. */
   spelling?: string
 }
 
@@ -150,11 +151,23 @@ function addGroupedAccounts(text: string, values: Value[]): void {
   }
 }
 
+/** These are told by their case, and may hold no digit, so the search for words would not find them. */
+function otherChainsAddresses(text: string): Value[] {
+  return addressesInText(text)
+    .filter(({ kind }) => kind === 'chain')
+    .map(({ address, start }) => ({
+      kind: 'address',
+      key: address.toLowerCase(),
+      start,
+      end: start + address.length,
+    }))
+}
+
 const inWord = (text: string, at: number): boolean => IN_WORD[text.charCodeAt(at)] === 1
 
 /** The values that stand plainly in a text. Words of prose, dates and round numbers are not values. */
 export function plainValues(text: string): Value[] {
-  const values: Value[] = []
+  const values = otherChainsAddresses(text)
   let done = 0
   NOT_PROSE.lastIndex = 0
   while (NOT_PROSE.test(text)) {

@@ -4,7 +4,7 @@ import { promisify } from 'node:util'
 import { thisMachine } from '../../clients/client.ts'
 import { clientStatuses } from '../../clients/servers.ts'
 import { draftState } from '../../home/draft-state.ts'
-import { readDraft, readVaultFile } from '../../home/drafts.ts'
+import { readDraft, readSealed, readVaultFile } from '../../home/drafts.ts'
 import type { Home } from '../../home/home.ts'
 import { bareBinary, VERSION } from '../../home/install.ts'
 import { needsBackup } from '../phrase-backup.ts'
@@ -56,7 +56,7 @@ export const machine = (home: Home): Examinations => ({
     )
   },
   async Drafts() {
-    await readDraft(home)
+    await readDraft(home, undefined, undefined, { sealed: readSealed(home) })
     if (!draftState(home).unappliedDraft) return ok('policy.yaml and config.json are as they were sealed.')
     return warn('policy.yaml or config.json has edits that are not in force.', 'See `purser policy apply`.')
   },

@@ -26,7 +26,7 @@ export const LANDLORD = addressOf('landlord')
 export const STRANGER = addressOf('stranger')
 export const OWN = addressOf('own')
 
-export const parse = (text, base) => parsePolicy(text, KNOWN_CHAINS, base)
+export const parse = (text, base) => parsePolicy(text, KNOWN_CHAINS, { base })
 export const compile = (text) => compilePolicy(parse(text))
 
 export const policyText = (limits, rest = '') => `schema: purser/policy@1

@@ -249,6 +249,6 @@ test("equals knows a contact's name and a symbol's other name", (t) => {
   const fired = (when) => judge([DAILY], payment('1'), { rest: rest(when) })
   t.alike(fired('arg: to, equals: landlord'), ['block r'])
   t.alike(fired('arg: symbol, equals: USDT0'), ['block r'])
-  t.alike(fired('arg: to, equals: Plumber'), [])
+  t.alike(fired(`arg: to, equals: ${STRANGER}`), [])
   t.alike(fired('arg: symbol, equals: XAUT0'), [])
 })

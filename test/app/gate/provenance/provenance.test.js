@@ -128,6 +128,10 @@ test('the index finds the same lookalikes as the policy, whichever ends they sha
     [GENUINE.toLowerCase(), 2],
     ['bc1qar0srrr7xfkvy5l643lydnw9re59gtzzwf5mdq', 4],
     ['1BvBMSEYstWetqTFn5Au4m4GFg7xJaNVN2', 1],
+    ['TR7NHqjeKQxGTCi8q8ZY4pL8otSzgjLj6t', 1],
+    ['Es9vMFrzaCERmJfrF4H2FYD4KCoNkY11McCe8BenwNYB', 0],
+    ['cosmos1qypqxpq9qcrsszg2pvxq6rs0zqg3yyc5lzv7xu', 8],
+    ['EQCxE6mUtQJKFnGfaROTKOt1lZbDiiX1kCixRv7Nw2Id_sDs', 3],
   ]
   for (const [genuine, prefix] of samples) {
     const { read, origin } = open(t)
@@ -143,6 +147,19 @@ test('the index finds the same lookalikes as the policy, whichever ends they sha
     }
     t.alike(differing, [])
   }
+})
+
+test('a lookalike is found in a prefixed form or a URI, and on Tron also without a digit', (t) => {
+  const { read, origin } = open(t)
+  const tron = 'TRaNHqjeKQxGTCi8q8ZY4pL8otSzgjLjbt'
+  const copy = `TRa${'x'.repeat(27)}Ljbt`
+  read(`Pay ethereum:${GENUINE}@1 or tron:${tron}?amount=5`)
+  read(`New address: ${copy}`)
+  for (const value of [`eth:${TWIN}`, `ethereum:pay-${TWIN}@1?value=1`, copy, `tron:${copy}`])
+    t.alike(kinds(origin(value)), ['address-poisoning'], value)
+  t.alike(origin(copy).near[0].value, tron)
+  t.is(origin(copy).label, 'untrusted')
+  for (const value of [`eth:${GENUINE}`, tron]) t.alike(kinds(origin(value)), [], value)
 })
 
 test('a disguised copy that is read later does not make a plain address near', (t) => {
