@@ -65,6 +65,7 @@ export type BidView = v.InferOutput<typeof BidView>
 
 export const RoomView = v.object({
   ...RoomSummary.entries,
+  ...v.pick(Announcement, ['description', 'minPrice', 'maxPrice']).entries,
   /** Best first. */
   bids: v.array(BidView),
   terms: v.optional(
@@ -80,7 +81,7 @@ export const RoomView = v.object({
   /** `result` is empty unless the content is text of up to 1 MB. The file at `path` always has it. */
   delivery: v.optional(v.object({ ...Parcel.entries, result: v.string(), path: v.string() })),
   /** The buyer's proposal. */
-  payment: v.optional(v.pick(Proposal, ['id', 'status', 'violations', 'txHash', 'feePaid'])),
+  payment: v.optional(v.pick(Proposal, ['id', 'status', 'violations', 'stage', 'txHash', 'feePaid'])),
   /** Set once this wallet has seen the payment on chain. */
   txHash: v.optional(v.string()),
   owed: v.optional(v.object({ by: Side, what: v.string() })),

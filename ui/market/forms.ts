@@ -1,6 +1,7 @@
 import { PurserError } from '../../shared/errors.ts'
 import { Announcement, Outcome } from '../../shared/market/view.ts'
 import { DAY, HOUR } from '../../shared/time.ts'
+import { withoutGaps } from '../../shared/wording/text.ts'
 import { tool } from '../calls.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { field, form, labelled, selectField } from '../form.ts'
@@ -63,7 +64,11 @@ export async function openPosting(): Promise<void> {
   )
 }
 
-export function priceRange({ minPrice, maxPrice, symbol }: Announcement): string {
+export function priceRange({
+  minPrice,
+  maxPrice,
+  symbol,
+}: Pick<Announcement, 'minPrice' | 'maxPrice' | 'symbol'>): string {
   return `${minPrice === maxPrice ? '' : `${exact(minPrice)} to `}${exact(maxPrice)} ${symbol}`
 }
 
@@ -77,7 +82,7 @@ export function openBidding(listing: Announcement): void {
     form({
       submit: 'Place bid',
       cancel: close,
-      fields: html`${quoted("The creator's words", `${title}\n\n${description}`)}
+      fields: html`${quoted("The creator's words", withoutGaps(`${title}\n\n${description}`))}
         ${facts([
           ['Price', `${priceRange(listing)} on ${listing.chain}`],
           ['Reputation', standingBadge(listing.reputation)],

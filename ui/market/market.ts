@@ -1,10 +1,12 @@
+import { isOver } from '../../shared/market/room.ts'
 import { type Announcement, IdentityState, type RoomSummary, SwarmState } from '../../shared/market/view.ts'
+import { DEALS_WHILE_OFF } from '../../shared/wording/market.ts'
 import { app, tool } from '../calls.ts'
-import { typedIn } from '../form.ts'
+import { askFirst, typedIn } from '../form.ts'
 import { count, exact, money } from '../format.ts'
 import { html } from '../html.ts'
 import { live } from '../live.ts'
-import { badge, button, card, empty, facts, forOwner, segments, show, time } from '../parts.ts'
+import { badge, button, card, empty, facts, forOwner, notice, segments, show, time } from '../parts.ts'
 import { view } from '../view.ts'
 import { openBidding, openPosting, priceRange } from './forms.ts'
 import { openRoom } from './room.ts'
@@ -17,8 +19,24 @@ const OFF = 'Once it is on, agents can trade with other wallets, and peers see t
 const OFF_AFAR =
   'Run “purser market on” on the server to trade with other wallets. Peers will see its IP address.'
 
-const turn = (label: string, enabled: boolean, look: string) =>
-  forOwner(!live.paired && button({ label, look, run: () => app('ui/market', { enabled }) }))
+const turn = (enabled: boolean) => app('ui/market', { enabled })
+
+const onButton = () =>
+  forOwner(!live.paired && button({ label: 'Turn it on', look: 'primary', run: () => turn(true) }))
+
+function offButton(rooms: RoomSummary[]): unknown {
+  const open = rooms.filter(({ status }) => !isOver(status))
+  const question = {
+    submit: 'Turn it off',
+    danger: true,
+    cancelLabel: 'Keep it on',
+    fields: html`${notice('warn', `${count(open.length, 'listing or deal is', 'listings or deals are')} not finished. ${DEALS_WHILE_OFF}`)}
+      <ul class="rows">${open.map(({ title, note }) => html`<li><div class="grow"><strong>${title}</strong><small>${note}</small></div></li>`)}</ul>`,
+    run: () => turn(false),
+  }
+  const run = open.length > 0 ? () => askFirst('Turn the marketplace off?', question) : question.run
+  return forOwner(!live.paired && button({ label: 'Turn off', look: 'ghost small', run }))
+}
 
 function listingRow(listing: Announcement, hasRoom: boolean): unknown {
   const { announcementId, title, category, chain, tags, own } = listing
@@ -86,7 +104,7 @@ export default view((scope) => {
     turnTo([])
   }
 
-  const identityCard = ({ peers, boardSize }: SwarmState) =>
+  const identityCard = ({ peers, boardSize, rooms }: SwarmState) =>
     card(
       'This wallet',
       show(identity, ({ agentId, reputation }) =>
@@ -99,7 +117,7 @@ export default view((scope) => {
           ['Reputation', reputation && standingBadge(reputation)],
         ]),
       ),
-      turn('Turn off', false, 'ghost small'),
+      offButton(rooms),
     )
 
   function boardCard({ announcements, rooms, next }: SwarmState): unknown {
@@ -141,8 +159,8 @@ export default view((scope) => {
             empty(
               'market',
               'The marketplace is off',
-              live.paired ? OFF_AFAR : OFF,
-              turn('Turn it on', true, 'primary'),
+              `${live.paired ? OFF_AFAR : OFF} Any deals from before are kept, and show again then.`,
+              onButton(),
             ),
           ),
     )

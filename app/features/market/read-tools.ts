@@ -23,12 +23,12 @@ const OFF: SwarmState = {
 const titlesOfOthers = (rooms: RoomSummary[]): string[] =>
   rooms.flatMap(({ role, title }) => (role === 'bidder' ? title : []))
 
-function wordsOfPeer({ role, side, title, bids, delivery }: RoomView): string[] {
+function wordsOfPeer({ role, side, title, description, bids, delivery }: RoomView): string[] {
   const offers = bids.map(({ reason, counterOffer }) =>
     role === 'creator' ? reason : (counterOffer?.reason ?? ''),
   )
   const goods = side === 'buyer' && delivery ? [delivery.filename, delivery.contentType, delivery.result] : []
-  return [role === 'bidder' ? title : '', ...offers, ...goods]
+  return [...(role === 'bidder' ? [title, description] : []), ...offers, ...goods]
 }
 
 export function marketReads(host: Host, tracer: Tracer, market: () => Promise<Market>): Tool[] {

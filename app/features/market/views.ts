@@ -66,7 +66,8 @@ function headlineOf(now: Standpoint): string {
   switch (status) {
     case 'open':
     case 'negotiating':
-      if (counter && !met) return `The creator has countered ${price} with ${counter.price} ${symbol}.`
+      if (counter && !met)
+        return `${room.role === 'creator' ? 'You have' : 'The creator has'} countered ${price} with ${counter.price} ${symbol}.`
       return room.role === 'creator'
         ? `A bid of ${price} waits for you.`
         : `Your bid of ${price} waits for the creator.`
@@ -162,14 +163,15 @@ async function paymentOf(state: MarketState, dealId: string): Promise<RoomView['
   })
   const proposal = state.refusals.get(dealId) ?? known?.proposal
   if (!proposal) return undefined
-  const { id, status, violations, txHash, feePaid } = proposal
-  return { id, status, violations, txHash, feePaid }
+  const { id, status, stage, violations, txHash, feePaid } = proposal
+  return { id, status, stage, violations, txHash, feePaid }
 }
 
 export async function roomView(state: MarketState, id: string): Promise<RoomView> {
   const listing = await findListing(state, id)
   const rooms = roomsOn(state, id)
-  const summary = summaryOf(state, listing, rooms)
+  const { description, minPrice, maxPrice } = listing
+  const summary = { ...summaryOf(state, listing, rooms), description, minPrice, maxPrice }
   const bids = await Promise.all(rooms.map((room) => bidOf(state, room, listing.symbol)))
   const [first] = rooms
   if (!first?.deal) return { ...summary, bids }
