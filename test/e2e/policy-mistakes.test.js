@@ -3,11 +3,12 @@ import test from 'brittle'
 import { readSealed } from '../../app/home/drafts.ts'
 import { seal } from '../../app/owner/actions.ts'
 import { imitate } from '../shared/policy/fixtures.js'
+import { openApp, press, sees, step } from '../support/page.js'
 import { policyWith, ROOMY, recipient, startWallet } from '../support/purser.js'
 
 const ASKS = [...ROOMY, 'type: ask_above, symbol: USDT, amount: 1']
 
-test('the CLI seals no rule that can never fire', { timeout: 180_000 }, async (t) => {
+test('no rule that can never fire is sealed', { timeout: 400_000 }, async (t) => {
   const wallet = await startWallet(t, { policy: policyWith(ASKS) })
   const { home } = wallet
   const asOwner = (...args) => wallet.cli([...args, '--passphrase-stdin'])
@@ -55,10 +56,26 @@ test('the CLI seals no rule that can never fire', { timeout: 180_000 }, async (t
         home.policy,
         readFileSync(home.policy, 'utf8').replace('vitalik.eth,', `vitalik.eth, ${copy},`),
       )
-      const { code, stdout } = await asOwner('policy', 'apply')
+      const { code, stdout } = await asOwner('policy', 'apply', '--accept-risk')
       t.is(code, 0)
       t.ok(stdout.includes('Warning: "vitalik.eth" is a name'), stdout)
       t.ok(stdout.includes(`("Plumber") is a near copy of ${copy}`))
     },
   )
+
+  await step(t, 'the app names an unknown agent, and shows near copies before sealing', async (t) => {
+    const page = await openApp(t, home, 'policy')
+    const withLimitFor = (agent) =>
+      readSealed(home).text.replace(
+        /limits:\s*\[/,
+        `limits: [{ type: max_per_tx, symbol: USDT, amount: 5, agent: ${agent} }, `,
+      )
+    await press(page, 'YAML')
+    await page.getByLabel('Policy as YAML').fill(withLimitFor('reserch'))
+    await sees(page, 'Did you mean "research"?')
+    await page.getByLabel('Policy as YAML').fill(withLimitFor('research'))
+    await press(page, 'Review and seal')
+    await sees(page.getByRole('dialog'), 'is a near copy of')
+    t.alike(page.faults, [])
+  })
 })
