@@ -7,9 +7,11 @@ export function placeLine({ client, scope, file }: Place): Line {
   return [bold(findClient(client).name), ` (${scope})  `, dim(file)]
 }
 
-export function stateLine({ state, note }: ServerStatus): Line {
+export function stateLine({ state, note }: Pick<ServerStatus, 'state' | 'note'>): Line {
   if (state === 'wallet') return "Purser's wallet"
   if (state === 'protected') return green('protected')
+  if (state === 'observed') return [yellow('observed'), ': its calls are recorded, and none is stopped']
+  if (state === 'remote') return `behind the gate of ${note}, whose mode decides`
   if (state === 'unprotected') return yellow('not protected')
   if (state === 'unsupported') return [yellow('cannot be protected'), `: ${note}`]
   if (state === 'elsewhere') return [yellow('uses another home'), `: ${note}`]

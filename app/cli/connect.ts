@@ -1,5 +1,7 @@
-import { findClient, installedClients, placesOf, thisMachine } from '../clients/client.ts'
-import { connect, walletEntry } from '../clients/connect.ts'
+import { CLIENT_IDS, findClient, installedClients, placeToAdd, thisMachine } from '../clients/client.ts'
+import { connect, SERVER_NAME, walletEntry } from '../clients/connect.ts'
+import { MCP_SERVERS } from '../clients/dialect.ts'
+import { launchKeys } from '../clients/entry.ts'
 import { namedToken } from '../home/token.ts'
 import { placeLine } from './client-list.ts'
 import { type Define, examples, usage } from './command.ts'
@@ -8,22 +10,27 @@ import { agentHomeOf, withRemoteOptions } from './remote.ts'
 
 const define: Define = (command) => {
   withRemoteOptions(command)
-    .argument('[client]', 'claude-code, claude-desktop, cursor or gemini-cli (default: each one installed)')
+    .argument('[client]', `one of ${CLIENT_IDS} (default: each one installed)`)
     .option('--project', "add it to this folder's project, not for the user")
     .option('--agent <name>', 'connect it as an agent from `purser agent add`')
-    .option('--print', 'change nothing, and print the entry for any other client')
+    .option('--print', 'change nothing, and print the entry')
     .addHelpText('after', examples('connect', 'connect claude-desktop', 'connect cursor --project'))
     .action(async (name: string | undefined, options: { project?: true; print?: true; agent?: string }) => {
       const home = agentHomeOf(command)
       if (options.agent !== undefined) namedToken(home, options.agent)
       const machine = thisMachine()
       const config = { mcpServers: { purser: walletEntry(home, options.agent) } }
-      const byHand = JSON.stringify(config, null, 2).split('\n')
+      const dialect = name === undefined ? MCP_SERVERS : findClient(name).dialect
+      const entry = launchKeys(dialect, config.mcpServers.purser)
+      const byHand = dialect.syntax
+        .add('', [...dialect.servers, SERVER_NAME], entry)
+        .trim()
+        .split(/\r?\n/)
       if (options.print) return report(command, config, byHand)
 
-      const places = (name === undefined ? installedClients(machine) : [findClient(name)])
-        .flatMap((client) => placesOf(client, machine))
-        .filter(({ scope }) => scope === (options.project ? 'project' : 'user'))
+      const places = (name === undefined ? installedClients(machine) : [findClient(name)]).flatMap((client) =>
+        placeToAdd(client, machine, options.project ? 'project' : 'user'),
+      )
       if (places.length === 0 && name !== undefined)
         throw usage(`${findClient(name).name} has no config for a project.`, 'Leave out --project.')
 

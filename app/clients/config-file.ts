@@ -1,21 +1,21 @@
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { type Node, type ParseError, printParseErrorCode } from 'jsonc-parser'
 import { messageOf, PurserError } from '../../shared/errors.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import type { Home } from '../home/home.ts'
-import { membersOf, treeOf } from './json-text.ts'
+import type { Document, Syntax } from './syntax.ts'
 
 const MAX_FILE_MEGABYTES = 64
 
 /** A client's config as it is on disk, byte order mark and all. One that is absent has no text. */
-export interface ConfigFile {
+export interface ConfigFile extends Document {
   file: string
   text: string
-  root: Node | undefined
+  /** Absent for a file that is Purser's own from start to end. */
+  syntax?: Syntax
 }
 
-function invalid(file: string, why: string, cause?: unknown): PurserError {
+export function invalid(file: string, why: string, cause?: unknown): PurserError {
   const hint = 'Correct the file and try again. Purser has not changed it.'
   return new PurserError('invalid_config', `${file} ${why}.`, hint, cause)
 }
@@ -31,22 +31,13 @@ function textOf(file: string): string {
   }
 }
 
-export function readConfigFile(file: string): ConfigFile {
+export function readConfigFile(file: string, syntax?: Syntax, listKey?: string): ConfigFile {
   const text = textOf(file)
-  const errors: ParseError[] = []
-  const root = treeOf(text, errors)
-  const [error] = errors
-  if (error) {
-    const line = text.slice(0, error.offset).split('\n').length
-    const words = printParseErrorCode(error.error).replace(/\B[A-Z]/g, ' $&')
-    throw invalid(file, `is not valid JSON: ${words.toLowerCase()} on line ${line}`)
+  try {
+    return { file, text, syntax, value: undefined, spanOf: () => undefined, ...syntax?.read(text, listKey) }
+  } catch (cause) {
+    throw invalid(file, messageOf(cause), cause)
   }
-  if (root && root.type !== 'object') throw invalid(file, 'does not hold a JSON object')
-  const lists = root?.children?.filter(({ children }) => children?.[0]?.value === 'mcpServers') ?? []
-  if (lists.length > 1) throw invalid(file, 'has "mcpServers" twice')
-  if ((membersOf(root).get('mcpServers')?.type ?? 'object') !== 'object')
-    throw invalid(file, 'has an "mcpServers" that is not an object')
-  return { file, text, root }
 }
 
 /** Backups stay in the home: beside a project's file, one could be committed with the keys in it. */
@@ -69,6 +60,17 @@ export async function saveConfigFile(
   const { file } = config
   if (textOf(file) !== config.text) {
     throw new PurserError('file_changed', `${file} changed while Purser was editing it.`, 'Try again.')
+  }
+  try {
+    config.syntax?.read(text)
+  } catch (cause) {
+    const hint = 'It is unchanged. Edit it by hand as docs/clients.md shows.'
+    throw new PurserError(
+      'write_failed',
+      `${file} is laid out in a way that Purser cannot edit.`,
+      hint,
+      cause,
+    )
   }
   try {
     const exists = existsSync(file)

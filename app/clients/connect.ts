@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process'
 import { Duplex } from 'node:stream'
-import { applyEdits, modify } from 'jsonc-parser'
+import { applyEdits } from 'jsonc-parser'
 import * as v from 'valibot'
 import { messageOf, PurserError } from '../../shared/errors.ts'
 import { openLink } from '../../shared/messages/link.ts'
@@ -9,22 +9,20 @@ import { connectSocket } from '../daemon/socket.ts'
 import type { Home } from '../home/home.ts'
 import { VERSION } from '../home/install.ts'
 import type { Place } from './client.ts'
-import { type ConfigFile, readConfigFile, saveConfigFile } from './config-file.ts'
-import { isWallet, launchOf } from './entry.ts'
-import { replacing, setKeys, sourceOf } from './json-text.ts'
-import { serversOf } from './servers.ts'
+import { saveConfigFile } from './config-file.ts'
+import { isWallet, type Launch, launchKeys, launchOf } from './entry.ts'
+import { readServers, type Server } from './servers.ts'
+import { replacing, sourceOf } from './syntax.ts'
 
-const SERVER_NAME = 'purser'
+export const SERVER_NAME = 'purser'
 const START_TIMEOUT_MS = 30_000
-
-type Launch = ReturnType<typeof launchOf>
 
 /** The entry that gives a client the wallet's tools. */
 export const walletEntry = (home: Home, agent?: string): Launch =>
   launchOf(home, 'mcp', ...(agent === undefined ? [] : ['--agent', agent]))
 
 /** Starts an entry as a desktop client would, from another folder and with a bare PATH. Counts its tools. */
-async function testStart({ command, args }: Launch): Promise<number> {
+async function countTools({ command, args }: Launch): Promise<number> {
   const env = process.platform === 'win32' ? process.env : { HOME: process.env.HOME, PATH: '/usr/bin:/bin' }
   const child = spawn(command, args, { env, cwd: '/', timeout: START_TIMEOUT_MS })
   let complaint = ''
@@ -48,28 +46,21 @@ async function testStart({ command, args }: Launch): Promise<number> {
   }
 }
 
-function withWallet(config: ConfigFile, launch: Launch): string {
+function withWallet({ config, dialect, servers }: ReturnType<typeof readServers>, launch: Launch): string {
   const { file, text } = config
-  const listed = serversOf(config).filter(({ status }) => status.project === undefined)
-  const ours = ({ entry }: (typeof listed)[number]) => entry?.command !== undefined && isWallet(entry)
+  const { syntax } = dialect
+  const keys = launchKeys(dialect, launch)
+  const listed = servers.filter(({ status }) => status.project === undefined)
+  const ours = ({ entry }: Server) => entry?.command !== undefined && isWallet(entry)
   const present = listed.find(({ status }) => status.name === SERVER_NAME) ?? listed.find(ours)
-  if (!present) {
-    const [, indentation = '  '] = /^([ \t]+)"/m.exec(text) ?? []
-    const formattingOptions = {
-      insertSpaces: !indentation.includes('\t'),
-      tabSize: indentation.replace('\t', '    ').length,
-    }
-    const [, mark = '', body = ''] = /^(\uFEFF?)(.*)$/s.exec(text) ?? []
-    const edits = modify(body, ['mcpServers', SERVER_NAME], launch, { formattingOptions })
-    return `${mark}${applyEdits(body, edits)}${body === '' ? '\n' : ''}`
-  }
-  if (!ours(present)) {
+  if (!present) return syntax.add(text, [...dialect.servers, SERVER_NAME], keys)
+  const { entry, span } = present
+  if (!span || !ours(present)) {
     const message = `${file} already has another server named "${SERVER_NAME}".`
     throw new PurserError('name_taken', message, 'Rename or remove it there, then try again.')
   }
-  const { command, args } = present.entry ?? {}
-  if (JSON.stringify({ command, args }) === JSON.stringify(launch)) return text
-  return applyEdits(text, [replacing(present.node, setKeys(sourceOf(text, present.node), launch))])
+  if (JSON.stringify({ command: entry?.command, args: entry?.args }) === JSON.stringify(launch)) return text
+  return applyEdits(text, [replacing(span, syntax.setKeys(sourceOf(text, span), keys))])
 }
 
 export interface Connection extends Place {
@@ -84,15 +75,16 @@ export async function connect(
   agent?: string,
 ): Promise<{ tools: number; clients: Connection[] }> {
   const launch = walletEntry(home, agent)
-  for (const { file } of places) withWallet(readConfigFile(file), launch)
+  for (const place of places) withWallet(readServers(place), launch)
   // A daemon that is elsewhere says best itself why it refuses.
   if (home.remote) (await connectSocket(home))?.destroy()
-  const tools = await testStart(launch)
+  const tools = await countTools(launch)
   const clients: Connection[] = []
   for (const place of places) {
     // Read again, since a running client may have written its file during the test.
-    const config = readConfigFile(place.file)
-    const text = withWallet(config, launch)
+    const listing = readServers(place)
+    const { config } = listing
+    const text = withWallet(listing, launch)
     const changed = text !== config.text
     clients.push({
       ...place,

@@ -1,12 +1,16 @@
 import { win32 } from 'node:path'
 import * as v from 'valibot'
+import { field } from '../../shared/schema.ts'
 import { nodeCommand } from '../desktop/node.ts'
+import { commandLineOf } from '../gate/proxy/command-line.ts'
 import type { Home } from '../home/home.ts'
 import { built } from '../home/install.ts'
-import { setFirstItems, setKeys } from './json-text.ts'
+import type { Dialect } from './dialect.ts'
 
-/** One server in a client's config. */
-export const Entry = v.looseObject({
+const Strings = v.optional(v.record(v.string(), v.string()), {})
+
+/** One server in a client's config, with the names that most clients give its keys. */
+const Entry = v.looseObject({
   type: v.optional(v.string()),
   command: v.optional(v.string()),
   args: v.optional(v.array(v.string()), []),
@@ -14,24 +18,39 @@ export const Entry = v.looseObject({
   url: v.optional(v.string()),
   /** Gemini CLI's key for Streamable HTTP. */
   httpUrl: v.optional(v.string()),
-  headers: v.optional(v.record(v.string(), v.string()), {}),
+  headers: Strings,
+  /** Codex's keys for headers whose values are in its environment. */
+  bearer_token_env_var: v.optional(v.string()),
+  env_http_headers: Strings,
 })
 export type Entry = v.InferOutput<typeof Entry>
 
-// A server's URL and headers often hold its key, so they reach the gate in its environment, which
-// `ps` does not show. Every client expands its own ${VARIABLES} there too.
-const URL_VARIABLE = 'PURSER_URL'
-const headerVariable = (at: number): string => `PURSER_HEADER_${at + 1}`
+export function parseEntry({ keys, commandIsList }: Dialect, value: unknown) {
+  const renamed = Object.fromEntries(Object.entries(keys).map(([key, own]) => [key, field(value, own)]))
+  const words = field(value, 'command')
+  const launch = commandIsList && Array.isArray(words) && { command: words[0], args: words.slice(1) }
+  return v.safeParse(Entry, Object.assign({}, value, renamed, launch))
+}
 
-const TRANSPORTS = new Map([
+export const TRANSPORTS = new Map([
   ['http', 'http'],
   ['streamable-http', 'http'],
   ['streamableHttp', 'http'],
   ['sse', 'sse'],
+  ['remote', undefined],
 ])
 
 /** Ways of signing in that the client itself carries out, and the gate could not. */
-const SIGN_IN_KEYS = ['oauth', 'auth', 'headersHelper', 'authProviderType']
+const SIGN_IN_KEYS = [
+  'oauth',
+  'auth',
+  'headersHelper',
+  'authProviderType',
+  'http_headers_helper',
+  'oauth_resource',
+  'scopes',
+  'clientCert',
+]
 
 /** The options that lead to the home's daemon, where that is elsewhere. */
 export const remoteArgsOf = ({ remote, token }: Home): string[] =>
@@ -45,20 +64,25 @@ export function launchOf(home: Home, subcommand: string, ...args: string[]) {
   }
 }
 
+export type Launch = ReturnType<typeof launchOf>
+
+export function launchKeys({ commandIsList, keys, types }: Dialect, launch: Launch): Record<string, unknown> {
+  return commandIsList ? { [keys.type]: types.stdio, command: [launch.command, ...launch.args] } : launch
+}
+
 /** The command of Purser that an entry runs, however it was typed. */
 export function purserCommandOf({ command = '', args }: Entry): string | undefined {
-  const words = [command, ...args]
+  const words = /purser\S*\s/i.test(command) ? commandLineOf(command, args) : [command, ...args]
   const at = words.findIndex((word) => /^purser(\.js|\.cmd)?$/i.test(win32.basename(word)))
   // Further on, it is only a folder of that name in another server's arguments.
   if (at !== 0 && at !== 1) return undefined
   return words.slice(at + 1).find((word) => ['mcp', 'wrap', 'serve'].includes(word))
 }
 
-/** The home that an entry names for Purser, unless its daemon is at a URL. */
-export function localHomeOf(entry: Entry): string | undefined {
+/** The value that an entry gives one of Purser's own options. */
+export function purserOptionOf(entry: Entry, option: string): string | undefined {
   const own = entry.args.slice(0, [...entry.args, '--'].indexOf('--'))
-  if (!purserCommandOf(entry) || own.includes('--url')) return undefined
-  return own.find((_, at) => own[at - 1] === '--home')
+  return purserCommandOf(entry) && own.find((_, at) => own[at - 1] === option)
 }
 
 export function isWallet(entry: Entry): boolean {
@@ -77,59 +101,12 @@ export function isWrapped(entry: Entry): boolean {
 
 /** Why the gate cannot stand in front of this server, if it cannot. */
 export function obstacleOf(entry: Entry): string | undefined {
+  if ((entry.environment_id ?? entry.experimental_environment ?? 'local') !== 'local')
+    return 'the client starts it on another machine'
   if (entry.command) return undefined
   if (!(entry.httpUrl ?? entry.url)) return 'it has neither a command nor a URL'
   if (entry.type && !TRANSPORTS.has(entry.type)) return `the gate does not speak "${entry.type}"`
-  const key = SIGN_IN_KEYS.find((each) => entry[each] !== undefined)
+  if (entry.sslVerify === false) return 'the gate always checks certificates'
+  const key = SIGN_IN_KEYS.find((each) => entry[each])
   return key && `it signs in with "${key}", which only the client can use`
-}
-
-/** The text of an entry, rewritten to start through the gate. */
-export function wrapped(source: string, entry: Entry, name: string, home: Home): string {
-  const { command, args } = launchOf(home, 'wrap', '--name', name)
-  if (entry.command)
-    return setFirstItems(setKeys(source, { command }), 'args', 0, [...args, '--', entry.command])
-
-  const transport = entry.httpUrl ? 'http' : TRANSPORTS.get(entry.type ?? '')
-  const headers = Object.entries(entry.headers)
-  return setKeys(source, {
-    type: entry.type && 'stdio',
-    command,
-    args: [
-      ...args,
-      ...['--url-env', URL_VARIABLE],
-      ...(transport ? ['--transport', transport] : []),
-      ...headers.flatMap(([header], at) => ['--header-env', `${header}=${headerVariable(at)}`]),
-    ],
-    env: {
-      ...entry.env,
-      [URL_VARIABLE]: entry.httpUrl ?? entry.url,
-      ...Object.fromEntries(headers.map(([, value], at) => [headerVariable(at), value])),
-    },
-    url: undefined,
-    httpUrl: undefined,
-    headers: undefined,
-  })
-}
-
-/** The reverse of `wrapped`. It works from the entry alone, so it keeps what was changed since. */
-export function unwrapped(source: string, { type, args, env }: Entry): string {
-  const dashes = args.indexOf('--', 6)
-  if (dashes !== -1)
-    return setFirstItems(setKeys(source, { command: args[dashes + 1] }), 'args', dashes + 2, [])
-
-  const valuesOf = (option: string) => args.filter((_, at) => args[at - 1] === option)
-  const [transport] = valuesOf('--transport')
-  const [urlVariable = URL_VARIABLE] = valuesOf('--url-env')
-  const headers = valuesOf('--header-env').map((pair) => pair.split('='))
-  const used = [urlVariable, ...headers.map(([, variable]) => variable)]
-  const objectOf = (pairs: unknown[][]) => (pairs.length > 0 ? Object.fromEntries(pairs) : undefined)
-  return setKeys(source, {
-    type: type && transport,
-    [transport === 'http' && !type ? 'httpUrl' : 'url']: env[urlVariable],
-    headers: objectOf(headers.map(([header, variable = '']) => [header, env[variable]])),
-    env: objectOf(Object.entries(env).filter(([variable]) => !used.includes(variable))),
-    command: undefined,
-    args: undefined,
-  })
 }

@@ -1,84 +1,117 @@
-// Claude Code's hooks: https://docs.claude.com/en/docs/claude-code/hooks
-
-import { applyEdits, modify, parse } from 'jsonc-parser'
+// What each client tells its hooks, and how a hook has the client ask its user.
+// https://docs.claude.com/en/docs/claude-code/hooks, https://developers.openai.com/codex/hooks,
+// https://geminicli.com/docs/hooks/reference, https://cursor.com/docs/hooks
 import * as v from 'valibot'
-import { PurserError } from '../../shared/errors.ts'
-import type { Reading } from '../../shared/messages/gate-api.ts'
-import { remoteArgsOf } from '../clients/entry.ts'
-import { nodeCommand } from '../desktop/node.ts'
-import type { Home } from '../home/home.ts'
-import { built } from '../home/install.ts'
+import type { ClientCall, Reading, SessionRef } from '../../shared/messages/gate-api.ts'
+import { field } from '../../shared/schema.ts'
 
-const SERVER = 'claude-code'
+export interface HookEvent {
+  /** A prompt was submitted, a tool gave a result, or a tool is about to run. */
+  kind: 'prompt' | 'result' | 'check'
+  /** The client's own tools that it is for. MCP tools are left out: those behind a gate are recorded there. */
+  matcher?: string
+}
 
-// MCP tools are left out: those behind a gate are recorded there.
-const SOURCES = 'WebFetch|WebSearch|Bash|PowerShell|Read|Grep'
-const MATCHERS = { UserPromptSubmit: undefined, PostToolUse: SOURCES, PostToolUseFailure: SOURCES }
+export interface Hooks {
+  events: Record<string, HookEvent>
+  /** The output that raises the client's own question. */
+  ask?(reason: string): object
+  /** The output of a prompt hook, where the client wants one. Others add what is printed to the model's context. */
+  proceed?: object
+}
 
-export const HookInput = v.object({
+const prompt: HookEvent = { kind: 'prompt' }
+const resultOf = (matcher: string): HookEvent => ({ kind: 'result', matcher })
+const claudeResult = resultOf('WebFetch|WebSearch|Bash|PowerShell|Read|Grep')
+const cursorResult = resultOf('^(Shell|Read|Grep|WebFetch|WebSearch)$')
+
+// Codex cannot ask from a hook, and Cursor's hooks before a call must answer with a permission.
+export const HOOKS: Record<string, Hooks> = {
+  'claude-code': {
+    events: {
+      UserPromptSubmit: prompt,
+      PreToolUse: { kind: 'check', matcher: 'WebFetch|Bash|PowerShell' },
+      PostToolUse: claudeResult,
+      PostToolUseFailure: claudeResult,
+    },
+    ask: (reason) => ({
+      hookSpecificOutput: {
+        hookEventName: 'PreToolUse',
+        permissionDecision: 'ask',
+        permissionDecisionReason: reason,
+      },
+    }),
+  },
+  cursor: {
+    events: { beforeSubmitPrompt: prompt, postToolUse: cursorResult, postToolUseFailure: cursorResult },
+    proceed: { continue: true },
+  },
+  'gemini-cli': {
+    events: {
+      BeforeAgent: prompt,
+      BeforeTool: { kind: 'check', matcher: '^(web_fetch|run_shell_command)$' },
+      AfterTool: resultOf(
+        '^(web_fetch|google_web_search|run_shell_command|read_file|read_many_files|grep_search)$',
+      ),
+    },
+    ask: (reason) => ({ decision: 'ask', reason, systemMessage: reason }),
+  },
+  codex: { events: { UserPromptSubmit: prompt, PostToolUse: resultOf('^Bash$') } },
+  // These are what Purser's plugin for it sends.
+  opencode: { events: { prompt, result: resultOf('^(bash|read|grep|webfetch|websearch)$') } },
+}
+
+const Text = v.nullish(v.string())
+
+export const HookInput = v.looseObject({
   hook_event_name: v.string(),
-  prompt: v.optional(v.string()),
-  tool_name: v.optional(v.string()),
-  tool_input: v.optional(v.unknown()),
-  tool_response: v.optional(v.unknown()),
-  error: v.optional(v.unknown()),
+  session_id: Text,
+  conversation_id: Text,
+  cwd: Text,
+  workspace_roots: v.nullish(v.array(v.string())),
+  /** Present where a subagent is at work, whose prompt the model wrote. */
+  agent_id: Text,
+  prompt: Text,
+  tool_name: Text,
 })
+export type HookInput = v.InferOutput<typeof HookInput>
 
-export function readingOf(input: v.InferOutput<typeof HookInput>): Reading | undefined {
-  const { hook_event_name: event, prompt, tool_name: tool, tool_input: args } = input
-  if (event === 'UserPromptSubmit')
-    return { server: SERVER, tool: 'prompt', content: prompt ?? '', user: true }
-  if (!tool || !Object.hasOwn(MATCHERS, event)) return undefined
-  return { server: SERVER, tool, args, content: input.tool_response ?? input.error ?? '' }
+/** Gemini CLI appends to a prompt the files that it mentions, after this line. */
+const ATTACHED = '--- Content from referenced files ---'
+
+export function sessionOf(input: HookInput, client: string): SessionRef {
+  const id = input.session_id ?? input.conversation_id ?? undefined
+  return { client, id, cwd: input.workspace_roots?.[0] || input.cwd || undefined }
 }
 
-/** Claude Code runs a hook's command through a POSIX shell, on Windows too. */
-export function hookCommand(home: Home): string {
-  const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`
-  return `${quoted(nodeCommand())} ${quoted(built('purser.js'))} hook record --home ${[home.dir, ...remoteArgsOf(home)].map(quoted).join(' ')}`
+export function promptReadings(server: string, input: HookInput, session: SessionRef): Reading[] {
+  const whole = input.prompt ?? ''
+  if (input.agent_id) return [{ server, tool: "subagent's prompt", content: whole }]
+  const [typed = '', ...attached] = whole.split(ATTACHED)
+  const files =
+    attached.length > 0 ? [{ server, tool: 'attached files', content: attached.join(''), session }] : []
+  return [{ server, tool: 'prompt', content: typed, user: true, session }, ...files]
 }
 
-const Groups = v.array(
-  v.object({ hooks: v.optional(v.array(v.object({ command: v.optional(v.string()) })), []) }),
-)
-const Settings = v.object({ hooks: v.optional(v.record(v.string(), v.unknown()), {}) })
+/** Cursor gives a tool's result as JSON in a string. */
+const Output = v.union([v.pipe(v.string(), v.parseJson()), v.unknown()])
 
-/** The text of a settings.json with Purser's hooks running `command`, or without one, with none of Purser's. */
-export function withHooks(text: string, command?: string): string {
-  let edited = text.replace(/^\uFEFF/, '').trim() === '' ? '{}\n' : text.replace(/^\uFEFF/, '')
-  const formattingOptions = { insertSpaces: true, tabSize: 2, eol: text.includes('\r\n') ? '\r\n' : '\n' }
-  const set = (path: (string | number)[], value: unknown): void => {
-    edited = applyEdits(edited, modify(edited, ['hooks', ...path], value, { formattingOptions }))
-  }
-  const eventsNow = (): Record<string, unknown> | undefined => {
-    const settings: unknown = parse(edited) ?? {}
-    return v.is(Settings, settings) ? (settings.hooks ?? {}) : undefined
-  }
-  let changed = false
+export function resultReadings(server: string, input: HookInput, session: SessionRef): Reading[] {
+  const { tool_name: tool, tool_input: args, tool_response, tool_output, error, error_message } = input
+  const content = tool_response ?? v.parse(Output, tool_output) ?? error ?? error_message ?? ''
+  return tool ? [{ server, tool, args, content, session }] : []
+}
 
-  for (const [event, matcher] of Object.entries(MATCHERS)) {
-    const events = eventsNow()
-    const read = v.safeParse(Groups, events && (events[event] ?? []))
-    if (!read.success) {
-      throw new PurserError(
-        'invalid_config',
-        `"hooks.${event}" is not a list of hooks.`,
-        'Correct the settings file.',
-      )
-    }
-    const groups = read.output
-    const at = groups.findIndex(({ hooks }) =>
-      hooks.some((hook) => hook.command?.includes("' hook record --home ")),
-    )
-    const hooks = groups[at]?.hooks ?? []
-    const within = hooks.findIndex((hook) => hook.command?.includes("' hook record --home "))
-    if (hooks[within]?.command === command) continue
-    changed = true
-    if (at === -1) set([event, -1], { matcher, hooks: [{ type: 'command', command }] })
-    else if (command) set([event, at, 'hooks', within, 'command'], command)
-    else if (hooks.length > 1) set([event, at, 'hooks', within], undefined)
-    else set(groups.length > 1 ? [event, at] : [event], undefined)
-  }
-  if (changed && Object.keys(eventsNow() ?? {}).length === 0) set([], undefined)
-  return changed ? edited : text
+/** What is about to leave. Gemini CLI's web tool takes its links inside a sentence. */
+export function callsOf(
+  server: string,
+  { tool_name: tool, tool_input: args }: HookInput,
+  session: SessionRef,
+): ClientCall[] {
+  const [command, url, sentence] = ['command', 'url', 'prompt'].map((key) => field(args, key))
+  if (!tool) return []
+  if (typeof command === 'string') return [{ server, tool, session, command }]
+  if (typeof url === 'string') return [{ server, tool, session, url }]
+  const links = typeof sentence === 'string' ? (sentence.match(/https?:\/\/\S+/gi) ?? []) : []
+  return links.map((link) => ({ server, tool, session, url: link }))
 }

@@ -30,6 +30,8 @@ export const RemoteUpstream = v.strictObject({
   transport: v.optional(v.picklist(['http', 'streamable-http', 'sse'])),
   url: HttpUrl,
   headers: Strings,
+  /** False where a server that asks for OAuth is not to open a sign-in page. */
+  signIn: v.optional(v.boolean()),
 })
 export type RemoteUpstream = v.InferOutput<typeof RemoteUpstream>
 

@@ -42,7 +42,16 @@ export type Push = v.InferOutput<typeof Push>
 export const ServerState = v.object({
   name: v.string(),
   project: v.optional(v.string()),
-  state: v.picklist(['wallet', 'protected', 'unprotected', 'unsupported', 'broken', 'elsewhere']),
+  state: v.picklist([
+    'wallet',
+    'protected',
+    'observed',
+    'remote',
+    'unprotected',
+    'unsupported',
+    'broken',
+    'elsewhere',
+  ]),
   note: v.optional(v.string()),
 })
 export type ServerState = v.InferOutput<typeof ServerState>

@@ -64,7 +64,7 @@ test('onboarding makes a wallet, proves its backup and connects an agent', SLOW,
   await press(cursor, 'Connect')
   await sees(cursor, 'Has the wallet')
   await press(cursor, 'Protect its servers')
-  await cursor.getByText('Protected', { exact: true }).waitFor()
+  await cursor.getByText(/^(Protected|Observed: nothing is stopped)$/).waitFor()
   const { mcpServers } = JSON.parse(user.read('.cursor/mcp.json'))
   t.ok(mcpServers.purser.args.includes('mcp') && mcpServers.notes.args.includes('wrap'))
 

@@ -13,7 +13,7 @@ import { newToken, rotateToken } from '../../app/home/token.ts'
 import { addAgent, revokeAgent } from '../../app/owner/agents.ts'
 import { connect, decisionOf, OFFICE, startOffice, tempFolder } from '../gate/support/gate.js'
 import { PURSER } from '../support/purser.js'
-import { newUser } from '../support/user.js'
+import { closedOrigin, newUser } from '../support/user.js'
 
 const codeOf = (work) =>
   work.then(
@@ -78,7 +78,7 @@ test('a daemon that is reached by --url and --token-file', { timeout: 300_000 },
   })
 
   await t.test('protect points entries at it, and unprotect gives the bytes back', async (t) => {
-    const servers = { a: { command: 'a', args: ['--url', 'x'] }, b: { url: 'https://b.example/mcp' } }
+    const servers = { a: { command: 'a', args: ['--url', 'x'] }, b: { url: `${await closedOrigin()}/mcp` } }
     user.write('.cursor/mcp.json', { mcpServers: servers })
     const before = user.read('.cursor/mcp.json')
     const changes = async (...args) => (await user.run([...args, '--apply', '--json'])).json.changes

@@ -1,7 +1,18 @@
+import { once } from 'node:events'
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { purser } from './purser.js'
+
+/** A loopback address at which nothing listens, for a server in a client's config. */
+export async function closedOrigin() {
+  const server = createServer()
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const { port } = server.address()
+  await once(server.close(), 'close')
+  return `http://127.0.0.1:${port}`
+}
 
 /** A person with an empty user folder and project, who runs the built command without a terminal. */
 export function newUser(t, { home: homeInUserDir = 'purser' } = {}) {

@@ -9,6 +9,8 @@ import { view } from '../view.ts'
 const STATES: Record<ServerState['state'], [label: string, tone: Tone]> = {
   wallet: ["Purser's wallet", 'info'],
   protected: ['Protected', 'good'],
+  observed: ['Observed: nothing is stopped', 'warn'],
+  remote: ["Behind another daemon's gate", 'info'],
   unprotected: ['Not protected', 'warn'],
   unsupported: ['Cannot be protected', 'plain'],
   broken: ['Broken', 'bad'],
@@ -42,7 +44,7 @@ function clientRow(client: ClientState, changed: () => void): unknown {
         <strong>${name}</strong>
         <small>${connected ? 'Has the wallet' : installed ? 'Installed' : 'Not found'}</small>
       </div>
-      ${has('protected') && action('Unprotect', protect(false), 'ghost')}
+      ${has('protected', 'observed', 'remote') && action('Unprotect', protect(false), 'ghost')}
       ${has('unprotected', 'broken', 'elsewhere') && action('Protect its servers', protect(true))}
       ${(!connected || has('broken')) && action('Connect', () => app('ui/connect', { client: id }), installed ? 'primary' : '')}
     </div>

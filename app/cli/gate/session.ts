@@ -7,6 +7,11 @@ import type { Home } from '../../home/home.ts'
 import { globalsOf } from '../command.ts'
 import { agentHomeOf } from '../remote.ts'
 
+/** Ends the process although a sign-in page or a remote stream may still be waited for. */
+export function exitSoon(): void {
+  setTimeout(() => process.stdout.write('', () => process.exit()), 200).unref()
+}
+
 /** Runs a gate until `work` ends, and then lets the process end although its input may still be open. */
 export async function runGate(
   command: Command,
@@ -27,7 +32,6 @@ export async function runGate(
   } finally {
     await checkpoint.close()
     process.stdin.destroy()
-    // A sign-in page or a remote stream may still be waited for.
-    setTimeout(() => process.stdout.write('', () => process.exit()), 200).unref()
+    exitSoon()
   }
 }

@@ -4,7 +4,7 @@ export const gateCommands: CommandTable = {
   wrap: { summary: 'put the gate in front of one MCP server', load: () => import('./wrap.ts') },
   serve: { summary: 'put one gate in front of the servers in a config', load: () => import('./serve.ts') },
   hook: {
-    summary: "also trace Claude Code's prompts and built-in tools",
+    summary: "also trace a client's prompts and built-in tools",
     load: () => import('./hook.ts'),
   },
   incident: {

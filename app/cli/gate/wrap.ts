@@ -1,12 +1,15 @@
 import { basename } from 'node:path'
+import type { Command } from 'commander'
 import { RemoteUpstream, ServerName, type Upstream } from '../../../shared/config/gate.ts'
+import { messageOf } from '../../../shared/errors.ts'
 import { parse } from '../../../shared/schema.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import { serveStdio } from '../../gate/proxy/stdio.ts'
-import { guarded } from '../../gate/proxy/upstream.ts'
-import { type Define, examples, usage } from '../command.ts'
+import { guarded, unguarded } from '../../gate/proxy/upstream.ts'
+import { type Define, examples, homeOf, usage } from '../command.ts'
+import { report } from '../output.ts'
 import { withRemoteOptions } from '../remote.ts'
-import { runGate } from './session.ts'
+import { exitSoon, runGate } from './session.ts'
 
 interface Options {
   config?: string
@@ -15,6 +18,10 @@ interface Options {
   urlEnv?: string
   transport?: string
   headerEnv?: string[]
+  optionalHeaderEnv?: string[]
+  bearerEnv?: string
+  signIn: boolean
+  check?: true
 }
 
 const HELP = 'See `purser wrap --help`.'
@@ -40,9 +47,9 @@ function fromEnvironment(variable: string): string {
   throw usage(`The environment variable ${quote(variable)} is not set.`, "Set it in the server's entry.")
 }
 
-function headerOf(option: string): [string, string] {
+function headerOf(option: string, read = fromEnvironment): [string, string] {
   const [, name, variable] = /^([\w-]+)=(\w+)$/.exec(option) ?? []
-  if (name && variable) return [name, fromEnvironment(variable)]
+  if (name && variable) return [name, read(variable)]
   throw usage(
     '--header-env takes a header and the variable that holds its value.',
     'Write it as NAME=VARIABLE.',
@@ -58,9 +65,36 @@ function upstreamOf(words: string[], options: Options): Upstream {
   if (command || url === undefined)
     throw usage("Give either the server's command, after --, or its --server-url.", HELP)
   const id = options.name ?? (URL.canParse(url) ? new URL(url).hostname : 'server')
-  const headers = Object.fromEntries((options.headerEnv ?? []).map(headerOf))
-  return parse(RemoteUpstream, { id, url, headers, transport: options.transport }, 'usage', HELP)
+  const { headerEnv = [], optionalHeaderEnv = [], bearerEnv, transport, signIn } = options
+  const optional = optionalHeaderEnv.map((option) =>
+    headerOf(option, (variable) => process.env[variable] ?? ''),
+  )
+  const headers = Object.fromEntries([
+    ...headerEnv.map((option) => headerOf(option)),
+    ...optional.filter(([, value]) => value.trim() !== ''),
+    ...(bearerEnv === undefined ? [] : [['Authorization', `Bearer ${fromEnvironment(bearerEnv)}`]]),
+  ])
+  return parse(RemoteUpstream, { id, url, headers, transport, signIn }, 'usage', HELP)
 }
+
+/** Records nothing, starts no daemon and opens no sign-in page. */
+async function check(command: Command, upstream: Upstream): Promise<void> {
+  const { checkServer } = await import('../../gate/proxy/check.ts')
+  const isRemote = 'url' in upstream
+  const maySignIn = isRemote && upstream.signIn && !new Headers(upstream.headers).has('authorization')
+  const connect = await unguarded(isRemote ? { ...upstream, signIn: false } : upstream, homeOf(command))
+  const needsSignIn = await checkServer(upstream.id, connect)
+    .then(
+      () => false,
+      (error) => (maySignIn && /\b401\b/.test(messageOf(error))) || Promise.reject(error),
+    )
+    .finally(exitSoon)
+  report(command, { ok: true, needsSignIn }, [
+    `${quote(upstream.id)} ${needsSignIn ? 'asks you to sign in' : 'answers'}.`,
+  ])
+}
+
+const collect = (one: string, all: string[] = []): string[] => [...all, one]
 
 const define: Define = (command) =>
   withRemoteOptions(command)
@@ -70,10 +104,11 @@ const define: Define = (command) =>
     .option('--server-url <url>', 'a remote server, in place of a command')
     .option('--url-env <variable>', 'the same, for a URL that holds a secret')
     .option('--transport <http|sse>', "the remote server's transport (default: whichever it answers)")
-    .option('--header-env <NAME=VARIABLE>', 'send a header; may be repeated', (one, all: string[] = []) => [
-      ...all,
-      one,
-    ])
+    .option('--header-env <NAME=VARIABLE>', 'send a header; may be repeated', collect)
+    .option('--optional-header-env <NAME=VARIABLE>', 'the same, only if the variable is set', collect)
+    .option('--bearer-env <variable>', 'send the token in this variable as "Authorization: Bearer"')
+    .option('--no-sign-in', 'fail instead of opening a page for OAuth')
+    .option('--check', 'only start the server, greet it and end')
     .addHelpText(
       'after',
       examples(
@@ -83,6 +118,7 @@ const define: Define = (command) =>
     )
     .action(async (words: string[], options: Options) => {
       const upstream = upstreamOf(words, options)
+      if (options.check) return check(command, upstream)
       const gate = { command: 'wrap', server: upstream.id, config: options.config } as const
       await runGate(command, gate, async (home, checkpoint) =>
         serveStdio(await guarded(upstream, home, checkpoint)),

@@ -6,6 +6,7 @@ import type { LocalUpstream } from '../../../shared/config/gate.ts'
 import { hasCode, messageOf, PurserError } from '../../../shared/errors.ts'
 import { type FrameReader, readFrames, writeFrame } from '../../../shared/messages/link.ts'
 import { quote, visible } from '../../../shared/wording/text.ts'
+import { commandLineOf } from './command-line.ts'
 import { type Connect, FRAME_LIMITS } from './peer.ts'
 
 // Both waits together stay under the two seconds that the SDK's client allows before it signals the gate.
@@ -39,12 +40,14 @@ async function endTree(pid: number): Promise<void> {
 }
 
 /** A server on stdio. It runs in a process group of its own, which ends with it. */
-export function childServer({ id, command, args, env, cwd }: LocalUpstream): Connect {
+export function childServer(upstream: LocalUpstream, log: 'inherit' | 'ignore' = 'inherit'): Connect {
+  const { id, env, cwd } = upstream
+  const [command = '', ...args] = commandLineOf(upstream.command, upstream.args, cwd)
   return (receiver) => {
     const child = spawn(command, args, {
       cwd,
       env: { ...process.env, ...(windows ? {} : { PATH }), ...env },
-      stdio: ['pipe', 'pipe', 'inherit'],
+      stdio: ['pipe', 'pipe', log],
       detached: !windows,
       windowsHide: true,
     })
@@ -57,7 +60,7 @@ export function childServer({ id, command, args, env, cwd }: LocalUpstream): Con
     // What is not a request is most often the server's log.
     const refuse: FrameReader['refuse'] = (answer, line = '') =>
       answer.message.id === null
-        ? process.stderr.write(`${visible(line.slice(0, 2000))}\n`)
+        ? log === 'inherit' && process.stderr.write(`${visible(line.slice(0, 2000))}\n`)
         : writeFrame(stdin, answer)
     readFrames(stdout, { ...receiver, refuse }, FRAME_LIMITS)
     // A write to a server that has gone fails here, and "close" reports the cause.

@@ -42,6 +42,7 @@ export function openMember(
     ended(error) {
       member.ended = true
       onEnd(error)
+      requests.failAll(error ?? failed('has ended.'))
     },
   })
 

@@ -38,11 +38,18 @@ const MODERN_REFUSAL = /"code":\s*-3202[02]\b/
 
 const statusOf = (error: unknown): number => (error instanceof StreamableHTTPError ? (error.code ?? 0) : 0)
 
+/** "fetch failed" alone does not tell a missing host from a bad certificate. */
+function whyOf(error: unknown): string {
+  const code =
+    field(field(error, 'cause'), 'code') ?? (statusOf(error) > 0 ? `HTTP ${statusOf(error)}` : undefined)
+  return typeof code === 'string' ? `${code}, ${messageOf(error)}` : messageOf(error)
+}
+
 /** A server over Streamable HTTP or SSE. If it forgets the session, the gate opens another by itself. */
 export function remoteServer(upstream: RemoteUpstream, home: Home): Connect {
   const url = new URL(upstream.url)
   const hasCredentials = Object.keys(upstream.headers).some((name) => /^authorization$/i.test(name))
-  const signIn = hasCredentials ? undefined : signInFor(home, upstream)
+  const signIn = hasCredentials || upstream.signIn === false ? undefined : signInFor(home, upstream)
   /** The SDK writes a message out again, which would round its long numbers. These are the lines as they came. */
   const exactBodies = new Map<unknown, string>()
   const options = {
@@ -66,7 +73,7 @@ export function remoteServer(upstream: RemoteUpstream, home: Home): Connect {
     function fail(id: Id, cause: unknown): void {
       sent.delete(id)
       // The URL may hold a key, so only its host is named.
-      const message = `${quote(upstream.id)} at ${url.host} did not answer: ${messageOf(cause).slice(0, 300)}`
+      const message = `${quote(upstream.id)} at ${url.host} did not answer: ${whyOf(cause).slice(0, 300)}`
       const hint = 'The call was not repeated. Check whether it took effect before you repeat it.'
       const isRefusal = hasCode(cause, 'unsupported_revision')
       receiver.receive(

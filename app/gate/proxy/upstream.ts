@@ -27,13 +27,19 @@ export function isOwnWallet(upstream: Upstream, home: Home): boolean {
   return runsPurser && args.includes('mcp') && !args.includes('wrap')
 }
 
+export async function unguarded(upstream: Upstream, home: Home): Promise<Connect> {
+  if (!('url' in upstream)) return childServer(upstream)
+  const { env } = process
+  if (env.https_proxy || env.HTTPS_PROXY || env.http_proxy || env.HTTP_PROXY)
+    (await import('./web-proxy.ts')).useWebProxy()
+  return (await import('./remote.ts')).remoteServer(upstream, home)
+}
+
 /** A server with the gate in front of it. */
 export async function guarded(upstream: Upstream, home: Home, checkpoint: Checkpoint): Promise<Connect> {
   const wallet = isOwnWallet(upstream, home)
-  const connect =
-    'url' in upstream
-      ? (await import('./remote.ts')).remoteServer(upstream, home)
-      : childServer(wallet ? { ...upstream, env: { PURSER_HOME: home.dir, ...upstream.env } } : upstream)
+  const own = wallet && 'env' in upstream && { env: { PURSER_HOME: home.dir, ...upstream.env } }
+  const connect = await unguarded({ ...upstream, ...own }, home)
   return facingClient(bridged(connect), (server) =>
     guard(server, checkpoint, { server: upstream.id, wallet }),
   )

@@ -1,7 +1,8 @@
 import { execFile } from 'node:child_process'
 import { statfsSync, statSync } from 'node:fs'
 import { promisify } from 'node:util'
-import { thisMachine } from '../../clients/client.ts'
+import { CLIENTS, thisMachine } from '../../clients/client.ts'
+import { hasOutdatedHooks } from '../../clients/hook-settings.ts'
 import { clientStatuses } from '../../clients/servers.ts'
 import { draftState } from '../../home/draft-state.ts'
 import { readDraft, readSealed, readVaultFile } from '../../home/drafts.ts'
@@ -22,10 +23,24 @@ export function clients(home: Home): Finding[] {
       if (state === 'broken') return fail(`${name} in ${file} cannot start: ${note}.`, again)
       if (state === 'elsewhere') return warn(`${name} in ${file} uses another home, ${note}.`, again)
       if (state === 'wallet') return ok(`${file} has the wallet.`)
+      if (state === 'observed')
+        return warn(
+          `${name} in ${file} is only observed: no call is stopped.`,
+          'Set "mode": "enforce" in config.json.',
+        )
       if (state !== 'unprotected') return []
       return warn(`What the agent reads from ${name} in ${file} is not traced.`, 'See `purser protect`.')
     }),
   ])
+}
+
+function outdatedHooks(home: Home): Finding[] {
+  return CLIENTS.filter((client) => hasOutdatedHooks(client, thisMachine(), home)).map(({ id, name }) =>
+    warn(
+      `The hooks in ${name} were written for another version, Node or home.`,
+      `Run \`purser hook install ${id}\`.`,
+    ),
+  )
 }
 
 /** What can be told from the installation and the home's files. */
@@ -60,5 +75,5 @@ export const machine = (home: Home): Examinations => ({
     if (!draftState(home).unappliedDraft) return ok('policy.yaml and config.json are as they were sealed.')
     return warn('policy.yaml or config.json has edits that are not in force.', 'See `purser policy apply`.')
   },
-  Clients: () => clients(home),
+  Clients: () => [...clients(home), ...outdatedHooks(home)],
 })

@@ -1,6 +1,6 @@
 import { PurserError } from '../../../shared/errors.ts'
 import type { ClientState } from '../../../shared/messages/ui-api.ts'
-import { CLIENTS, findClient, installedClients, placesOf, thisMachine } from '../../clients/client.ts'
+import { CLIENTS, findClient, installedClients, placeToAdd, thisMachine } from '../../clients/client.ts'
 import { connect, walletEntry } from '../../clients/connect.ts'
 import { protect, unprotect } from '../../clients/protect.ts'
 import { clientStatuses } from '../../clients/servers.ts'
@@ -27,15 +27,16 @@ export function listClients(home: Home): { clients: ClientState[]; entry: string
 }
 
 export async function connectClient(home: Home, client: string): Promise<void> {
-  const places = placesOf(findClient(client), thisMachine())
-  await connect(
-    home,
-    places.filter(({ scope }) => scope === 'user'),
-  )
+  await connect(home, placeToAdd(findClient(client), thisMachine(), 'user'))
 }
 
 export async function protectClient(home: Home, client: string, on: boolean): Promise<void> {
   const options = { home, machine: thisMachine(), apply: true, client: findClient(client).id }
-  const error = (await (on ? protect : unprotect)(options)).find((file) => file.error)?.error
+  const files = await (on ? protect : unprotect)(options)
+  const error = files.find((file) => file.error)?.error
   if (error) throw new PurserError(error.code, error.message, error.hint)
+  const left = files.flatMap(({ servers }) => servers).filter(({ trial }) => trial?.breaks)
+  if (left.length === 0) return
+  const message = left.map(({ name, trial }) => `${name} was left as it is: ${trial?.note}`).join(' ')
+  throw new PurserError('start_failed', message, 'Any other server was changed. Restart the client.')
 }

@@ -19,7 +19,7 @@ const EVERYTHING = createRequire(import.meta.url).resolve(
 
 function desktopUser(t) {
   const user = newUser(t, { home: 'Library/Application Support/purser' })
-  user.write(join(user.home, 'config.json'), configFor())
+  user.write(join(user.home, 'config.json'), configFor([], { mode: 'enforce' }))
   return user
 }
 
@@ -53,7 +53,7 @@ test('the written entries start with a bare PATH and a home under Application Su
     { name: 'all', state: 'protected' },
     { name: 'purser', state: 'wallet' },
   ])
-  t.alike([gates[0].server, gates[0].mode], ['all', 'observe'])
+  t.alike([gates[0].server, gates[0].mode], ['all', 'enforce'])
 })
 
 test('a protected URL server is reached with its own URL and headers', SLOW, async (t) => {

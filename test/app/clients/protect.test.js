@@ -5,15 +5,16 @@ import { parse } from 'jsonc-parser'
 import { findClient, thisMachine } from '../../../app/clients/client.ts'
 import { clientStatuses } from '../../../app/clients/servers.ts'
 import { findHome } from '../../../app/home/home.ts'
-import { PURSER } from '../../support/purser.js'
-import { newUser } from '../../support/user.js'
+import { configFor, PASSPHRASE, PURSER } from '../../support/purser.js'
+import { closedOrigin, newUser } from '../../support/user.js'
 
+const CLOSED = await closedOrigin()
 const CURSOR = '.cursor/mcp.json'
 const MESSY = `// my servers
 {
 \t"mcpServers": {
 \t\t"files": {
-\t\t\t"command": "npx", // the launcher
+\t\t\t"command": "no-such-npx", // the launcher
 \t\t\t"args": [
 \t\t\t\t"-y", /* no questions */
 \t\t\t\t"server-filesystem", // reads the inbox
@@ -23,7 +24,7 @@ const MESSY = `// my servers
 \t\t"bare":{"command":"caf\\u00e9"},
 \t\t"empty": { "args": [], "command": "x" },
 \t\t"notes": {
-\t\t\t"url": "https://notes.example/mcp?key=SECRET", // hosted
+\t\t\t"url": "${CLOSED}/mcp?key=SECRET", // hosted
 \t\t\t// from the dashboard
 \t\t\t"headers": { "Authorization": "Bearer SECRET" }
 \t\t},
@@ -48,7 +49,7 @@ test('protect then unprotect gives back the same bytes', async (t) => {
 test('without --apply nothing is written, and a repeat changes nothing', async (t) => {
   const user = newUser(t)
   user.write(CURSOR, MESSY)
-  t.ok((await user.run(['protect'])).stdout.includes('would be protected'))
+  t.ok((await user.run(['protect'])).stdout.includes('would be '))
   t.is(user.read(CURSOR), MESSY)
   t.absent(existsSync(user.home))
   await user.run(['protect', '--apply'])
@@ -65,12 +66,23 @@ test("a protected entry has absolute paths, and a server's keys stay out of its 
   const { files, notes } = serversIn(user.read(CURSOR))
   t.alike(files, {
     command: process.execPath,
-    args: [PURSER, 'wrap', '--home', user.home, '--name', 'files', '--', 'npx', '-y', 'server-filesystem'],
+    args: [
+      PURSER,
+      'wrap',
+      '--home',
+      user.home,
+      '--name',
+      'files',
+      '--',
+      'no-such-npx',
+      '-y',
+      'server-filesystem',
+    ],
     env: {},
   })
   t.alike(Object.keys(notes), ['command', 'args', 'env'])
   t.absent(notes.args.join().includes('SECRET'))
-  t.alike(Object.values(notes.env), ['https://notes.example/mcp?key=SECRET', 'Bearer SECRET'])
+  t.alike(Object.values(notes.env), [`${CLOSED}/mcp?key=SECRET`, 'Bearer SECRET'])
 })
 
 test('unprotect keeps what was changed since', async (t) => {
@@ -91,20 +103,20 @@ test('unprotect keeps what was changed since', async (t) => {
 
 test("each client's kinds of entry come back after the client has rewritten its file", async (t) => {
   const user = newUser(t)
-  const stdio = { type: 'stdio', command: 'uvx', args: ['tool', '--', '--json'], env: { A: '1' } }
+  const stdio = { type: 'stdio', command: 'no-such-uvx', args: ['tool', '--', '--json'], env: { A: '1' } }
   const files = {
     '.claude.json': {
       numStartups: 3,
       mcpServers: {
         stdio,
-        http: { type: 'http', url: 'https://a.example/mcp', headers: { 'X-Key': 'k=1' } },
+        http: { type: 'http', url: `${CLOSED}/a/mcp`, headers: { 'X-Key': 'k=1' } },
       },
-      projects: { '/code/app': { mcpServers: { stdio: { type: 'sse', url: 'https://b.example/sse' } } } },
+      projects: { '/code/app': { mcpServers: { stdio: { type: 'sse', url: `${CLOSED}/b/sse` } } } },
     },
     'project/.mcp.json': { mcpServers: { stdio } },
-    'project/.cursor/mcp.json': { mcpServers: { auto: { url: 'https://c.example' } } },
+    'project/.cursor/mcp.json': { mcpServers: { auto: { url: `${CLOSED}/c` } } },
     '.gemini/settings.json': {
-      mcpServers: { g: { httpUrl: 'https://d.example', timeout: 5, env: { B: '2' } } },
+      mcpServers: { g: { httpUrl: `${CLOSED}/d`, timeout: 5, env: { B: '2' } } },
     },
     [findClient('claude-desktop').userFile({ ...thisMachine(), env: {}, userDir: user.dir })]: {
       mcpServers: { stdio },
@@ -122,11 +134,12 @@ test("each client's kinds of entry come back after the client has rewritten its 
 
 test("Purser's own entry, one wrapped by hand and one that the gate cannot carry are left alone", async (t) => {
   const user = newUser(t)
+  user.write(join(user.home, 'config.json'), { mode: 'enforce' })
   const mcpServers = {
     wallet: { command: 'purser', args: ['mcp'] },
     remote: { url: 'http://127.0.0.1:3420/mcp/remote' },
     byHand: { command: 'purser', args: ['wrap', '--', 'npx', 'memory'] },
-    signsIn: { type: 'http', url: 'https://a.example', headersHelper: './token.sh' },
+    signsIn: { type: 'http', url: `${CLOSED}/a`, headersHelper: './token.sh' },
     malformed: { command: 'x', args: 'not a list' },
   }
   user.write(CURSOR, { mcpServers })
@@ -205,10 +218,24 @@ test("Claude Desktop's file is found on each platform", (t) => {
 
 test('an entry that starts Purser with another home is not taken for this one', async (t) => {
   const user = newUser(t)
+  user.write(join(user.home, 'config.json'), { mode: 'enforce' })
   user.write(CURSOR, { mcpServers: { a: { command: 'a', args: ['--home', '/srv/a'] } } })
   await user.run(['protect', '--apply'])
   const machine = { platform: 'linux', env: user.env, userDir: user.dir, projectDir: user.project }
   const states = (home) => clientStatuses(findHome(home), machine)[0].servers
   t.is(states(user.home)[0].state, 'protected')
   t.alike([states(user.dir)[0].state, states(user.dir)[0].note], ['elsewhere', user.home])
+})
+
+test('a server whose gate only observes is never called protected', async (t) => {
+  const user = newUser(t)
+  user.write(join(user.home, 'config.json'), configFor([], { mode: 'observe' }))
+  await user.run(['init', '--no-wallet', '--passphrase-stdin'], { input: `${PASSPHRASE}\n` })
+  user.write(CURSOR, { mcpServers: { a: { command: 'a' } } })
+  for (const command of [['protect'], ['protect', '--apply'], ['protect'], ['status'], ['doctor']]) {
+    const { stdout } = await user.run(command)
+    t.ok(stdout.includes('observed') && !stdout.includes('protected'), command.join(' '))
+  }
+  user.write(join(user.home, 'config.json'), { mode: 'enforce' })
+  t.is((await user.run(['status', '--json'])).json.clients[0].servers[0].state, 'protected')
 })
