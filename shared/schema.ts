@@ -63,3 +63,13 @@ export const isObject = (value: unknown): value is object => typeof value === 'o
 export function field(value: unknown, key: string): unknown {
   return isObject(value) ? Reflect.get(value, key) : undefined
 }
+
+/** A day as YYYY-MM-DD, since 01/02 is two different days. `Date` alone would take February 30 for one in March. */
+export const Day = v.pipe(
+  v.string('Expected a day as YYYY-MM-DD'),
+  v.trim(),
+  v.check(
+    (day) => /^\d{4}-\d\d-\d\d$/.test(day) && new Date(day).toJSON()?.startsWith(day),
+    'Expected a day as YYYY-MM-DD',
+  ),
+)

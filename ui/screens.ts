@@ -13,6 +13,7 @@ export const SCREENS: readonly Screen[] = [
   { title: 'Overview', icon: 'home', load: () => import('./overview/overview.ts') },
   { title: 'Approvals', icon: 'inbox', load: () => import('./approvals/approvals.ts') },
   { title: 'Activity', icon: 'activity', load: () => import('./activity/activity.ts') },
+  { title: 'Invoices', icon: 'down', load: () => import('./invoices/invoices.ts') },
   { title: 'Market', icon: 'market', load: () => import('./market/market.ts') },
   { title: 'x402', icon: 'globe', load: () => import('./x402/x402.ts') },
   { title: 'Policy', icon: 'shield', load: () => import('./policy/policy.ts') },

@@ -49,21 +49,37 @@ async function denyEach(command: Command, ids: string[]): Promise<void> {
   report(command, denied.length > 1 ? { denied } : (denied[0] ?? {}), lines)
 }
 
+/** An agent acts on the owner's words, so they are signed. */
+async function denyWith(command: Command, ids: string[], words: string): Promise<void> {
+  if (!ids.every((id) => id.startsWith('p_')))
+    throw usage("--reason goes only with the wallet's own proposals.", 'Deny a call without it.')
+  const denied = await asOwner(homeOf(command), await secretsOf(command).owner(), async (owner) => {
+    const answers = await Promise.all(ids.map((id) => act(owner, { type: 'deny', id, words })))
+    return answers.flatMap(({ proposal }) => proposal ?? [])
+  })
+  const lines = denied.map(({ action }) => `Denied: ${action.summary}`)
+  report(command, denied.length > 1 ? { denied } : (denied[0] ?? {}), lines)
+}
+
 const define: Define = (command) => {
   command
     .argument('[id...]', 'from `purser approvals`')
     .option('--all', 'deny everything that waits')
     .option('--agent <name>', 'with --all, only what this agent asked for')
+    .option('--reason <text>', 'tell the agent why; this needs the passphrase')
     .option('--undo', 'put a denied payment back among those that wait')
     .addHelpText('after', examples('deny ID', 'deny --all --agent research', 'deny --undo ID'))
-    .action((ids: string[], options: { all?: true; agent?: string; undo?: true }) => {
+    .action((ids: string[], options: { all?: true; agent?: string; undo?: true; reason?: string }) => {
       const [id] = ids
+      if (options.reason !== undefined && (options.all || options.undo))
+        throw usage('--reason goes with ids.', 'Leave out --all and --undo.')
       if (options.all && !options.undo && id === undefined) return denyAll(command, options.agent)
       if (id === undefined || options.all || options.agent !== undefined || (options.undo && ids.length > 1))
         throw usage(
           'It is not clear what to deny.',
           'Give ids, or --all [--agent NAME], or --undo and one id.',
         )
+      if (options.reason !== undefined) return denyWith(command, ids, options.reason)
       return options.undo ? undo(command, id) : denyEach(command, ids)
     })
 }

@@ -5,7 +5,7 @@ import { caller } from '../../shared/messages/api.ts'
 import { ledgerApi } from '../../shared/messages/gate-api.ts'
 import type { LedgerEntry } from '../../shared/messages/ledger.ts'
 import type { DaemonCalls } from '../daemon/client.ts'
-import type { Period } from '../owner/books.ts'
+import type { Period } from '../owner/books/books.ts'
 import { exported } from '../owner/export.ts'
 import { type Define, examples, exitCodeOf, globalsOf, homeOf, usage, wholeNumber } from './command.ts'
 import { withDaemon } from './daemon.ts'
@@ -77,15 +77,17 @@ async function verify(_options: object, command: Command): Promise<void> {
 }
 
 interface Export extends Period {
-  format?: 'csv' | 'jsonl'
+  format?: 'csv' | 'jsonl' | 'koinly'
   money?: true
 }
 
 async function exportAll({ format, money, ...period }: Export, command: Command): Promise<void> {
-  if (!money && (period.from || period.to)) throw usage('--from and --to go with --money.', 'Add --money.')
+  const koinly = format === 'koinly'
+  if (!money && !koinly && (period.from || period.to))
+    throw usage('--from and --to go with --money.', 'Add --money.')
   if (period.from && period.to && period.from > period.to) throw usage('--from is after --to.', 'Swap them.')
   const asJson = format ? format === 'jsonl' : globalsOf(command).json
-  const wanted = { money, ...period, jsonLine: asJson ? jsonLine : undefined }
+  const wanted = { money, koinly, ...period, jsonLine: asJson ? jsonLine : undefined }
   await withDaemon(homeOf(command), (daemon) =>
     pipeline(exported(daemon, wanted), process.stdout, { end: false }),
   ).catch((error) => {
@@ -110,9 +112,13 @@ const define: Define = (command) => {
     .command('export')
     .description('print the whole ledger, oldest first')
     .addOption(
-      new Option('--format <format>', 'by default csv, or jsonl with --json').choices(['csv', 'jsonl']),
+      new Option('--format <format>', 'by default csv, or jsonl with --json').choices([
+        'csv',
+        'jsonl',
+        'koinly',
+      ]),
     )
-    .option('--money', 'one row for each movement of money, for the books')
+    .option('--money', 'the books: each movement of money, between opening and closing balances')
     .option('--from <day>', 'the first day, as YYYY-MM-DD in UTC', parseDay)
     .option('--to <day>', 'the last day', parseDay)
     .action(exportAll)

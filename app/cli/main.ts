@@ -4,6 +4,7 @@ import { VERSION } from '../home/install.ts'
 import { sandboxCommands } from '../sandbox/commands.ts'
 import { type CommandTable, examples, exitCodeOf, globalsOf, usage } from './command.ts'
 import { gateCommands } from './gate/table.ts'
+import { invoiceCommands } from './invoices/table.ts'
 import { marketCommands } from './market/table.ts'
 import { enterNetwork } from './network.ts'
 import { jsonLine, red, remark } from './output.ts'
@@ -18,6 +19,7 @@ const GROUPS: Record<string, CommandTable> = {
   'Try it on a local chain:': sandboxCommands,
   'Set up and run:': setupCommands,
   'Decide and review:': { ...uiCommands, ...ownerCommands },
+  'Get paid:': invoiceCommands,
   'Trade with other wallets:': marketCommands,
   'Keep it safe, or leave:': safekeepingCommands,
   'Reach a server from a laptop:': pairingCommands,

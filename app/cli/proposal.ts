@@ -10,6 +10,7 @@ export function withPayment(command: Command, amountHelp: string): Command {
     .argument('<symbol>', 'the asset, such as USDT')
     .requiredOption('--to <recipient>', 'an address, or a name from your lists')
     .requiredOption('--chain <chain>', 'the chain, such as ethereum or plasma')
+    .option('--reference <text>', 'for the books, such as an invoice number')
 }
 
 function nextStep({ id, status, stage }: Proposal): string | undefined {

@@ -12,12 +12,15 @@ import { secretsOf } from './secrets.ts'
 export async function spendAsOwner(command: Command, request: Request): Promise<Proposal> {
   return asOwner(homeOf(command), await secretsOf(command).owner(), async (owner) => {
     const simulate = () => owner.daemon.wallet('simulate', { agent: OWNER, request })
-    return spend(owner, request, await consent(command, simulate, 'Send it? It cannot be undone.'))
+    const word = await consent(command, simulate, 'Send it? It cannot be undone.')
+    const { reason, reference } = command.opts()
+    return spend(owner, request, { ...word, reason, reference })
   })
 }
 
 const define: Define = (command) => {
   withConsent(withPayment(command, 'whole units, or "all"'))
+    .option('--reason <text>', 'why, for the books')
     .addHelpText(
       'after',
       examples('send 25 USDT --to Landlord --chain plasma', 'send all ETH --to 0x… --chain arbitrum'),

@@ -37,6 +37,10 @@ export const agentCommands: CommandTable = {
   swap: { summary: 'propose a swap on Uniswap', load: () => import('./defi/swap.ts') },
   bridge: { summary: 'propose moving USDT or XAUT to another chain', load: () => import('./defi/bridge.ts') },
   yield: { summary: 'propose a deposit in Aave, or a withdrawal', load: () => import('./defi/yield.ts') },
+  proposals: {
+    summary: "list, find or withdraw the agent's proposals",
+    load: () => import('./proposals.ts'),
+  },
   mcp: { summary: "serve the wallet's tools on stdio", load: () => import('./mcp.ts') },
   token: { summary: "print the agent's HTTP token", load: () => import('./token.ts') },
 }

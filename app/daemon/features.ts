@@ -1,5 +1,6 @@
 import { openAutopilot } from '../features/autopilot/feature.ts'
 import { openCompanion } from '../features/companion/feature.ts'
+import { invoiceTools } from '../features/invoices/tools.ts'
 import { marketFeature } from '../features/market/feature.ts'
 import { setupFeature } from '../features/pairing/feature.ts'
 import { relayDevices } from '../features/pairing/relay.ts'
@@ -7,6 +8,7 @@ import { rgbTools } from '../features/rgb/tools.ts'
 import { x402Feature } from '../features/x402/feature.ts'
 import { openGate } from '../gate/feature.ts'
 import { dashboardFeature } from '../owner/ui/feature.ts'
+import { historyTools } from '../tools/history.ts'
 import { paymentTools } from '../tools/payments.ts'
 import { readTools } from '../tools/reads.ts'
 import type { Feature, Host } from './feature.ts'
@@ -22,7 +24,12 @@ export function openFeatures(host: Host): { features: Feature[]; ledger: Ledger 
   const market = marketFeature(host, tracer, swarm)
   const autopilot = openAutopilot(host, market.market)
   const wallet: Feature = {
-    tools: [...readTools(host, autopilot.state), ...paymentTools(host, tracer), ...rgbTools(host, tracer)],
+    tools: [
+      ...readTools(host, autopilot.state),
+      ...paymentTools(host, tracer),
+      ...historyTools(host, ledger),
+      ...rgbTools(host, tracer),
+    ],
     approvals: {
       holds: (id) => id.startsWith('p_'),
       list: async () => (await host.wallet('approvals', {})).approvals,
@@ -40,6 +47,7 @@ export function openFeatures(host: Host): { features: Feature[]; ledger: Ledger 
       market,
       swarm,
       x402Feature(host, tracer),
+      { tools: invoiceTools(host) },
       dashboardFeature(host),
       setupFeature(host),
     ],

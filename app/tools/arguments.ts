@@ -12,6 +12,7 @@ export const symbol = described(text(40), 'The asset, such as "USDT", "USDC" or 
 export const amount = described(text(100), 'A decimal string in whole units: "1.5" is one and a half.')
 export const to = described(text(2000), "An address, a bitcoin: URI, or a name from the owner's lists.")
 export const reason = described(text(2000), 'Why, in a sentence. The owner reads it.')
+export const reference = v.optional(described(text(200), 'For the books, such as an invoice number.'))
 
 const OUT_OF_RANGE = 'Give a number from 0 to 1, such as 0.85 and not 85'
 export const confidence = described(

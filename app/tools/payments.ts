@@ -5,18 +5,8 @@ import { Simulation } from '../../shared/money/proposal.ts'
 import type { Request } from '../../shared/money/request.ts'
 import { text } from '../../shared/schema.ts'
 import type { Host, Tracer } from '../daemon/feature.ts'
-import {
-  amount,
-  chain,
-  confidence,
-  idempotencyKey,
-  reason,
-  symbol,
-  to,
-  waitMs,
-  waitSeconds,
-} from './arguments.ts'
-import { awaitOutcome, ProposalResult, propose, traced } from './proposing.ts'
+import { amount, chain, confidence, idempotencyKey, reason, reference, symbol, to } from './arguments.ts'
+import { ProposalResult, propose, traced } from './proposing.ts'
 import { type Call, defineTool, described, type Tool } from './tool.ts'
 
 const toSymbol = described(text(40), 'The asset to get, such as "XAUT" or "ETH".')
@@ -25,8 +15,8 @@ const toChain = described(text(40), "The chain where they arrive, at the wallet'
 const protocol = described(text(40), 'The lending protocol: "aave".')
 const action = described(YieldRequest.entries.action, 'Whether to "deposit" or "withdraw".')
 
-const Grounds = v.object({ reason, confidence, idempotencyKey })
-const grounds = Grounds.entries
+const grounds = { reason, confidence, idempotencyKey }
+const PaymentGrounds = v.object({ ...grounds, reference })
 
 const STATUSES =
   'The status is `submitted` (sent), `pending_approval` (it runs by itself once the owner approves) or `rejected` (see `violations`, and do not repeat it). With `duplicate: true`, nothing new was done.'
@@ -63,9 +53,9 @@ function requestOf(trial: v.InferOutput<typeof Trial>, chain: string): Request |
 }
 
 export function paymentTools(host: Host, tracer: Tracer): Tool[] {
-  const submit = (request: Request, given: v.InferOutput<typeof Grounds>, { agent }: Call) => {
-    const { reason, confidence, idempotencyKey } = given
-    return propose(host, tracer, { agent, reason, confidence, idempotencyKey, request })
+  const submit = (request: Request, given: v.InferOutput<typeof PaymentGrounds>, { agent }: Call) => {
+    const { reason, reference, confidence, idempotencyKey } = given
+    return propose(host, tracer, { agent, reason, reference, confidence, idempotencyKey, request })
   }
 
   return [
@@ -74,7 +64,7 @@ export function paymentTools(host: Host, tracer: Tracer): Tool[] {
       title: 'Propose a payment',
       description: `Pays an address if the owner's policy allows it. ${STATUSES}`,
       effect: 'spend',
-      input: v.object({ amount, symbol, chain, to, ...grounds }),
+      input: v.object({ amount, symbol, chain, to, ...PaymentGrounds.entries }),
       output: ProposalResult,
       run: ({ amount, symbol, chain, to, ...given }, call) =>
         submit({ type: 'payment', amount, symbol, chain, to }, given, call),
@@ -131,18 +121,6 @@ export function paymentTools(host: Host, tracer: Tracer): Tool[] {
         if (!request) return host.wallet('simulateLimits', { agent, confidence, type, amount, symbol, chain })
         return host.wallet('simulate', await traced(tracer, { agent, confidence, request }))
       },
-    }),
-    defineTool({
-      name: 'proposal_status',
-      title: 'Follow a proposal',
-      description: 'A proposal as it stands. It has ended when it is `confirmed`, `failed` or `rejected`.',
-      effect: 'read',
-      input: v.object({
-        id: described(text(100), "The proposal's id."),
-        waitSeconds: waitSeconds('for it to end'),
-      }),
-      output: ProposalResult,
-      run: ({ id, waitSeconds }, { signal }) => awaitOutcome(host, id, waitMs(waitSeconds), signal),
     }),
   ]
 }

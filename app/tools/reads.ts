@@ -1,13 +1,12 @@
 import * as v from 'valibot'
 import { Event } from '../../shared/messages/daemon-api.ts'
-import { Entry } from '../../shared/messages/ledger.ts'
 import { Address, Balance, Balances, PolicyStatus, WalletState } from '../../shared/messages/wallet-api.ts'
 import { integer, text } from '../../shared/schema.ts'
 import { AutopilotState } from '../../shared/strategy/api.ts'
 import { nextEvent } from '../daemon/events.ts'
 import type { Host } from '../daemon/feature.ts'
 import { chain, limit, symbol, waitMs, waitSeconds } from './arguments.ts'
-import { forAgent, ProposalResult } from './proposing.ts'
+import { OwnWaiting, ownWaiting } from './history.ts'
 import { defineTool, described, type Tool } from './tool.ts'
 
 function only<T>([item]: T[]): T {
@@ -56,33 +55,10 @@ export function readTools(host: Host, autopilot: () => Promise<AutopilotState>):
       run: (_args, { agent }) => wallet('policyStatus', { agent }),
     }),
     defineTool({
-      name: 'audit_log',
-      title: 'History',
-      description:
-        "The wallet's journal, newest first: each proposal and its outcome, receipts, and the owner's changes.",
-      effect: 'read',
-      input: v.object({
-        limit: limit(20),
-        before: v.optional(described(integer(1), 'Only entries older than this `seq`.')),
-      }),
-      output: v.object({
-        entries: v.array(v.object({ ...Entry.entries, proposal: v.optional(ProposalResult) })),
-      }),
-      async run(page) {
-        const { entries } = await wallet('journal', page)
-        return {
-          entries: entries.map((entry) => ({
-            ...entry,
-            proposal: entry.proposal && forAgent(entry.proposal),
-          })),
-        }
-      },
-    }),
-    defineTool({
       name: 'agent_state',
       title: 'State',
       description:
-        'Whether the wallet is ready, locked or frozen, its uptime, its chains, its proposals by status, and what the autopilot last did or is held back from.',
+        'Whether the wallet is ready, locked or frozen, its uptime, its chains, your proposals that wait for the owner, and what the autopilot last did or is held back from.',
       effect: 'read',
       input: v.object({}),
       output: v.object({
@@ -90,11 +66,16 @@ export function readTools(host: Host, autopilot: () => Promise<AutopilotState>):
         status: v.string(),
         uptimeSeconds: v.number(),
         ...WalletState.entries,
+        waiting: OwnWaiting,
         autopilot: v.optional(AutopilotState),
       }),
       async run(_args, { agent }) {
         // The state must be told also when the journal cannot be read.
-        const [state, piloted] = await Promise.all([wallet('state', {}), autopilot().catch(() => undefined)])
+        const [state, waiting, piloted] = await Promise.all([
+          wallet('state', {}),
+          ownWaiting(host, agent).catch(() => undefined),
+          autopilot().catch(() => undefined),
+        ])
         const status = !state.hasWallet
           ? 'no_wallet'
           : state.locked
@@ -103,7 +84,7 @@ export function readTools(host: Host, autopilot: () => Promise<AutopilotState>):
               ? 'frozen'
               : 'ready'
         const uptimeSeconds = Math.round((Date.now() - host.startedAt) / 1000)
-        return { agent, status, uptimeSeconds, ...state, autopilot: piloted }
+        return { agent, status, uptimeSeconds, ...state, waiting, autopilot: piloted }
       },
     }),
     defineTool({

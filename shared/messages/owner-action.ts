@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { Draft } from '../config/sealed.ts'
+import { InvoiceAction } from '../invoices/api.ts'
 import { formatAmount, parseAmount } from '../money/amount.ts'
 import type { Money } from '../money/proposal.ts'
 import { Request } from '../money/request.ts'
@@ -16,12 +17,20 @@ const OwnerWord = v.object({
   maxFee: v.optional(text(100)),
   /** The rules of the warnings that the owner was shown and accepts. */
   acknowledged: v.optional(v.pipe(v.array(text(200)), v.maxLength(100))),
+  /** These two go into the books with a spend. */
+  reason: v.optional(text(2000)),
+  reference: v.optional(text(200)),
 })
 export type OwnerWord = v.InferOutput<typeof OwnerWord>
 
 /** `shown` and `base` are digests of what the owner saw. The action fails if the truth differs. */
 export const OwnerAction = v.variant('type', [
   v.object({ type: v.literal('approve'), id, shown: hex(32) }),
+  v.object({
+    type: v.literal('deny'),
+    id,
+    words: v.pipe(text(500), v.trim(), v.nonEmpty('Expected some text')),
+  }),
   v.object({ type: v.literal('undo-denial'), id }),
   v.object({
     type: v.literal('seal'),
@@ -42,6 +51,7 @@ export const OwnerAction = v.variant('type', [
   v.object({ type: v.literal('activate-strategy'), strategy: Activation }),
   v.object({ type: v.literal('deactivate-strategy'), name: StrategyName }),
   v.object({ type: v.literal('unfreeze'), shown: hex(32) }),
+  ...InvoiceAction.options,
 ])
 export type OwnerAction = v.InferOutput<typeof OwnerAction>
 

@@ -1,7 +1,10 @@
 import * as v from 'valibot'
 import { Sealed } from '../config/sealed.ts'
 import { ErrorBody } from '../errors.ts'
+import { invoiceIsolateApi } from '../invoices/api.ts'
+import { Invoice } from '../invoices/invoice.ts'
 import { marketIsolateApi } from '../market/isolate-api.ts'
+import { KnownBalance } from '../money/books.ts'
 import { Proposal, Simulation, Violation } from '../money/proposal.ts'
 import { Request } from '../money/request.ts'
 import { LimitStatus } from '../policy/document.ts'
@@ -86,6 +89,7 @@ const Asker = v.object({
   agent: text(64),
   strategy: v.optional(text(64)),
   reason: v.optional(text(2000)),
+  reference: v.optional(text(200)),
   confidence: v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(1))),
   evidence: v.optional(Evidence),
 })
@@ -118,6 +122,7 @@ export type ChangedDecision = v.InferOutput<typeof ChangedDecision>
 export const walletApi = {
   ...marketIsolateApi,
   ...x402IsolateApi,
+  ...invoiceIsolateApi,
   state: { params: Nothing, result: WalletState },
   /** An unlocked isolate locks by ending its process. */
   lock: { params: Nothing, result: v.object({ ending: v.boolean() }) },
@@ -140,7 +145,8 @@ export const walletApi = {
     params: Page,
     result: v.object({ versions: v.array(v.pick(Sealed, ['version', 'sealedAt'])) }),
   },
-  propose: { params: Submission, result: Proposal },
+  /** `missed` says which time a schedule has missed, and has the owner asked. */
+  propose: { params: v.object({ ...Submission.entries, missed: v.optional(text(500)) }), result: Proposal },
   simulate: { params: Submission, result: Simulation },
   /** Judges an amount against the limits alone. */
   simulateLimits: {
@@ -159,6 +165,13 @@ export const walletApi = {
     result: Simulation,
   },
   proposal: { params: ById, result: Proposal },
+  /** The latest that has this key. One that was refused at once keeps none. */
+  proposalByKey: {
+    params: v.object({ agent: text(64), idempotencyKey: text(200) }),
+    result: v.object({ proposal: v.optional(Proposal) }),
+  },
+  /** An agent takes back a proposal of its own for which nothing is signed. */
+  withdraw: { params: v.object({ ...ById.entries, agent: text(64) }), result: Proposal },
   /** Those that are signed and not yet settled. */
   openProposals: { params: Nothing, result: v.object({ proposals: v.array(Proposal) }) },
   approvals: { params: Nothing, result: v.object({ approvals: v.array(Approval) }) },
@@ -168,12 +181,17 @@ export const walletApi = {
   agents: { params: Nothing, result: v.object({ agents: v.array(Agent) }) },
   strategies: { params: Nothing, result: v.object({ strategies: v.array(Activated) }) },
   strategyHistory: { params: Nothing, result: v.object({ history: v.array(Past) }) },
+  knownBalances: { params: Nothing, result: v.object({ balances: v.array(KnownBalance) }) },
   verify: { params: Nothing, result: Verification },
   devices: { params: Nothing, result: Owners },
   challenge: { params: Nothing, result: v.object({ challenge: v.string() }) },
   owner: {
     params: SignedAction,
-    result: v.object({ proposal: v.optional(Proposal), version: v.optional(v.number()) }),
+    result: v.object({
+      proposal: v.optional(Proposal),
+      version: v.optional(v.number()),
+      invoice: v.optional(Invoice),
+    }),
   },
 } satisfies Api
 export type WalletApi = typeof walletApi

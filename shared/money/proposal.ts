@@ -79,6 +79,8 @@ export const Proposal = v.object({
   strategy: v.optional(v.string()),
   /** The agent's own words. */
   reason: v.optional(v.string()),
+  /** What the books know it by, such as the number of the invoice that it pays. */
+  reference: v.optional(v.string()),
   confidence: v.optional(v.number()),
   evidence: v.optional(Evidence),
   policyVersion: v.number(),

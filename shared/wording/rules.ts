@@ -43,6 +43,8 @@ const RULES = new Map<string, [title: string, advice?: string]>([
   ['revoked', ['Agent revoked']],
   ['denied', ['Denied', 'Do not ask for it again.']],
   ['denied_before', ['Denied before']],
+  ['withdrawn', ['Taken back by the agent']],
+  ['missed_schedule', ['Missed schedule']],
   ['expired', ['No answer in time', ASK_AGAIN]],
   ['lapsed', ['Lapsed', 'Check that it was not already paid before you ask again.']],
   ['strategy_changed', ['Strategy changed']],

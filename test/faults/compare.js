@@ -1,5 +1,5 @@
 // Holds what the wallet says against what the chains say. Each check yields [what is wrong, the particulars].
-import { movements } from '../../app/owner/books.ts'
+import { readMovements } from '../../app/owner/books/movements.ts'
 import { ledgerPages } from '../../app/owner/ledger-export.ts'
 import { formatAmount, parseAmount } from '../../shared/money/amount.ts'
 import { DAY } from '../../shared/time.ts'
@@ -112,7 +112,8 @@ export function createComparison({ rails, orders, limits }) {
     for await (const page of ledgerPages((page) => daemon.call('purser/ledger', page))) entries.push(...page)
     const proposals = new Map(entries.flatMap(({ proposal }) => (proposal ? [[proposal.id, proposal]] : [])))
     const [rows, receipts] = [[], []]
-    for await (const row of movements([entries], {})) (row.direction === 'out' ? rows : receipts).push(row)
+    for (const { row } of (await readMovements([entries])).movements)
+      if (row.kind !== 'reversal') (row.direction === 'out' ? rows : receipts).push(row)
     for (const { id } of rows) if (!roundOf.has(id)) roundOf.set(id, round)
     const { limits: status } = await daemon.wallet('policyStatus', {})
 

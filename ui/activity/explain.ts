@@ -59,6 +59,7 @@ export const proposalDetail = view<[Proposal]>((scope, first) => {
           ['Fee paid', feePaid && feeOf(feePaid)],
           ['Arrived', received && html`${valued(received)} on ${received.chain}`],
           ['Transaction', txHash && html`<span class="mono">${txHash}</span>`],
+          ['Reference', proposal.reference],
           ['Asked by', `${agent}, ${moment(proposal.createdAt)}`],
         ],
         status === 'rejected' || status === 'failed',

@@ -1,7 +1,7 @@
 import type { Approval } from '../../shared/messages/approval.ts'
 import type { Proposal } from '../../shared/money/proposal.ts'
 import { stateOf } from '../../shared/wording/proposal.ts'
-import { app, daemon } from '../calls.ts'
+import { act, app, daemon } from '../calls.ts'
 import { effects, likenesses, origins, ownWords, rules, section } from '../decision.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { field, form } from '../form.ts'
@@ -49,6 +49,22 @@ function openRemember(shown: Approval): void {
         ${field('Name', 'name', { placeholder: 'Plumber' })}`,
       async run({ name }) {
         await approve(shown, name)
+        close()
+      },
+    }),
+  )
+}
+
+function openDenyWithWords({ id, summary }: Approval): void {
+  openDialog('Say why not', (close) =>
+    form({
+      submit: 'Deny and tell the agent',
+      danger: true,
+      cancel: close,
+      fields: html`<p>${summary}</p>${field('Your words for the agent', 'words')}`,
+      async run({ words = '' }) {
+        await act({ type: 'deny', id, words })
+        toast(`Denied: ${summary}`)
         close()
       },
     }),
@@ -131,6 +147,7 @@ export const approvalCard = view<[approval: Approval, place: number]>(() => {
             }
             <div class="actions">
               ${button({ label: 'Deny', disabled: settling !== undefined, run: deny })}
+              ${kind === 'proposal' && button({ label: 'Say why not', look: 'ghost', run: () => openDenyWithWords(approval) })}
               ${recipient && approval.action?.toName === undefined && button({ label: 'Approve and remember', disabled, run: () => openRemember(approval) })}
               ${button({ label: 'Approve once', look: 'primary', disabled, run: () => approve(approval) })}
             </div>

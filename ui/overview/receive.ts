@@ -1,5 +1,5 @@
-import { encode } from 'uqr'
 import { assetsOf, type Chain } from '../../shared/money/assets.ts'
+import { qrPath } from '../../shared/qr.ts'
 import { wallet } from '../calls.ts'
 import { selectField } from '../form.ts'
 import { capital } from '../format.ts'
@@ -11,19 +11,22 @@ import { backupReminder } from '../setup/backup.ts'
 import { proven } from '../unlock.ts'
 import { view } from '../view.ts'
 
-function qrCode(text: string): unknown {
-  const { data, size } = encode(text, { ecc: 'M', border: 4 })
-  const path = data.flatMap((row, y) => row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : ''))).join('')
-  return html`<svg class="qr" viewBox="0 0 ${size} ${size}" role="img" aria-label="The address as a QR code"><path d=${path} /></svg>`
+export function qrCode(text: string, label = 'The address as a QR code'): unknown {
+  const { path, size } = qrPath(text)
+  return html`<svg class="qr" viewBox="0 0 ${size} ${size}" role="img" aria-label=${label}><path d=${path} /></svg>`
+}
+
+/** The warning to show in place of an address that is not the one the wallet gave at its unlock. */
+export function wrongAddress(chain: Chain, address: string): unknown {
+  if (chain.family !== 'evm' || !proven.address?.startsWith('0x') || proven.address === address)
+    return undefined
+  return notice(
+    'bad',
+    html`<strong>Send nothing.</strong> The daemon names another address than the wallet did when you unlocked it. Lock it, and unlock it again.`,
+  )
 }
 
 function addressOn(chain: Chain, address: string): unknown {
-  if (chain.family === 'evm' && proven.address?.startsWith('0x') && proven.address !== address) {
-    return notice(
-      'bad',
-      html`<strong>Send nothing.</strong> The daemon names another address than the wallet did when you unlocked it. Lock it, and unlock it again.`,
-    )
-  }
   const symbols = assetsOf(chain).map(({ symbol }) => symbol)
   return html`
     <div class="receive">${qrCode(address)}<p class="mono">${address}</p>${copyButton(address, 'Copy address')}</div>
@@ -54,7 +57,7 @@ export const receive = view((scope) => {
       return html`<div class="stack">
         ${backupReminder()}
         ${selectField('Network', 'chain', networks, { value: chain.name, onChange: (name) => (chosen = name) })}
-        ${addressOn(chain, address)}
+        ${wrongAddress(chain, address) ?? addressOn(chain, address)}
       </div>`
     })
 })

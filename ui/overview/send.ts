@@ -22,19 +22,28 @@ interface Quote {
   request: PaymentRequest
   action: Action
   violations: Violation[]
+  forBooks: { reason?: string; reference?: string }
 }
 
-async function quoteOf({ amount = '', symbol = '', chain = '', to = '' }: Values): Promise<Quote> {
+async function quoteOf({
+  amount = '',
+  symbol = '',
+  chain = '',
+  to = '',
+  reason,
+  reference,
+}: Values): Promise<Quote> {
   const asked: PaymentRequest = { type: 'payment', amount: amount.trim(), symbol, chain, to: to.trim() }
   const { decision, violations, action } = await wallet('simulate', { agent: OWNER, request: asked })
   if (decision === 'block' || !action)
     throw new PurserError('refused', violations.map(({ message }) => message).join(' '), 'Nothing was sent.')
   // What was typed is signed. The quote came over the socket, where an agent could have put in its own address.
-  return { request: asked, action, violations }
+  const forBooks = { reason: reason?.trim() || undefined, reference: reference?.trim() || undefined }
+  return { request: asked, action, violations, forBooks }
 }
 
 function review(
-  { request, action, violations }: Quote,
+  { request, action, violations, forBooks }: Quote,
   back: () => void,
   sent: (proposal?: Proposal) => void,
 ) {
@@ -50,7 +59,7 @@ function review(
     fields: html`${likenesses({ violations }, action.to)} ${effects(action, [['Fee limit', ceiling]])}
       ${violations.length > 0 && rules(violations)}
       ${notice('plain', 'It cannot be undone. It uses none of the budgets of your agents.')}`,
-    run: async () => sent((await act({ type: 'spend', request, maxFee })).proposal),
+    run: async () => sent((await act({ type: 'spend', request, maxFee, ...forBooks })).proposal),
   })
 }
 
@@ -80,7 +89,11 @@ export const send = view<[close: () => void, balances: Balance[]]>((scope) => {
           ${selectField('Network', 'chain', networks, { value: chain?.name, onChange: (name) => (typed.chain = name) })}
           ${selectField('Asset', 'symbol', symbols, { value: symbol, onChange: (name) => (typed.symbol = name) })}
         </div>
-        ${field('Amount', 'amount', { value: typed.amount, placeholder: '0.00', decimal: true, hint })}`,
+        ${field('Amount', 'amount', { value: typed.amount, placeholder: '0.00', decimal: true, hint })}
+        <div class="pair">
+          ${field('Reason', 'reason', { value: typed.reason, optional: true, placeholder: 'Optional, for the books' })}
+          ${field('Reference', 'reference', { value: typed.reference, optional: true, placeholder: 'Optional' })}
+        </div>`,
       async run(values) {
         typed = values
         quote = await quoteOf(values)

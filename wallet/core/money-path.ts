@@ -46,7 +46,7 @@ export async function propose(
 /** The owner's own spend. The caller has checked the owner's signature. */
 export function spendAsOwner(wallet: Wallet, request: Request, word: OwnerWord): Promise<Proposal> {
   const intent = wallet.plugins.parse(wallet, request, true)
-  const asker = { agent: OWNER }
+  const asker = { agent: OWNER, reason: word.reason, reference: word.reference }
   const identity = identify({ ...asker, request }, intent)
   return unlessRepeated(wallet, identity, intent, () => runOne(wallet, { intent, asker, identity, word }))
 }
@@ -63,10 +63,11 @@ export function runApproved(wallet: Wallet, record: ProposalRecord, by: string):
   })
 }
 
-export const askerOf = ({ agent, strategy, reason, confidence, evidence }: Proposal): Asker => ({
+export const askerOf = ({ agent, strategy, reason, reference, confidence, evidence }: Proposal): Asker => ({
   agent,
   strategy,
   reason,
+  reference,
   confidence,
   evidence,
 })

@@ -17,13 +17,17 @@ export const TWIN = 'duplicate_window'
 export type Identity = Pick<ProposalRecord, 'key' | 'fingerprint'>
 
 const onceKey = (once: string): string => `once/${once}`
+const agentKey = (agent: string, idempotencyKey: string): string =>
+  `key/${JSON.stringify([agent, idempotencyKey])}`
 
-export function identify({ agent, reason, idempotencyKey }: Submission, intent: Intent): Identity {
+export function identify({ agent, reason, reference, idempotencyKey }: Submission, intent: Intent): Identity {
   if (intent.once) return { key: onceKey(intent.once) }
   const exempt = intent.repeatable || agent === OWNER
   return {
-    key: idempotencyKey ? `key/${JSON.stringify([agent, idempotencyKey])}` : undefined,
-    fingerprint: exempt ? undefined : digestOf([agent, intent.request, reason]).slice(0, 32),
+    key: idempotencyKey ? agentKey(agent, idempotencyKey) : undefined,
+    fingerprint: exempt
+      ? undefined
+      : digestOf([agent, intent.request, reference ? [reason, reference] : reason]).slice(0, 32),
   }
 }
 
@@ -35,6 +39,12 @@ async function findByKey(wallet: Wallet, key: string): Promise<ProposalRecord | 
 /** The latest proposal for an intent's `once`, unless the policy blocked it outright. */
 export const proposalFor = async (wallet: Wallet, once: string): Promise<Proposal | undefined> =>
   (await findByKey(wallet, onceKey(once)))?.proposal
+
+export const proposalByKey = async (
+  wallet: Wallet,
+  agent: string,
+  idempotencyKey: string,
+): Promise<Proposal | undefined> => (await findByKey(wallet, agentKey(agent, idempotencyKey)))?.proposal
 
 async function firstByKey(wallet: Wallet, key: string, intent: Intent): Promise<ProposalRecord | undefined> {
   const first = await findByKey(wallet, key)

@@ -1,3 +1,4 @@
+import { openBilling } from '../books/billing.ts'
 import { configureAccounts } from '../core/accounts.ts'
 import { openCore } from '../core/open.ts'
 import type { Keyring } from '../keys/keyring.ts'
@@ -29,7 +30,8 @@ export async function openWallet(
   ])
   const authority = createAuthority(() => wallet)
   const owners = { policies, agents, strategies, devices, authority }
-  const wallet: OwnedWallet = await openCore({ keys, clock, store, journal, freeze, plugins, log, ...owners })
+  const core = await openCore({ keys, clock, store, journal, freeze, plugins, log, ...owners })
+  const wallet: OwnedWallet = Object.assign(core, { billing: await openBilling(core) })
 
   await configureAccounts(wallet, policies.latest()?.settings.chains ?? [])
   if (truncated)

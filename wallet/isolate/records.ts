@@ -3,14 +3,25 @@ import type { Handlers } from '../../shared/messages/api.ts'
 import { walletApi } from '../../shared/messages/wallet-api.ts'
 import type { Store } from '../../shared/store/store.ts'
 import { altered } from '../../shared/store/verified-core.ts'
+import { readKnownBalances } from '../core/known-balances.ts'
 import { readAgents } from '../owner/agents.ts'
 import { readVersions } from '../owner/policy-versions.ts'
 import { readHistory, readStrategies } from '../owner/strategies.ts'
 import { readEntries } from '../store/journal.ts'
 import type { Storage } from '../store/storage.ts'
 
-const { sealed, policyHistory, journal, verify, agents, strategies, strategyHistory } = walletApi
-export const recordsApi = { sealed, policyHistory, journal, verify, agents, strategies, strategyHistory }
+const { sealed, policyHistory, journal, verify, agents, strategies, strategyHistory, knownBalances } =
+  walletApi
+export const recordsApi = {
+  sealed,
+  policyHistory,
+  journal,
+  verify,
+  agents,
+  strategies,
+  strategyHistory,
+  knownBalances,
+}
 
 /** The reads that need no key, and so are the same whether the wallet is locked or not. */
 export function recordHandlers(storage: () => Promise<Storage | undefined>): Handlers<typeof recordsApi> {
@@ -34,6 +45,7 @@ export function recordHandlers(storage: () => Promise<Storage | undefined>): Han
     agents: async () => ({ agents: await read(readAgents) }),
     strategies: async () => ({ strategies: await read(readStrategies) }),
     strategyHistory: async () => ({ history: await read(readHistory) }),
+    knownBalances: async () => ({ balances: await read(readKnownBalances) }),
     async verify() {
       try {
         const opened = await storage()

@@ -5,6 +5,7 @@ import { OwnerAction } from '../../shared/messages/owner-action.ts'
 import { createOwnerCheck } from '../../shared/messages/owner-proof.ts'
 import type { Unlocked, Unlocking } from '../../shared/messages/secret-api.ts'
 import { type WalletApi, type WalletState, walletApi } from '../../shared/messages/wallet-api.ts'
+import { ask } from '../../shared/money/proposal.ts'
 import { limitStatus } from '../../shared/policy/status.ts'
 import { parse } from '../../shared/schema.ts'
 import { locked } from '../../shared/store/vault-file.ts'
@@ -12,10 +13,11 @@ import { MINUTE, within } from '../../shared/time.ts'
 import { startAccounts } from '../core/accounts.ts'
 import { factsOf } from '../core/judge.ts'
 import { propose } from '../core/money-path.ts'
+import { proposalByKey } from '../core/repeats.ts'
 import { simulate, simulateLimits } from '../core/simulate.ts'
 import { chainsOf } from '../core/wallet.ts'
 import { actAsOwner } from '../owner/actions.ts'
-import { deny, expireAsks, listApprovals } from '../owner/approvals.ts'
+import { deny, expireAsks, listApprovals, withdrawOwn } from '../owner/approvals.ts'
 import type { OwnedWallet } from '../owner/owned-wallet.ts'
 import { simulateReplacement } from '../owner/replace.ts'
 import { readSuspended } from '../owner/suspended.ts'
@@ -76,6 +78,7 @@ function handlersOf(wallet: OwnedWallet, watching: boolean): Omit<Handlers<Walle
 
   return {
     ...pluginHandlers(wallet),
+    ...wallet.billing.handlers,
     ...recordHandlers(async () => ({ store, truncated: false })),
     freeze() {
       wallet.freeze.set(ON_REQUEST)
@@ -91,14 +94,17 @@ function handlersOf(wallet: OwnedWallet, watching: boolean): Omit<Handlers<Walle
       const limits = limitStatus(compiled, factsOf(wallet, agent), gasCoins, agent)
       return { version: sealed.version, frozen: wallet.freeze.reason() !== undefined, limits }
     },
-    propose(submission) {
+    propose({ missed, ...submission }) {
       if (!watching) throw locked()
-      return propose(wallet, submission)
+      return propose(wallet, submission, missed ? [ask('missed_schedule', missed)] : [])
     },
     simulate: (submission) => simulate(wallet, submission),
     simulateLimits: (params) => simulateLimits(wallet, params),
     simulateReplacement: ({ id, how }) => simulateReplacement(wallet, id, how),
     proposal: async ({ id }) => committed((await proposals.find(id)).proposal),
+    proposalByKey: async ({ agent, idempotencyKey }) =>
+      committed({ proposal: await proposalByKey(wallet, agent, idempotencyKey) }),
+    withdraw: async ({ id, agent }) => committed(await withdrawOwn(wallet, id, agent)),
     openProposals: () => ({
       proposals: [...proposals.open.values()].flatMap(({ proposal, work }) => (work ? [proposal] : [])),
     }),
@@ -175,7 +181,7 @@ export async function serveUnlocked(
       lockIfDue()
       if (locking && method === 'state') return { ...(await state()), locked: true }
       if (locking && !WHILE_LOCKING.includes(method)) throw locked()
-      if (!watching && method.startsWith('x402/')) throw locked()
+      if (!watching && (method.startsWith('x402/') || method === 'invoices/create')) throw locked()
       const answer = dispatch(method, params)
       if (!['propose', 'owner', 'x402/authorize', 'x402/collect'].includes(method)) return answer
       underWay.add(answer)

@@ -6,7 +6,7 @@ import { block } from '../../shared/money/proposal.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import { spendAsOwner } from '../core/money-path.ts'
 import { accountOn } from '../core/wallet.ts'
-import { approve, noteOwnersPayment, undoDenial, withdraw } from './approvals.ts'
+import { approve, deny, noteOwnersPayment, undoDenial, withdraw } from './approvals.ts'
 import type { OwnedWallet } from './owned-wallet.ts'
 import { replace } from './replace.ts'
 import { seal } from './seal.ts'
@@ -58,6 +58,8 @@ export async function actAsOwner(
   switch (action.type) {
     case 'approve':
       return { proposal: await approve(wallet, action.id, action.shown, devices.nameOf(signer)) }
+    case 'deny':
+      return { proposal: await deny(wallet, action.id, action.words) }
     case 'undo-denial':
       return { proposal: await undoDenial(wallet, action.id) }
     case 'spend': {
@@ -98,5 +100,10 @@ export async function actAsOwner(
     case 'unfreeze':
       unfreeze(wallet, action.shown)
       return {}
+    case 'create-invoice':
+    case 'cancel-invoice':
+    case 'match-receipt':
+    case 'label-receipt':
+      return wallet.billing.act(action)
   }
 }

@@ -126,12 +126,26 @@ export async function noteOwnersPayment(wallet: Wallet, { status, action }: Prop
     await wallet.inTurn(async () => rejectRuledOut(wallet))
 }
 
-/** Anyone may deny, since that moves nothing. */
-export async function deny(wallet: Wallet, id: string): Promise<Proposal> {
+/** It leaves no denial behind, so the agent may propose the same again. */
+export async function withdrawOwn(wallet: Wallet, id: string, agent: string): Promise<Proposal> {
+  const record = await wallet.proposals.find(id)
+  if (record.proposal.agent !== agent)
+    throw new PurserError('not_own', `${id} is not this agent's proposal.`, 'The owner can deny it.')
+  const why = block('withdrawn', 'The agent took it back.')
+  const [withdrawn] = await wallet.inTurn(async () => withdraw(wallet, why, (each) => each.id === id))
+  if (withdrawn) return withdrawn.proposal
+  const hint = 'Only what waits for the owner can be taken back.'
+  throw new PurserError('not_pending', `${id} is ${record.proposal.status}.`, hint)
+}
+
+/** Anyone may deny, since that moves nothing. `words` need the owner's signature, which the caller has checked. */
+export async function deny(wallet: Wallet, id: string, words?: string): Promise<Proposal> {
   const record = await wallet.proposals.find(id)
   await wallet.inTurn(async () => {
     requireWaiting(record)
-    reject(wallet, record, [block(DENIED, 'It was denied.')])
+    reject(wallet, record, [
+      block(DENIED, words ? `It was denied. The owner says: ${words}` : 'It was denied.'),
+    ])
     wallet.denials.add(record)
   })
   await wallet.store.commit()

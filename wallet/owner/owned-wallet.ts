@@ -1,3 +1,4 @@
+import type { Billing } from '../books/billing.ts'
 import type { Wallet } from '../core/wallet.ts'
 import type { Agents } from './agents.ts'
 import type { Devices } from './devices.ts'
@@ -10,4 +11,5 @@ export interface OwnedWallet extends Wallet {
   devices: Devices
   strategies: Strategies
   policies: PolicyVersions
+  billing: Billing
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { hasCode, messageOf } from '../../../shared/errors.ts'
 import { dispatcher } from '../../../shared/messages/api.ts'
-import { ledgerApi } from '../../../shared/messages/gate-api.ts'
+import { type LedgerFilter, ledgerApi } from '../../../shared/messages/gate-api.ts'
 import type { Entry, LedgerEntry, Verification } from '../../../shared/messages/ledger.ts'
 import type { Page } from '../../../shared/messages/wallet-api.ts'
 import type { CallLog } from '../../gate/call-log.ts'
@@ -10,6 +10,7 @@ import { lazy } from '../lazy.ts'
 import { BLOCK_ENTRIES, openBlocks } from './blocks.ts'
 import { caseOf, type Records } from './history.ts'
 import { incidentOf } from './incident.ts'
+import { searchJournal } from './journal-search.ts'
 import { createReader } from './reader.ts'
 import { readBlock, search } from './search.ts'
 import { matcherOf } from './terms.ts'
@@ -22,6 +23,7 @@ export interface Ledger {
   /** Newest first. */
   page(page: Page): Promise<{ entries: LedgerEntry[] }>
   verify(): Promise<Verification>
+  searchJournal(filter: LedgerFilter, page: Page): ReturnType<typeof searchJournal>
   /** Serves `ledgerApi`. */
   handle(method: string, params: unknown): unknown
 }
@@ -134,5 +136,10 @@ export function openLedger(host: Host, callLog: () => Promise<CallLog | undefine
       return { rows: results, next }
     },
   })
-  return { page, verify, handle: (method, params) => handle(method, params) }
+  return {
+    page,
+    verify,
+    searchJournal: async (filter, range) => searchJournal((await records()).reader, filter, range),
+    handle: (method, params) => handle(method, params),
+  }
 }

@@ -33,6 +33,7 @@ function wordsOf({ id, summary, proposal, data = {} }: LedgerEntry): string[] {
     proposal?.action.details?.url,
     proposal?.txHash,
     proposal?.reason,
+    proposal?.reference,
     (proposal?.approval ?? data.approved) && 'approved',
   ]
   return wordsIn(

@@ -88,7 +88,8 @@ export function serveSite(site: Site): (request: IncomingMessage, response: Serv
       case 'GET /ui/books.csv': {
         const days = new URLSearchParams(query)
         const period = { from: days.get('from') || undefined, to: days.get('to') || undefined }
-        return pipeline(exported(await site.watch.daemon(), { money: true, ...period }), response)
+        const koinly = days.get('format') === 'koinly'
+        return pipeline(exported(await site.watch.daemon(), { money: true, koinly, ...period }), response)
       }
       case 'POST /ui/call': {
         const body = await readBody(request, MAX_CALL_BYTES)

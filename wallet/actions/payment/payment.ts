@@ -7,7 +7,7 @@ import type { Intent } from '../../core/plan.ts'
 import { type Account, accountOn, type Wallet } from '../../core/wallet.ts'
 
 /** An address is taken as one before any name is looked up, so no name can stand in for an address. */
-function findRecipient(
+export function findRecipient(
   wallet: Wallet,
   account: Account,
   text: string,

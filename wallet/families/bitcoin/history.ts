@@ -1,6 +1,7 @@
 import mutexify from 'mutexify/promise.js'
 import * as v from 'valibot'
 import { receive as enter } from '../../core/arrivals.ts'
+import { isBalanceKnown, lullOn } from '../../core/known-balances.ts'
 import type { Bitcoin } from './bitcoin.ts'
 import { inBtc } from './network.ts'
 import type { Proofs } from './proofs.ts'
@@ -81,6 +82,9 @@ export async function openHistory(bitcoin: Bitcoin, proofs: Proofs): Promise<His
 
   async function read(adopting: boolean): Promise<void> {
     const { electrum, chain } = bitcoin
+    const lull = (await isBalanceKnown(wallet, chain.name, chain.coin))
+      ? undefined
+      : lullOn(wallet, chain.name)
     const [head, entries, unspent] = await Promise.all([
       electrum.call('headers.subscribe'),
       electrum.call('scripthash.get_history', scriptHash),
@@ -127,6 +131,8 @@ export async function openHistory(bitcoin: Bitcoin, proofs: Proofs): Promise<His
     const distinct = new Map(coins.flat().map((coin) => [outpointOf(coin), coin]))
     view = { tip, heights, spenders, coins: [...distinct.values()] }
     wallet.clock.sawBlock(tip.time)
+    if (lull?.holds() && entries.every(({ height }) => isDeep(height)))
+      lull.keep(chain.coin, BigInt(sumOf(unspent)), tip.height - chain.confirmations + 1)
   }
 
   // One reading runs at a time, and all who wait for the next one share it.

@@ -10,7 +10,8 @@ export type Coin = v.InferOutput<typeof Coin>
 
 export const outpointOf = ({ txid, index }: Omit<Coin, 'value'>): string => `${txid}:${index}`
 
-export const sumOf = (coins: Coin[]): number => coins.reduce((sum, { value }) => sum + value, 0)
+export const sumOf = (coins: Pick<Coin, 'value'>[]): number =>
+  coins.reduce((sum, { value }) => sum + value, 0)
 
 /**
  * One signed transaction for a payment. A later attempt spends the same coins, or the change of their

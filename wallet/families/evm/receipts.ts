@@ -7,6 +7,7 @@ import type { Finding } from '../../core/rail.ts'
 import type { Anchor } from '../../core/record.ts'
 import { addressTopic, decode } from './contracts.ts'
 import type { Evm } from './evm.ts'
+import { learnBalances } from './known-balances.ts'
 import { type LogCursor, readOn } from './log-cursor.ts'
 import { checkBlocks } from './reorg-watch.ts'
 import { readLogsAfter } from './rpc/logs.ts'
@@ -65,6 +66,7 @@ export async function followReceipts(evm: Evm): Promise<(safeBlock: number) => v
   const { wallet, address, nonces } = evm
   const { store, clock } = wallet
   const key = `incoming/${evm.chain.chainId}`
+  const enteredUpTo = learnBalances(evm)
   let cursor: Cursor | undefined
   let readings: LogCursor | undefined
   let hasSkipped = false
@@ -189,6 +191,8 @@ export async function followReceipts(evm: Evm): Promise<(safeBlock: number) => v
     } finally {
       // The gas coin needs no logs.
       if (cursor) await readCoinArrivals(cursor)
+      const block = coinIsToken(evm.chain) ? cursor?.logsBlock : cursor?.coin.block
+      if (block === safeBlock && cursor?.logsBlock === block) await enteredUpTo(block)
     }
   }
 

@@ -11,19 +11,25 @@ const DECIMALS = method('decimals()')()
 /** The calldata that asks for each account's balance, which every plan sends. */
 const balanceCalls = new WeakMap<Evm, string>()
 
-async function readNumber(evm: Evm, asset: Asset, token: string, data: string): Promise<bigint> {
-  const answer = await readContract(evm.node(), token, data)
+async function readNumber(
+  evm: Evm,
+  asset: Asset,
+  token: string,
+  data: string,
+  block?: number,
+): Promise<bigint> {
+  const answer = await readContract(evm.node(), token, data, block)
   if (answer !== '0x') return decode(['uint256'], answer)[0]
   const message = `There is no ${asset.symbol} token at ${token} on ${evm.chain.name}.`
   throw new PurserError('wrong_token', message, "Check the token's address and the RPC URL in config.json.")
 }
 
 /** In base units. */
-export function readBalance(evm: Evm, asset: Asset): Promise<bigint> {
-  if (!asset.address) return readCoinBalance(evm.node(), evm.address)
+export function readBalance(evm: Evm, asset: Asset, block?: number): Promise<bigint> {
+  if (!asset.address) return readCoinBalance(evm.node(), evm.address, block)
   const call = balanceCalls.get(evm) ?? balanceOf(evm.address)
   balanceCalls.set(evm, call)
-  return readNumber(evm, asset, asset.address, call)
+  return readNumber(evm, asset, asset.address, call, block)
 }
 
 // Sealing new settings makes new Asset objects, which are checked afresh.
