@@ -8,9 +8,17 @@ import { type Path, type Problem, readSource } from '../policy/source.ts'
 import { unknownWord } from '../policy/suggest.ts'
 import { quote } from '../wording/text.ts'
 import { MAX_STRATEGY_CHARACTERS } from './activation.ts'
-import { Acceptance, Allocation, Lending, Purchase, Rules, Sale, symbolOf } from './rules.ts'
+import { Acceptance, Allocation, Lending, Purchase, Rules, Sale, Schedule, symbolOf } from './rules.ts'
+import { scheduleFault } from './schedule.ts'
 
-const SECTIONS = { allocation: Allocation, lend: Lending, buy: Purchase, sell: Sale, accept: Acceptance }
+const SECTIONS = {
+  allocation: Allocation,
+  lend: Lending,
+  buy: Purchase,
+  sell: Sale,
+  accept: Acceptance,
+  schedule: Schedule,
+}
 const FENCE = /^\s*-{3,}\s*$/
 const ACTS = new RegExp(`^\\s*(${[...Object.keys(SECTIONS), 'expires'].join('|')}):`)
 
@@ -50,7 +58,8 @@ function frontMatterOf(text: string): string | Problem {
 }
 
 function chainAt(path: Path, name: string, chains: readonly Chain[], report: Report): Chain | undefined {
-  const known = chains.filter(({ family }) => family === 'evm')
+  // Only a schedule can pay, and so use a chain that has no contracts.
+  const known = chains.filter(({ family }) => family === 'evm' || path[0] === 'schedule')
   const chain = known.find((each) => each.name === name)
   const names = known.map((each) => each.name)
   if (!chain) report([...path, 'chain'], unknownWord(name, 'chain', names))
@@ -107,6 +116,7 @@ function settle(rules: Rules, chains: readonly Chain[], report: Report): void {
     const twice = earlier.some(({ chain, symbol }) => chain === name && symbol === rule.symbol)
     return twice && `${rule.symbol} on ${name} has a rule already.`
   })
+  check('schedule', rules.schedule, scheduleFault)
   check('buy', rules.buy, ({ search, tag }) => !search && !tag && 'Say what to buy, with "search" or "tag".')
   check('sell', rules.sell, ({ title, category, min_price, max_price }, earlier) => {
     if (earlier.some((sale) => sale.title === title)) return `The title ${quote(title)} is used twice.`

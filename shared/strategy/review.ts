@@ -6,11 +6,16 @@ import type { Chain } from '../money/assets.ts'
 import { quote } from '../wording/text.ts'
 import type { Activation } from './activation.ts'
 import type { Source, StrategyApi } from './api.ts'
+import { describeTiming } from './calendar.ts'
 import { parseStrategy } from './parse.ts'
 import type { Rules } from './rules.ts'
+import { describeSchedule } from './schedule.ts'
 
 /** One sentence for each thing that the autopilot would do, defaults included. Prose can say otherwise. */
-function powersOf({ allocation, lend, buy, sell, accept, expires }: Rules, activation: Activation): string[] {
+function powersOf(
+  { allocation, lend, buy, sell, accept, schedule, expires }: Rules,
+  activation: Activation,
+): string[] {
   const shares = Object.entries(allocation?.targets ?? {}).map(([symbol, share]) => `${share}% ${symbol}`)
   return [
     allocation &&
@@ -29,6 +34,9 @@ function powersOf({ allocation, lend, buy, sell, accept, expires }: Rules, activ
     }),
     accept &&
       `Accept the best bid on agents' listings from a peer with a reputation of at least ${accept.min_reputation}, and pay where the wallet is the buyer.`,
+    ...schedule.map(
+      (each) => `${describeSchedule(each)} ${describeTiming(each)}, from ${each.start ?? 'now'} on.`,
+    ),
     expires !== undefined && `Stop at ${new Date(expires).toISOString()}.`,
   ].filter((power) => typeof power === 'string')
 }

@@ -1,7 +1,8 @@
-// The front matter of a strategy: all that the autopilot acts on. No key of it names a recipient.
+// The front matter of a strategy: all that the autopilot acts on. No key of it holds an address.
 import * as v from 'valibot'
 import { canonicalSymbol } from '../money/assets.ts'
 import { Amount, LowerWord, listOf, numberUpTo, words } from '../policy/document.ts'
+import { Day } from '../schema.ts'
 import { DAY } from '../time.ts'
 import { MAX_ATTACHMENTS } from './activation.ts'
 
@@ -98,6 +99,28 @@ export const Acceptance = v.strictObject({
 })
 export type Acceptance = v.InferOutput<typeof Acceptance>
 
+export const Schedule = v.strictObject({
+  name: v.optional(words(64)),
+  pay: v.optional(words(64)),
+  buy: v.optional(AssetName),
+  amount: v.pipe(Amount, v.notValue('0', 'Expected an amount above 0')),
+  symbol,
+  chain,
+  every: v.pipe(LowerWord, v.picklist(['day', 'week', 'month'])),
+  on: v.optional(LowerWord),
+  at: v.optional(
+    v.pipe(
+      words(40),
+      v.regex(/^([01]?\d|2[0-3]):[0-5]\d$/, 'Expected a time of day such as 09:00 or 17:30'),
+      v.transform((time) => time.padStart(5, '0')),
+    ),
+    '09:00',
+  ),
+  timezone: words(64),
+  start: v.optional(Day),
+})
+export type Schedule = v.InferOutput<typeof Schedule>
+
 /** For people only. */
 const about = v.optional(v.unknown())
 
@@ -115,5 +138,6 @@ export const Rules = v.strictObject({
   buy: v.optional(listOf(Purchase, 20), []),
   sell: v.optional(listOf(Sale, MAX_ATTACHMENTS), []),
   accept: v.optional(Acceptance),
+  schedule: v.optional(listOf(Schedule, 100), []),
 })
 export type Rules = v.InferOutput<typeof Rules>

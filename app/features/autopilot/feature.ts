@@ -145,7 +145,7 @@ export function openAutopilot(host: Host, market: () => Promise<Market>): Autopi
         name: described(text(100), 'A name such as "balanced", and not a path.'),
         content: described(
           text(MAX_STRATEGY_CHARACTERS),
-          'Markdown, with optional YAML front matter between "---" lines, such as: allocation: { chain: ethereum, targets: { USDT: 60, ETH: 40 }, drift: 5 }. Its other keys are lend, buy, sell, accept and expires.',
+          'Markdown, with optional YAML front matter between "---" lines, such as: allocation: { chain: ethereum, targets: { USDT: 60, ETH: 40 }, drift: 5 }. Its other keys are lend, buy, sell, accept, expires and schedule: [{ pay: CONTACT or buy: ASSET, amount, chain, every: week, timezone }].',
         ),
       }),
       output: SavedDraft,

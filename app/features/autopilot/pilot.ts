@@ -12,6 +12,7 @@ import type { Host } from '../../daemon/feature.ts'
 import type { Market } from '../market/index.ts'
 import { note } from './funds.ts'
 import { openLoop } from './loop.ts'
+import { carryOutScheduled, surveySchedules } from './schedules.ts'
 import { type Need, readRules, type Strategy, submissionOf, surveyFunds } from './survey.ts'
 import type { Trade } from './trades.ts'
 
@@ -37,6 +38,7 @@ export interface Pilot {
 const usesFunds = ({ rules }: Strategy): boolean => rules.allocation !== undefined || rules.lend.length > 0
 const usesMarket = ({ rules }: Strategy): boolean =>
   rules.buy.length + rules.sell.length > 0 || rules.accept !== undefined
+const usesSchedules = ({ rules }: Strategy): boolean => rules.schedule.length > 0
 const stepOf = ({ strategy, status, summary, titled, why, request }: Trade): Step => ({
   strategy,
   status,
@@ -56,7 +58,7 @@ export function openPilot(
   market: () => Promise<Market>,
 ): Pilot {
   const { wallet, events } = host
-  const held: Record<'funds' | 'trades', Step[]> = { funds: [], trades: [] }
+  const held: Record<'funds' | 'trades' | 'schedules', Step[]> = { funds: [], trades: [], schedules: [] }
   const needs = new Map<string, Need & { until: number }>()
   /** Marketplace steps that were refused or failed, by their summary. */
   const setbacks = new Map<string, { why: string; until: number }>()
@@ -176,6 +178,28 @@ export function openPilot(
     return 0
   })
 
+  const schedules = loopFor('schedules', usesSchedules, async ({ strategies }) => {
+    const steps = await surveySchedules(host, strategies)
+    record('schedules', steps)
+    for (const { lacks } of steps) if (lacks) addNeed(lacks)
+    const next = steps.find(canGo)
+    if (!next?.submission) return undefined
+    const { id, status } = await carryOutScheduled(host, next.submission, next.supersedes)
+    const { strategy, summary } = next
+    lastAction = { at: Date.now(), strategy, summary, id, status }
+    return status === 'rejected' ? RETRY_MS : 0
+  })
+
+  function addNeed({ chain, symbol, amount }: { chain: string; symbol: string; amount: string }): void {
+    needs.set(`${chain} ${symbol}`, {
+      chain,
+      symbol,
+      amount: parseAmount(amount),
+      until: Date.now() + NEED_MS,
+    })
+    funds.wake()
+  }
+
   /** A payment that failed for want of funds, and for nothing else, is a reason to bring lent ones back. */
   async function noteNeed(id: string): Promise<void> {
     if (!parsed?.course.strategies.some(({ rules }) => rules.lend.length > 0)) return
@@ -187,19 +211,13 @@ export function openPilot(
       !blocks.every(({ rule }) => rule === 'insufficient_funds')
     )
       return
-    const { chain, symbol, amount } = action
-    needs.set(`${chain} ${symbol}`, {
-      chain,
-      symbol,
-      amount: parseAmount(amount),
-      until: Date.now() + NEED_MS,
-    })
-    funds.wake()
+    addNeed(action)
   }
 
   function hear({ type, data }: Event): void {
     const fresh = FRESH_START.test(type)
     if (fresh) setbacks.clear()
+    if (fresh || type === 'transfer.received') schedules.wake()
     if (fresh || type.startsWith('market.')) trades.wake()
     if (fresh || type === 'transfer.received' || awaited.has(data?.id)) funds.wake()
     else if (type === 'proposal.rejected')
@@ -209,6 +227,7 @@ export function openPilot(
   const unsubscribe = events.subscribe(hear)
   funds.wake()
   trades.wake()
+  schedules.wake()
 
   return {
     async plan(draft) {
@@ -223,18 +242,25 @@ export function openPilot(
         now.strategies = [...new Map([...now.strategies, added].map((each) => [each.name, each])).values()]
         now.faults = now.faults.filter(({ strategy }) => strategy !== draft.name)
       }
-      const [{ allocations, moves }, steps] = await Promise.all([lookAtFunds(now), lookAtTrades(now)])
-      return { allocations, steps: [...now.faults, ...moves, ...steps].map(stepOf) }
+      const [{ allocations, moves }, steps, scheduled] = await Promise.all([
+        lookAtFunds(now),
+        lookAtTrades(now),
+        surveySchedules(host, now.strategies),
+      ])
+      return { allocations, steps: [...now.faults, ...moves, ...steps, ...scheduled].map(stepOf) }
     },
     state: () => ({
       checkedAt,
       lastAction,
-      held: [...held.funds, ...held.trades].map(({ strategy, summary, why }) => ({ strategy, summary, why })),
+      held: Object.values(held)
+        .flat()
+        .map(({ strategy, summary, why }) => ({ strategy, summary, why })),
     }),
     close() {
       unsubscribe()
       funds.close()
       trades.close()
+      schedules.close()
     },
   }
 }
