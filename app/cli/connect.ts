@@ -1,7 +1,6 @@
 import { CLIENT_IDS, findClient, installedClients, placeToAdd, thisMachine } from '../clients/client.ts'
-import { connect, SERVER_NAME, walletEntry } from '../clients/connect.ts'
+import { addWallet, connect, walletEntry } from '../clients/connect.ts'
 import { MCP_SERVERS } from '../clients/dialect.ts'
-import { launchKeys } from '../clients/entry.ts'
 import { namedToken } from '../home/token.ts'
 import { placeLine } from './client-list.ts'
 import { type Define, examples, usage } from './command.ts'
@@ -21,11 +20,7 @@ const define: Define = (command) => {
       const machine = thisMachine()
       const config = { mcpServers: { purser: walletEntry(home, options.agent) } }
       const dialect = name === undefined ? MCP_SERVERS : findClient(name).dialect
-      const entry = launchKeys(dialect, config.mcpServers.purser)
-      const byHand = dialect.syntax
-        .add('', [...dialect.servers, SERVER_NAME], entry)
-        .trim()
-        .split(/\r?\n/)
+      const byHand = addWallet(dialect, '', config.mcpServers.purser).trim().split(/\r?\n/)
       if (options.print) return report(command, config, byHand)
 
       const places = (name === undefined ? installedClients(machine) : [findClient(name)]).flatMap((client) =>

@@ -1,6 +1,7 @@
 import { CLIENT_IDS, findClient, thisMachine } from '../clients/client.ts'
 import { type Change, type FileOutcome, protect, unprotect } from '../clients/protect.ts'
 import { gateState, type ServerStatus } from '../clients/servers.ts'
+import { HOOKS } from '../gate/hooks.ts'
 import { clientLines, stateLine } from './client-list.ts'
 import { type Define, examples, exitCodeOf } from './command.ts'
 import { count, dim, green, type Line, report, yellow } from './output.ts'
@@ -35,6 +36,15 @@ function conclusion(name: string, files: FileOutcome[], changes: number, applied
   return `Nothing was written. To change ${count(changes, 'server')}, run \`purser ${name}\` with --apply.`
 }
 
+function hookTips(files: FileOutcome[]): Line[] {
+  const gated = files.filter(({ servers }) => servers.some(({ change }) => change === 'protect'))
+  return [...new Set(gated.map(({ client }) => client))]
+    .filter((client) => client in HOOKS)
+    .map(
+      (client) => `With \`purser hook install ${client}\`, the gate knows what you asked for, and asks less.`,
+    )
+}
+
 /** Defines `protect` and `unprotect`. */
 const define: Define = (command) => {
   const name = command.name()
@@ -57,6 +67,7 @@ const define: Define = (command) => {
       report(command, { applied: apply, changes, clients, error }, [
         ...clients.flatMap((file) => fileLines(file, gate, apply)),
         conclusion(name, clients, changes, apply),
+        ...(apply ? hookTips(clients) : []),
         ...(name === 'protect' && gate.state === 'observed'
           ? [yellow(`The gate stops no call until you set "mode": "enforce" in ${home.config}.`)]
           : []),

@@ -10,11 +10,12 @@ import type { Home } from '../home/home.ts'
 import { VERSION } from '../home/install.ts'
 import type { Place } from './client.ts'
 import { saveConfigFile } from './config-file.ts'
+import type { Dialect } from './dialect.ts'
 import { isWallet, type Launch, launchKeys, launchOf } from './entry.ts'
 import { readServers, type Server } from './servers.ts'
 import { replacing, sourceOf } from './syntax.ts'
 
-export const SERVER_NAME = 'purser'
+const SERVER_NAME = 'purser'
 const START_TIMEOUT_MS = 30_000
 
 /** The entry that gives a client the wallet's tools. */
@@ -46,21 +47,27 @@ async function countTools({ command, args }: Launch): Promise<number> {
   }
 }
 
+export function addWallet(dialect: Dialect, text: string, launch: Launch): string {
+  const entry = { ...launchKeys(dialect, launch), ...dialect.walletKeys }
+  return dialect.syntax.add(text, [...dialect.servers, SERVER_NAME], entry)
+}
+
 function withWallet({ config, dialect, servers }: ReturnType<typeof readServers>, launch: Launch): string {
   const { file, text } = config
   const { syntax } = dialect
-  const keys = launchKeys(dialect, launch)
   const listed = servers.filter(({ status }) => status.project === undefined)
   const ours = ({ entry }: Server) => entry?.command !== undefined && isWallet(entry)
   const present = listed.find(({ status }) => status.name === SERVER_NAME) ?? listed.find(ours)
-  if (!present) return syntax.add(text, [...dialect.servers, SERVER_NAME], keys)
+  if (!present) return addWallet(dialect, text, launch)
   const { entry, span } = present
   if (!span || !ours(present)) {
     const message = `${file} already has another server named "${SERVER_NAME}".`
     throw new PurserError('name_taken', message, 'Rename or remove it there, then try again.')
   }
   if (JSON.stringify({ command: entry?.command, args: entry?.args }) === JSON.stringify(launch)) return text
-  return applyEdits(text, [replacing(span, syntax.setKeys(sourceOf(text, span), keys))])
+  return applyEdits(text, [
+    replacing(span, syntax.setKeys(sourceOf(text, span), launchKeys(dialect, launch))),
+  ])
 }
 
 export interface Connection extends Place {

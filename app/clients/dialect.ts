@@ -16,6 +16,8 @@ export interface Dialect {
   commandIsList?: true
   /** A server gets only a few of the client's variables, and those that its entry lists as "env_vars". */
   listsVariables?: true
+  /** What a new entry for the wallet needs beside its command. */
+  walletKeys?: object
 }
 
 export const MCP_SERVERS: Dialect = {
@@ -46,4 +48,6 @@ export const OPENCLAW: Dialect = {
   servers: ['mcp', 'servers'],
   keys: { ...MCP_SERVERS.keys, type: 'transport' },
   types: { stdio: 'stdio', http: 'streamable-http' },
+  // This is its default for calls. Unless it is written down, a server has only 1.5 s to list its tools.
+  walletKeys: { requestTimeoutMs: 60_000 },
 }
