@@ -66,8 +66,8 @@ test('a daemon that is reached by --url and --token-file', { timeout: 300_000 },
 
   await t.test('hooks report to it', async (t) => {
     await user.run(['hook', 'install', ...remote])
-    const { command } = JSON.parse(user.read('.claude/settings.json')).hooks.PostToolUse[0].hooks[0]
-    t.ok(command.endsWith(`'--token-file' '${tokenFile}'`))
+    const { args } = JSON.parse(user.read('.claude/settings.json')).hooks.PostToolUse[0].hooks[0]
+    t.alike(args.slice(-2), ['--token-file', tokenFile])
     const input = JSON.stringify({
       hook_event_name: 'PostToolUse',
       tool_name: 'WebFetch',
