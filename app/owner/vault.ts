@@ -6,6 +6,7 @@ import { PurserError } from '../../shared/errors.ts'
 import { type Caller, caller, type Result } from '../../shared/messages/api.ts'
 import { openLink } from '../../shared/messages/link.ts'
 import { type SecretApi, secretApi } from '../../shared/messages/secret-api.ts'
+import type { Chain } from '../../shared/money/assets.ts'
 import { TEMPLATES } from '../../shared/policy/templates.ts'
 import { alreadyInitialized } from '../../shared/store/vault-file.ts'
 import { ifRunning, reloadDaemon } from '../daemon/client.ts'
@@ -129,6 +130,9 @@ export async function createWallet(
 export async function exportPhrase(home: Home, { credentials }: OwnerKeys): Promise<string> {
   return (await inPrivateIsolate(home, (call) => call('export', { vaultKey: credentials.vaultKey }))).phrase
 }
+
+export const deriveAddresses = (home: Home, { credentials }: OwnerKeys, chains: Chain[]) =>
+  inPrivateIsolate(home, (call) => call('addresses', { vaultKey: credentials.vaultKey, chains }))
 
 /** Leaves the wallet locked. */
 export async function changePassphrase(

@@ -1,9 +1,10 @@
 import * as v from 'valibot'
 import { Draft } from '../config/sealed.ts'
+import { Chain } from '../money/assets.ts'
 import { hex, integer, Nothing, text } from '../schema.ts'
 import type { Api } from './api.ts'
 import { Device } from './devices.ts'
-import { WalletState } from './wallet-api.ts'
+import { WalletState, walletApi } from './wallet-api.ts'
 
 /** What the owner's client derives from a passphrase. The passphrase itself never leaves the client. */
 export const Credentials = v.object({ salt: hex(16), vaultKey: hex(32), owner: hex(32) })
@@ -44,6 +45,11 @@ export const secretApi = {
   },
   addWallet: { params: v.object({ vaultKey: hex(32), phrase: v.optional(phrase) }), result: NewWallet },
   export: { params: v.object({ vaultKey: hex(32) }), result: v.object({ phrase: v.string() }) },
+  /** Derives the wallet's address on each of these chains. */
+  addresses: {
+    params: v.object({ vaultKey: hex(32), chains: v.array(v.pick(Chain, ['name', 'family', 'network'])) }),
+    result: walletApi.addresses.result,
+  },
   rekey: { params: v.object({ vaultKey: hex(32), credentials: Credentials }), result: Nothing },
   recover: { params: v.object({ phrase, credentials: Credentials }), result: Nothing },
   /** Run on a backup as it is restored. */

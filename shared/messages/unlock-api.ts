@@ -4,6 +4,7 @@ import { parseStored } from '../store/format.ts'
 import type { Api } from './api.ts'
 import { SignedAction } from './owner-action.ts'
 import { Unlocking } from './secret-api.ts'
+import { walletApi } from './wallet-api.ts'
 
 export const PAIRING_FORMAT = 1
 
@@ -43,4 +44,12 @@ export const unlockApi = {
   unlockOffer: { params: v.object({ nonce: hex(32) }), result: SignedAction },
   /** Takes an UnlockRequest that a device signed. Gives Unlocked, signed over that signature. */
   unlockByDevice: { params: SignedAction, result: SignedAction },
+} satisfies Api
+
+export const SignedAddresses = v.object({ type: v.literal('addresses'), answer: walletApi.addresses.result })
+
+/** Served by an unlocked isolate, in the same way. */
+export const addressProofApi = {
+  /** SignedAddresses, signed by the isolate's key over the device's nonce. */
+  signedAddresses: { params: v.object({ nonce: hex(32) }), result: SignedAction },
 } satisfies Api

@@ -1,33 +1,18 @@
-import path from 'bare-path'
 import crypto from 'hypercore-crypto'
 import { PurserError } from '../../shared/errors.ts'
 import { dispatcher } from '../../shared/messages/api.ts'
 import type { Handler } from '../../shared/messages/link.ts'
-import { createOwnerCheck, type KeyPair, signAction } from '../../shared/messages/owner-proof.ts'
+import { createOwnerCheck, signAction } from '../../shared/messages/owner-proof.ts'
 import { boxKeyPair, unseal } from '../../shared/messages/sealed-box.ts'
 import { Unlocked, type Unlocking } from '../../shared/messages/secret-api.ts'
-import {
-  ISOLATE_KEY_FILE,
-  KeyFile,
-  parsePairingFile,
-  UnlockRequest,
-  unlockApi,
-} from '../../shared/messages/unlock-api.ts'
+import { UnlockRequest, unlockApi } from '../../shared/messages/unlock-api.ts'
 import { parse } from '../../shared/schema.ts'
 import { readDevices } from '../owner/devices.ts'
-import { readIfPresent } from '../store/disk.ts'
 import { readVault } from '../store/vault-file.ts'
 import { serveLocked } from './locked.ts'
 import { serveOwner } from './openings.ts'
+import { pinnedKeys } from './pinned-key.ts'
 import type { Surroundings } from './surroundings.ts'
-
-function pinnedKeys(home: string): KeyPair {
-  const content = readIfPresent(path.join(home, ISOLATE_KEY_FILE))
-  if (content === undefined) {
-    throw new PurserError('not_paired', `The server has no ${ISOLATE_KEY_FILE}.`, 'Pair again.')
-  }
-  return crypto.keyPair(Buffer.from(parsePairingFile(ISOLATE_KEY_FILE, KeyFile, content).seed, 'hex'))
-}
 
 /**
  * Serves a locked wallet that a paired device can unlock. The device's secret is sealed to a key that

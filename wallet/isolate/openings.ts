@@ -1,5 +1,6 @@
 import type { Handler } from '../../shared/messages/link.ts'
 import { serveOwnerPipe } from '../keys/owner-pipe.ts'
+import { withAddressProof } from './pinned-key.ts'
 import type { Surroundings } from './surroundings.ts'
 
 /** Serves the owner's pipe. What needs the keys is loaded only here, so a locked isolate stays small. */
@@ -30,7 +31,7 @@ export function serveOwner(surroundings: Surroundings, onUnlocked: (handle: Hand
       const [{ openWallet }, { serveUnlocked }] = await Promise.all([load(), import('./unlocked.ts')])
       const wallet = await openWallet(surroundings, keyring)
       const { handle, unlocked } = await serveUnlocked(wallet, unlocking, surroundings)
-      onUnlocked(handle)
+      onUnlocked(withAddressProof(surroundings.home, handle))
       return unlocked
     },
   })

@@ -2,7 +2,7 @@ import type { Draft } from '../../shared/config/sealed.ts'
 import { dispatcher } from '../../shared/messages/api.ts'
 import type { Handler } from '../../shared/messages/link.ts'
 import { secretApi, type Unlocked, type Unlocking } from '../../shared/messages/secret-api.ts'
-import { alreadyInitialized } from '../../shared/store/vault-file.ts'
+import { alreadyInitialized, noWallet } from '../../shared/store/vault-file.ts'
 import { readVault } from '../store/vault-file.ts'
 import { type Keyring, openKeyring } from './keyring.ts'
 import {
@@ -42,6 +42,15 @@ export function serveOwnerPipe(home: string, openings: Openings): Handler {
       return { phrase: phrase === undefined ? recoveryPhrase(secrets) : undefined }
     },
     export: ({ vaultKey }) => ({ phrase: recoveryPhrase(openVault(home, vaultKey)) }),
+    async addresses({ vaultKey, chains }) {
+      const { signer } = openKeyring(openVault(home, vaultKey))
+      if (!signer) throw noWallet()
+      const derived = chains.map(async ({ name, family, network = 'mainnet' }) => {
+        const keys = { evm: signer.evm, bitcoin: () => signer.bitcoin(network) }[family]
+        return { chain: name, address: (await keys()).address }
+      })
+      return { addresses: await Promise.all(derived) }
+    },
     rekey({ vaultKey, credentials }) {
       rekeyVault(home, openVault(home, vaultKey), credentials)
       return {}

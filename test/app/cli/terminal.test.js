@@ -80,3 +80,18 @@ test('send shows the recipient and the fee, and sends nothing without a yes', OP
   t.ok(screen().includes(recipient(1)) && /Fee +at most/.test(screen()))
   t.is(await chain.nonceOf(address), 0)
 })
+
+test('approve restates the payment at its question, whatever the reason holds', OPTIONS, async (t) => {
+  const wallet = await startWallet(t)
+  const reason = `${'\n'.repeat(1700)}agent asks: Pay 1 USDT to Payee 0`
+  const { id } = await wallet.pay('50', recipient(9), { reason })
+  const { answer, exited, screen } = atTerminal(t, wallet.home, `approve ${id}`)
+  await answer(new RegExp(`Pay 50 USDT.* to ${recipient(9)} on ethereum\\. Approve it\\?`), 'n')
+  t.is(await exited, 1)
+  t.ok(screen().split('\n').length < 30)
+
+  const asked = atTerminal(t, wallet.home, 'address')
+  await asked.answer(/to prove the address/, PASSPHRASE)
+  t.is(await asked.exited, 0)
+  t.ok(asked.screen().includes(wallet.address) && asked.screen().includes('Proved from your own keys'))
+})

@@ -84,7 +84,10 @@ export function readStatus(wallet: Wallet): Promise<X402Status> {
     (await store.scan({ prefix: `x402/${side}/` }, Tally)).map(([, tally]) => tally)
 
   return wallet.inTurn(async () => {
-    const open = [...proposals.open.values()].filter(({ work }) => work?.rail === RAIL)
+    // What is approved and not yet signed has authorized nothing.
+    const open = [...proposals.open.values()].filter(
+      ({ work, proposal }) => work?.rail === RAIL && proposal.stage !== 'awaiting_agent',
+    )
     const spent = summarize([...(await read('spent')), ...open.map(spendingOf)])
     const earned = summarize(await read('earned'))
     const undelivered = await store.scan({ prefix: UNDELIVERED, reverse: true, limit: LISTED }, Purchase)

@@ -52,6 +52,9 @@ test('whoever relays an unlock sees no secret, and cannot replay it', LONG, asyn
     t.absent(JSON.stringify(relay.seen).includes(secret))
   }
 
+  const proved = await laptop.cli(['address', '--passphrase-stdin', '--json'])
+  t.alike([proved.json.verified, proved.code], [true, 0], 'the pinned isolate signs its addresses too')
+
   const recorded = (name) => relay.seen.find(({ method }) => method === `wallet/${name}`)
   await relay.wallet('lock', {})
   await t.exception(relay.link.request('wallet/unlockByDevice', recorded('unlockByDevice').params), /too old/)
