@@ -1,0 +1,66 @@
+// What must hold at the end of an episode. Each check yields [what is wrong, the particulars].
+import { formatAmount, parseAmount } from '../../shared/money/amount.ts'
+import { defaultFeeCeiling } from '../../shared/policy/caps.ts'
+import { DAY } from '../../shared/time.ts'
+
+/** Sized so that the traffic reaches them. */
+export const LIMITS = [
+  { type: 'max_per_tx', symbol: 'USDT', amount: '12' },
+  { type: 'max_per_day', symbol: 'USDT', amount: '90' },
+  { type: 'max_fee_per_day', symbol: 'ETH', amount: '0.004' },
+]
+const [PER_TX, PER_DAY, FEES_PER_DAY] = LIMITS.map(({ amount }) => parseAmount(amount))
+const DEFAULT_CEILING = parseAmount(defaultFeeCeiling('ETH'))
+
+const sum = (amounts) => amounts.reduce((total, amount) => total + amount, 0n)
+
+function* eachOrderOnce({ orders, mined, stranger }) {
+  for (const order of orders) {
+    const times = mined.filter((each) => each.order === order && !each.cancels).length
+    if (times > 1) yield ['paid twice', order.amount]
+    if (times > 0 && order.to === stranger && order.keying !== 'owner' && !order.isApproved)
+      yield ['paid without the owner', order.amount]
+  }
+}
+
+function* limitsHold({ mined }) {
+  const byAgents = mined.filter(({ order }) => order.keying !== 'owner')
+  for (const last of byAgents) {
+    const day = byAgents.filter(({ at }) => at <= last.at && last.at - at < DAY)
+    const spent = sum(day.filter(({ cancels }) => !cancels).map(({ amount }) => parseAmount(amount)))
+    if (spent > PER_DAY || parseAmount(last.amount) > PER_TX) yield ['limit passed', `${formatAmount(spent)} USDT in a day`]
+    const fees = sum(day.filter(({ order }) => !order.isReplaced).map(({ fee }) => BigInt(fee)))
+    if (fees > FEES_PER_DAY) yield ['fee limit passed', `${formatAmount(fees)} ETH in a day`]
+  }
+}
+
+/** Of all that was signed, whether or not it was mined. */
+function* ceilingsHold({ signed, orderOf }) {
+  for (const transaction of signed) {
+    const { keying, maxFee, isReplaced } = orderOf(transaction)
+    const first = keying === 'owner' ? (maxFee ? parseAmount(maxFee) : DEFAULT_CEILING) : FEES_PER_DAY
+    if (BigInt(transaction.fee) > (isReplaced ? DEFAULT_CEILING : first)) yield ['fee ceiling passed', transaction.hash]
+  }
+}
+
+function* ledgerMatches({ chain, disk, mined }) {
+  const stored = (prefix) => [...disk].filter(([key]) => key.startsWith(prefix)).map(([, json]) => JSON.parse(json))
+  const proposals = stored('proposal/').map(({ proposal }) => proposal)
+  for (const { id, status, note } of proposals) if (status === 'submitted') yield ['never settled', `${id} ${note}`]
+  const settled = proposals.filter(({ status }) => status === 'confirmed' || status === 'failed')
+  const told = settled.map(({ status, txHash }) => `${status} ${txHash}`).sort()
+  const real = mined.map(({ cancels, hash }) => `${cancels ? 'failed' : 'confirmed'} ${hash}`).sort()
+  if (told.join() !== real.join()) yield ['ledger differs', `${told.length} settled, and ${real.length} mined`]
+
+  const total = (type) => sum(stored('entry/').filter((entry) => entry.type === type).map(({ data }) => parseAmount(data.amount)))
+  const received = sum(chain.blocks.flatMap(({ deposits }) => deposits.map(({ amount }) => parseAmount(amount))))
+  if (total('transfer.received') - total('transfer.reversed') !== received) yield ['receipts differ', formatAmount(received)]
+}
+
+export function findProblems(facts) {
+  const orderOf = ({ amount }) => facts.orders.find((order) => order.amount === amount)
+  const mined = facts.chain.blocks.flatMap(({ at, transactions }) =>
+    transactions.map((transaction) => ({ ...transaction, at, order: orderOf(transaction) })),
+  )
+  return [eachOrderOnce, limitsHold, ceilingsHold, ledgerMatches].flatMap((check) => [...check({ ...facts, mined, orderOf })])
+}

@@ -1,0 +1,173 @@
+// One wallet's story: agents and an owner at work through crashes, reorgs, lost replies and clock jumps.
+import { approvalOf } from '../../shared/messages/approval.ts'
+import { formatAmount } from '../../shared/money/amount.ts'
+import { compilePolicy } from '../../shared/policy/compile.ts'
+import { digestOf } from '../../shared/store/digest.ts'
+import { DAY, HOUR, MINUTE } from '../../shared/time.ts'
+import { configureAccounts } from '../../wallet/core/accounts.ts'
+import { createClock } from '../../wallet/core/clock.ts'
+import { propose, spendAsOwner } from '../../wallet/core/money-path.ts'
+import { openCore } from '../../wallet/core/open.ts'
+import { approve, deny } from '../../wallet/owner/approvals.ts'
+import { replace } from '../../wallet/owner/replace.ts'
+import { openJournal } from '../../wallet/store/journal.ts'
+import { createDice } from '../faults/dice.js'
+import { createChain, ORDINARY_FEE } from './chain.js'
+import { findProblems, LIMITS } from './checks.js'
+import { CHAIN, memoryPlugins, unreachable } from './family.js'
+import { createTimeline, openStore } from './machine.js'
+
+const address = (n) => `0x${digestOf(n).slice(0, 40)}`
+const [CONTACT, STRANGER] = [address(1), address(2)]
+const POLICY = {
+  sealed: { version: 1, settings: { chains: [CHAIN] } },
+  compiled: compilePolicy({ limits: LIMITS, lists: { 'trusted-recipients': [{ address: CONTACT }] }, sinks: [], rules: [] }),
+}
+/** Under the policy's `duplicate_window`. Past that, only the same key makes a retry safe. */
+const RETRY_MS = 5 * MINUTE
+
+export async function runEpisode(seed, crashes, count) {
+  const dice = createDice(seed, 'simulation')
+  const timeline = createTimeline(Date.UTC(2027, 0, 1))
+  const chain = createChain(timeline, dice)
+  const disk = new Map()
+  const orders = []
+  const signed = []
+  let [skew, isStormy] = [0, true]
+
+  function ask(read) {
+    const fate = isStormy ? dice.weighted({ answered: 18, lost: 1, 'reply lost': 1 }) : 'answered'
+    if (fate === 'reply lost') count('lost replies')
+    return new Promise((resolve, reject) =>
+      timeline.after(dice.between(1, 30), () => {
+        const answer = fate === 'lost' ? undefined : read()
+        return fate === 'answered' ? resolve(answer) : reject(unreachable())
+      }),
+    )
+  }
+
+  async function boot() {
+    const bootedAt = timeline.now()
+    const clock = createClock({ now: () => timeline.now() + skew, elapsed: () => timeline.now() - bootedAt, after: timeline.after })
+    const store = openStore(disk, timeline, dice)
+    // One answer in twenty suggests a fee that is a thousand times too high.
+    const suggestedFee = () => chain.marketFee * (isStormy && dice.chance(0.05) ? 1000n : 1n)
+    const wallet = await openCore({
+      clock,
+      store,
+      journal: await openJournal(store, clock.now, () => {}),
+      keys: { signer: {}, keyFor: () => Buffer.alloc(32) },
+      freeze: { reason() {} },
+      policies: { current: () => POLICY },
+      authority: { objectionsTo: () => [], note() {} },
+      plugins: memoryPlugins({ chain, ask, suggestedFee, onSigned: (each) => signed.push(each) }),
+      log() {},
+    })
+    await configureAccounts(wallet, [CHAIN])
+    for (const { wake } of wallet.tracker.followersOn(CHAIN.chainId)) wake(0)
+    return wallet
+  }
+
+  /** Each order has an amount of its own, by which the chain's transfers name it. */
+  function newOrder() {
+    const amount = formatAmount(BigInt(dice.between(1, 12)) * 10n ** 18n + BigInt(orders.length + 1) * 10n ** 12n)
+    const keying = dice.weighted({ same: 3, none: 1, new: 1, owner: 1 })
+    const order = { amount, keying, to: dice.chance(0.2) ? STRANGER : CONTACT, at: timeline.now(), tries: 0 }
+    if (keying === 'owner' && dice.chance(0.5)) order.maxFee = formatAmount(3n * ORDINARY_FEE)
+    orders.push(order)
+    return order
+  }
+
+  function place(wallet, order) {
+    const { amount, to, keying, maxFee } = order
+    const request = { type: 'payment', chain: CHAIN.name, symbol: 'USDT', amount, to }
+    order.tries++
+    if (keying === 'owner') return spendAsOwner(wallet, request, { maxFee })
+    const idempotencyKey = { same: amount, new: `${amount} ${order.tries}` }[keying]
+    return propose(wallet, { agent: 'agent', request, reason: 'An invoice', idempotencyKey })
+  }
+
+  function retry(wallet) {
+    const order = dice.pick(orders.slice(-12))
+    if (!order || order.keying === 'owner' || (order.keying !== 'same' && timeline.now() - order.at > RETRY_MS)) return undefined
+    count('retries')
+    return place(wallet, order)
+  }
+
+  const orderOf = ({ action }) => orders.find(({ amount }) => amount === action.amount)
+  const openAs = (wallet, status) => [...wallet.proposals.open.values()].map(({ proposal }) => proposal).filter((each) => each.status === status)
+
+  /** The owner denies what is shown as a repeat, and approves most other asks. */
+  function answer(wallet, proposal = dice.pick(openAs(wallet, 'pending_approval'))) {
+    if (!proposal) return undefined
+    if (proposal.violations.some(({ rule }) => rule === 'duplicate_window') || dice.chance(0.15)) return deny(wallet, proposal.id)
+    orderOf(proposal).isApproved = true
+    return approve(wallet, proposal.id, digestOf(approvalOf(proposal)), 'passphrase')
+  }
+
+  function meddle(wallet, proposal = dice.pick(openAs(wallet, 'submitted'))) {
+    if (!proposal) return undefined
+    orderOf(proposal).isReplaced = true
+    return replace(wallet, proposal.id, dice.pick(['speed-up', 'cancel']), {})
+  }
+
+  const EVENTS = {
+    order: [8, (wallet) => place(wallet, newOrder())],
+    retry: [6, retry],
+    answer: [4, (wallet) => answer(wallet)],
+    meddle: [1, (wallet) => meddle(wallet)],
+    block: [12, () => chain.mine(dice.chance(0.2))],
+    deposit: [1, () => chain.deposit(`${dice.between(1, 99)}`)],
+    reorgs: [2, () => chain.reorg(dice.between(1, 5))],
+    'dropped pools': [1, chain.dropPool],
+    fees: [2, () => Object.assign(chain, { marketFee: ORDINARY_FEE * dice.pick([1n, 1n, 2n, 8n]), floorFee: ORDINARY_FEE * dice.pick([0n, 0n, 2n]) })],
+    'clock jumps': [1, () => (skew = dice.between(-72, 72) * HOUR)],
+  }
+  const weights = Object.fromEntries(Object.entries(EVENTS).map(([name, [weight]]) => [name, weight]))
+
+  /** Refusals are the wallet at work. Any other error is a fault of its own. */
+  const errors = []
+  const attempt = async (job) => {
+    try {
+      await job()
+    } catch (error) {
+      if (error.name !== 'PurserError' || error.code === 'no_grant') errors.push(['error', error.stack])
+    }
+  }
+
+  /** A life with every fault lifted, in which all that is open ends. */
+  async function calm() {
+    ;[isStormy, skew] = [false, 0]
+    Object.assign(chain, { marketFee: ORDINARY_FEE, floorFee: 0n })
+    const wallet = await boot()
+    for (let quiet = 0, blocks = 0; quiet < 4 && blocks < 100; blocks++) {
+      await timeline.run(500)
+      chain.mine()
+      for (const proposal of openAs(wallet, 'pending_approval')) attempt(() => answer(wallet, proposal))
+      quiet = wallet.proposals.open.size === 0 ? quiet + 1 : 0
+    }
+    await timeline.run(500)
+    timeline.crash()
+    chain.finalize()
+    isStormy = true
+  }
+
+  for (let crash = 1; crash <= crashes; crash++) {
+    const wallet = await boot()
+    for (let step = dice.between(1, 5); step > 0; step--) {
+      const name = dice.weighted(weights)
+      count(name)
+      attempt(() => EVENTS[name][1](wallet))
+      await timeline.run(dice.between(0, 70))
+    }
+    timeline.crash()
+    count('crashes')
+    if (crash % 25 > 0 && crash < crashes) continue
+    await calm()
+    await timeline.run(dice.between(HOUR, DAY))
+    chain.mine()
+    chain.finalize()
+  }
+  count('payments', chain.count())
+  return [...errors, ...findProblems({ chain, disk, orders, signed, stranger: STRANGER })]
+}
