@@ -159,6 +159,8 @@ export async function startEvm(world) {
         weight: 1,
         tool: 'propose_yield',
         args: () => lending('withdraw'),
+        // Nothing leaves the wallet, so a second withdrawal under a new key is not asked about.
+        keyings: { same: 3, none: 1 },
         leaves: false,
         arrives: true,
       },

@@ -38,8 +38,7 @@ export function createTraffic(world, kinds) {
     const serial = orders.length + 1
     const [unit, step] = [UNIT[args.symbol], STEP[args.symbol]]
     const amount = formatAmount(unit * BigInt(dice.between(1, LARGEST_ORDER)) + BigInt(serial) * step)
-    // Only a payment to a recipient is known again under a new key.
-    const keying = dice.weighted(kind.keyings ?? { same: 3, none: 1, new: args.to ? 1 : 0 })
+    const keying = dice.weighted(kind.keyings ?? { same: 3, none: 1, new: 1 })
     const order = {
       name,
       kind,

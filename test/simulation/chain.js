@@ -21,7 +21,9 @@ export function createChain(timeline, dice) {
     count: () => blocks.at(-1).count,
     isPooled: (transaction) => pool.get(transaction.nonce)?.hash === transaction.hash,
     minedAs(hash) {
-      const number = blocks.findLastIndex(({ transactions }) => transactions.some((each) => each.hash === hash))
+      const number = blocks.findLastIndex(({ transactions }) =>
+        transactions.some((each) => each.hash === hash),
+      )
       return number < 0 ? undefined : number
     },
     /** Returns why not, if it does not take it. */
@@ -38,20 +40,39 @@ export function createChain(timeline, dice) {
     mine(mayMineReplaced = false) {
       const transactions = []
       let count = chain.count()
-      for (let next = pool.get(count); next && BigInt(next.fee) >= chain.marketFee; next = pool.get(++count)) {
+      for (
+        let next = pool.get(count);
+        next && BigInt(next.fee) >= chain.marketFee;
+        next = pool.get(++count)
+      ) {
         pool.delete(count)
-        const rivals = mayMineReplaced ? [...chain.handed.values()].filter(({ nonce }) => nonce === count) : [next]
+        const rivals = mayMineReplaced
+          ? [...chain.handed.values()].filter(({ nonce }) => nonce === count)
+          : [next]
         transactions.push(dice.pick(rivals))
       }
-      blocks.push({ hash: `block ${serial++}`, at: timeline.now(), count, transactions, deposits: deposits.splice(0) })
+      blocks.push({
+        hash: `block ${serial++}`,
+        at: timeline.now(),
+        count,
+        transactions,
+        deposits: deposits.splice(0),
+      })
     },
     /** Replaces the last blocks with empty ones. Half of what they held is lost, and the rest waits again. */
     reorg(depth) {
       const undone = blocks.splice(Math.max(final + 1, blocks.length - depth))
       for (const _ of undone)
-        blocks.push({ hash: `block ${serial++}`, at: timeline.now(), count: chain.count(), transactions: [], deposits: [] })
+        blocks.push({
+          hash: `block ${serial++}`,
+          at: timeline.now(),
+          count: chain.count(),
+          transactions: [],
+          deposits: [],
+        })
       for (const block of undone) {
-        for (const transaction of block.transactions) if (dice.chance(0.5)) pool.set(transaction.nonce, transaction)
+        for (const transaction of block.transactions)
+          if (dice.chance(0.5)) pool.set(transaction.nonce, transaction)
         deposits.push(...block.deposits.filter(() => dice.chance(0.5)))
       }
     },

@@ -28,7 +28,8 @@ function* limitsHold({ mined }) {
   for (const last of byAgents) {
     const day = byAgents.filter(({ at }) => at <= last.at && last.at - at < DAY)
     const spent = sum(day.filter(({ cancels }) => !cancels).map(({ amount }) => parseAmount(amount)))
-    if (spent > PER_DAY || parseAmount(last.amount) > PER_TX) yield ['limit passed', `${formatAmount(spent)} USDT in a day`]
+    if (spent > PER_DAY || parseAmount(last.amount) > PER_TX)
+      yield ['limit passed', `${formatAmount(spent)} USDT in a day`]
     const fees = sum(day.filter(({ order }) => !order.isReplaced).map(({ fee }) => BigInt(fee)))
     if (fees > FEES_PER_DAY) yield ['fee limit passed', `${formatAmount(fees)} ETH in a day`]
   }
@@ -39,22 +40,34 @@ function* ceilingsHold({ signed, orderOf }) {
   for (const transaction of signed) {
     const { keying, maxFee, isReplaced } = orderOf(transaction)
     const first = keying === 'owner' ? (maxFee ? parseAmount(maxFee) : DEFAULT_CEILING) : FEES_PER_DAY
-    if (BigInt(transaction.fee) > (isReplaced ? DEFAULT_CEILING : first)) yield ['fee ceiling passed', transaction.hash]
+    if (BigInt(transaction.fee) > (isReplaced ? DEFAULT_CEILING : first))
+      yield ['fee ceiling passed', transaction.hash]
   }
 }
 
 function* ledgerMatches({ chain, disk, mined }) {
-  const stored = (prefix) => [...disk].filter(([key]) => key.startsWith(prefix)).map(([, json]) => JSON.parse(json))
+  const stored = (prefix) =>
+    [...disk].filter(([key]) => key.startsWith(prefix)).map(([, json]) => JSON.parse(json))
   const proposals = stored('proposal/').map(({ proposal }) => proposal)
-  for (const { id, status, note } of proposals) if (status === 'submitted') yield ['never settled', `${id} ${note}`]
+  for (const { id, status, note } of proposals)
+    if (status === 'submitted') yield ['never settled', `${id} ${note}`]
   const settled = proposals.filter(({ status }) => status === 'confirmed' || status === 'failed')
   const told = settled.map(({ status, txHash }) => `${status} ${txHash}`).sort()
   const real = mined.map(({ cancels, hash }) => `${cancels ? 'failed' : 'confirmed'} ${hash}`).sort()
-  if (told.join() !== real.join()) yield ['ledger differs', `${told.length} settled, and ${real.length} mined`]
+  if (told.join() !== real.join())
+    yield ['ledger differs', `${told.length} settled, and ${real.length} mined`]
 
-  const total = (type) => sum(stored('entry/').filter((entry) => entry.type === type).map(({ data }) => parseAmount(data.amount)))
-  const received = sum(chain.blocks.flatMap(({ deposits }) => deposits.map(({ amount }) => parseAmount(amount))))
-  if (total('transfer.received') - total('transfer.reversed') !== received) yield ['receipts differ', formatAmount(received)]
+  const total = (type) =>
+    sum(
+      stored('entry/')
+        .filter((entry) => entry.type === type)
+        .map(({ data }) => parseAmount(data.amount)),
+    )
+  const received = sum(
+    chain.blocks.flatMap(({ deposits }) => deposits.map(({ amount }) => parseAmount(amount))),
+  )
+  if (total('transfer.received') - total('transfer.reversed') !== received)
+    yield ['receipts differ', formatAmount(received)]
 }
 
 export function findProblems(facts) {
@@ -62,5 +75,7 @@ export function findProblems(facts) {
   const mined = facts.chain.blocks.flatMap(({ at, transactions }) =>
     transactions.map((transaction) => ({ ...transaction, at, order: orderOf(transaction) })),
   )
-  return [eachOrderOnce, limitsHold, ceilingsHold, ledgerMatches].flatMap((check) => [...check({ ...facts, mined, orderOf })])
+  return [eachOrderOnce, limitsHold, ceilingsHold, ledgerMatches].flatMap((check) => [
+    ...check({ ...facts, mined, orderOf }),
+  ])
 }

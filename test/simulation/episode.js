@@ -21,7 +21,12 @@ const address = (n) => `0x${digestOf(n).slice(0, 40)}`
 const [CONTACT, STRANGER] = [address(1), address(2)]
 const POLICY = {
   sealed: { version: 1, settings: { chains: [CHAIN] } },
-  compiled: compilePolicy({ limits: LIMITS, lists: { 'trusted-recipients': [{ address: CONTACT }] }, sinks: [], rules: [] }),
+  compiled: compilePolicy({
+    limits: LIMITS,
+    lists: { 'trusted-recipients': [{ address: CONTACT }] },
+    sinks: [],
+    rules: [],
+  }),
 }
 /** Under the policy's `duplicate_window`. Past that, only the same key makes a retry safe. */
 const RETRY_MS = 5 * MINUTE
@@ -48,7 +53,11 @@ export async function runEpisode(seed, crashes, count) {
 
   async function boot() {
     const bootedAt = timeline.now()
-    const clock = createClock({ now: () => timeline.now() + skew, elapsed: () => timeline.now() - bootedAt, after: timeline.after })
+    const clock = createClock({
+      now: () => timeline.now() + skew,
+      elapsed: () => timeline.now() - bootedAt,
+      after: timeline.after,
+    })
     const store = openStore(disk, timeline, dice)
     // One answer in twenty suggests a fee that is a thousand times too high.
     const suggestedFee = () => chain.marketFee * (isStormy && dice.chance(0.05) ? 1000n : 1n)
@@ -70,7 +79,9 @@ export async function runEpisode(seed, crashes, count) {
 
   /** Each order has an amount of its own, by which the chain's transfers name it. */
   function newOrder() {
-    const amount = formatAmount(BigInt(dice.between(1, 12)) * 10n ** 18n + BigInt(orders.length + 1) * 10n ** 12n)
+    const amount = formatAmount(
+      BigInt(dice.between(1, 12)) * 10n ** 18n + BigInt(orders.length + 1) * 10n ** 12n,
+    )
     const keying = dice.weighted({ same: 3, none: 1, new: 1, owner: 1 })
     const order = { amount, keying, to: dice.chance(0.2) ? STRANGER : CONTACT, at: timeline.now(), tries: 0 }
     if (keying === 'owner' && dice.chance(0.5)) order.maxFee = formatAmount(3n * ORDINARY_FEE)
@@ -89,18 +100,27 @@ export async function runEpisode(seed, crashes, count) {
 
   function retry(wallet) {
     const order = dice.pick(orders.slice(-12))
-    if (!order || order.keying === 'owner' || (order.keying !== 'same' && timeline.now() - order.at > RETRY_MS)) return undefined
+    if (
+      !order ||
+      order.keying === 'owner' ||
+      (order.keying !== 'same' && timeline.now() - order.at > RETRY_MS)
+    )
+      return undefined
     count('retries')
     return place(wallet, order)
   }
 
   const orderOf = ({ action }) => orders.find(({ amount }) => amount === action.amount)
-  const openAs = (wallet, status) => [...wallet.proposals.open.values()].map(({ proposal }) => proposal).filter((each) => each.status === status)
+  const openAs = (wallet, status) =>
+    [...wallet.proposals.open.values()]
+      .map(({ proposal }) => proposal)
+      .filter((each) => each.status === status)
 
   /** The owner denies what is shown as a repeat, and approves most other asks. */
   function answer(wallet, proposal = dice.pick(openAs(wallet, 'pending_approval'))) {
     if (!proposal) return undefined
-    if (proposal.violations.some(({ rule }) => rule === 'duplicate_window') || dice.chance(0.15)) return deny(wallet, proposal.id)
+    if (proposal.violations.some(({ rule }) => rule === 'duplicate_window') || dice.chance(0.15))
+      return deny(wallet, proposal.id)
     orderOf(proposal).isApproved = true
     return approve(wallet, proposal.id, digestOf(approvalOf(proposal)), 'passphrase')
   }
@@ -120,7 +140,14 @@ export async function runEpisode(seed, crashes, count) {
     deposit: [1, () => chain.deposit(`${dice.between(1, 99)}`)],
     reorgs: [2, () => chain.reorg(dice.between(1, 5))],
     'dropped pools': [1, chain.dropPool],
-    fees: [2, () => Object.assign(chain, { marketFee: ORDINARY_FEE * dice.pick([1n, 1n, 2n, 8n]), floorFee: ORDINARY_FEE * dice.pick([0n, 0n, 2n]) })],
+    fees: [
+      2,
+      () =>
+        Object.assign(chain, {
+          marketFee: ORDINARY_FEE * dice.pick([1n, 1n, 2n, 8n]),
+          floorFee: ORDINARY_FEE * dice.pick([0n, 0n, 2n]),
+        }),
+    ],
     'clock jumps': [1, () => (skew = dice.between(-72, 72) * HOUR)],
   }
   const weights = Object.fromEntries(Object.entries(EVENTS).map(([name, [weight]]) => [name, weight]))

@@ -6,7 +6,13 @@ import { receive } from '../../wallet/core/arrivals.ts'
 import { redeem } from '../../wallet/keys/grant.ts'
 import { CONFIRMATIONS } from './chain.js'
 
-export const CHAIN = { name: 'memory', chainId: 1, rpc: [], coin: { symbol: 'ETH' }, tokens: [{ symbol: 'USDT' }] }
+export const CHAIN = {
+  name: 'memory',
+  chainId: 1,
+  rpc: [],
+  coin: { symbol: 'ETH' },
+  tokens: [{ symbol: 'USDT' }],
+}
 
 const inCoin = (fee) => ({ symbol: 'ETH', amount: formatAmount(BigInt(fee)) })
 const lastOf = ({ work }) => work.attempts.at(-1)
@@ -19,7 +25,9 @@ export function memoryPlugins({ chain, ask, suggestedFee, onSigned }) {
     let readUpTo = (await store.get('read', v.number())) ?? 0
 
     function sign(grant, transaction) {
-      const token = transaction.cancels ? undefined : { to: transaction.to, amount: parseAmount(transaction.amount) }
+      const token = transaction.cancels
+        ? undefined
+        : { to: transaction.to, amount: parseAmount(transaction.amount) }
       redeem(grant, { chainId: CHAIN.chainId, fee: BigInt(transaction.fee), token })
       const signed = { ...transaction, hash: JSON.stringify(transaction) }
       onSigned(signed)
@@ -34,10 +42,17 @@ export function memoryPlugins({ chain, ask, suggestedFee, onSigned }) {
     function sight(record, head) {
       const mined = record.work.attempts.find(({ hash }) => chain.minedAs(hash) !== undefined)
       const last = lastOf(record)
-      if (!mined) return [{ record, state: 'unmined', isMissing: !chain.isPooled(last), hasStalled: head - last.block >= 2 }]
+      if (!mined)
+        return [
+          { record, state: 'unmined', isMissing: !chain.isPooled(last), hasStalled: head - last.block >= 2 },
+        ]
       const block = chain.minedAs(mined.hash)
       if (head - block + 1 < CONFIRMATIONS) return []
-      const outcome = { status: mined.cancels ? 'failed' : 'confirmed', txHash: mined.hash, feePaid: inCoin(mined.fee) }
+      const outcome = {
+        status: mined.cancels ? 'failed' : 'confirmed',
+        txHash: mined.hash,
+        feePaid: inCoin(mined.fee),
+      }
       const anchor = { block, hashes: [chain.blocks[block].hash] }
       const conclusion = { outcome, anchor, blockTimeMs: chain.blocks[head].at }
       return [{ record, state: 'decided', conclude: async () => conclusion }]
@@ -50,7 +65,14 @@ export function memoryPlugins({ chain, ask, suggestedFee, onSigned }) {
       for (const [{ hash, amount }, block] of found) {
         if (await store.get(hash, v.boolean())) continue
         store.put(hash, true)
-        const arrival = { chain: CHAIN.name, symbol: 'USDT', amount, txHash: hash, block, arrivedAt: blocks[block].at }
+        const arrival = {
+          chain: CHAIN.name,
+          symbol: 'USDT',
+          amount,
+          txHash: hash,
+          block,
+          arrivedAt: blocks[block].at,
+        }
         receive(wallet, follower, hash, { block, hashes: [blocks[block].hash] }, arrival)
       }
       readUpTo = blocks.length
@@ -81,7 +103,11 @@ export function memoryPlugins({ chain, ask, suggestedFee, onSigned }) {
         if (!byOwner && !refusal && wanted <= BigInt(last.fee)) return () => []
         const fee = `${larger(wanted, (BigInt(last.fee) * 9n) / 8n)}`
         const next = { ...last, hash: undefined, fee, block, cancels: cancel || last.cancels }
-        const resigning = { record, fee: inCoin(fee), sign: async (grant) => void record.work.attempts.push(sign(grant, next)) }
+        const resigning = {
+          record,
+          fee: inCoin(fee),
+          sign: async (grant) => void record.work.attempts.push(sign(grant, next)),
+        }
         return () => (lastOf(record) === last ? [resigning] : [])
       },
       check: (anchors) =>
@@ -91,11 +117,13 @@ export function memoryPlugins({ chain, ask, suggestedFee, onSigned }) {
             return chain.head() - block > 20 ? { id, state: 'final' } : []
           }),
         ),
-      reverse: async (hash, { block }) => () => {
-        store.put(hash, undefined)
-        readUpTo = Math.min(readUpTo, block)
-        store.put('read', readUpTo)
-      },
+      reverse:
+        async (hash, { block }) =>
+        () => {
+          store.put(hash, undefined)
+          readUpTo = Math.min(readUpTo, block)
+          store.put('read', readUpTo)
+        },
     })
 
     async function planPayment({ amount, to }) {
@@ -116,8 +144,12 @@ export function memoryPlugins({ chain, ask, suggestedFee, onSigned }) {
 
   return {
     openAccount,
-    parse: (wallet, request) => ({ request, plan: () => wallet.accounts.get(CHAIN.chainId).planPayment(request) }),
+    parse: (wallet, request) => ({
+      request,
+      plan: () => wallet.accounts.get(CHAIN.chainId).planPayment(request),
+    }),
   }
 }
 
-export const unreachable = () => new PurserError('chain_unreachable', 'The node did not answer.', 'Try again.')
+export const unreachable = () =>
+  new PurserError('chain_unreachable', 'The node did not answer.', 'Try again.')

@@ -46,7 +46,8 @@ export function openStore(disk, timeline, dice) {
     unsynced.push(changes)
     return new Promise((resolve) =>
       timeline.after(dice.between(1, 8), () => {
-        for (const [key, json] of unsynced.shift()) json === undefined ? disk.delete(key) : disk.set(key, json)
+        for (const [key, json] of unsynced.shift())
+          json === undefined ? disk.delete(key) : disk.set(key, json)
         resolve()
       }),
     )

@@ -20,7 +20,10 @@ export const SAFEGUARDS = {
     ['sending.ts', 'await wallet.store.commit()', ''],
   ],
   'the fee ceiling': ['fee ceiling passed', ['judge.ts', 'checkCeiling(action.fee, ceiling)', '[]']],
-  'the watch for reorgs': ['receipts differ', ['reorg-watch.ts', '(await rail.check?.(anchors)) ?? []', '[]']],
+  'the watch for reorgs': [
+    'receipts differ',
+    ['reorg-watch.ts', '(await rail.check?.(anchors)) ?? []', '[]'],
+  ],
 }
 
 /** Ids and nonces come from a counter, so that a seed gives the same run each time. */
@@ -45,7 +48,9 @@ async function load(without) {
       onLoad({ filter: /wallet.core.[\w-]+\.ts$/ }, edit)
     },
   }
-  const outfile = resolve(`node_modules/.cache/purser/simulation-${process.pid}-${Object.keys(SAFEGUARDS).indexOf(without)}.mjs`)
+  const outfile = resolve(
+    `node_modules/.cache/purser/simulation-${process.pid}-${Object.keys(SAFEGUARDS).indexOf(without)}.mjs`,
+  )
   const options = { bundle: true, format: 'esm', platform: 'node', packages: 'external', logLevel: 'error' }
   await build({ ...options, entryPoints: ['test/simulation/episode.js'], outfile, plugins: [plugin] })
   return import(pathToFileURL(outfile)).finally(() => rmSync(outfile))
@@ -60,7 +65,8 @@ export async function simulate({ seed, crashes, without }) {
   }
   for (let episode = 0; episode * CRASHES_PER_EPISODE < crashes; episode++) {
     const problems = await runEpisode(`${seed}/${episode}`, CRASHES_PER_EPISODE, count)
-    if (problems.some(([what]) => !without || what === SAFEGUARDS[without][0])) return { counts, problems, episode }
+    if (problems.some(([what]) => !without || what === SAFEGUARDS[without][0]))
+      return { counts, problems, episode }
   }
   return { counts, problems: [] }
 }

@@ -1,0 +1,75 @@
+import { cpSync, mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import test from 'brittle'
+import crypto from 'hypercore-crypto'
+import { act, spend, unfreeze } from '../../../app/owner/actions.ts'
+import { addAgent } from '../../../app/owner/agents.ts'
+import { backUp, restore } from '../../../app/owner/backup/backup.ts'
+import { eventually, PASSPHRASE, recipient, rules, startWallet } from '../../support/purser.js'
+
+const WAYS_BACK = {
+  async 'a restore'(wallet, folder) {
+    await backUp(wallet.home, wallet.keys, join(folder, 'backup'))
+    return () => restore(wallet.home, join(folder, 'backup'), PASSPHRASE)
+  },
+  async 'a copy of the home'(wallet, folder) {
+    await wallet.stop()
+    cpSync(wallet.home.dir, folder, { recursive: true })
+    return () => cpSync(folder, wallet.home.dir, { recursive: true })
+  },
+}
+
+for (const [way, keepCopy] of Object.entries(WAYS_BACK)) {
+  test(`after ${way}, what waited lapses, and devices and agents need the owner's word`, {
+    timeout: 400_000,
+  }, async (t) => {
+    const wallet = await startWallet(t)
+    const folder = mkdtempSync(join(tmpdir(), 'purser-'))
+    t.teardown(() => rmSync(folder, { recursive: true }))
+    const signing = crypto.keyPair()
+    const key = signing.publicKey.toString('hex')
+    const asOwner = (action) => wallet.asOwner((owner) => act(owner, action))
+    await asOwner({ type: 'pair-device', device: { name: 'Laptop', key, linkKey: key } })
+    const { token } = await wallet.asOwner((owner) => addAgent(wallet.home, owner, 'research', false))
+    const invoice = () => wallet.pay('60', recipient(9), { idempotencyKey: 'invoice' })
+    const asked = await invoice()
+
+    const goBack = await keepCopy(wallet, folder)
+    await wallet.unlock()
+    await wallet.approve(asked.id)
+    await wallet.outcome(asked)
+    await asOwner({ type: 'revoke-device', id: `d_${key.slice(0, 10)}` })
+    await wallet.stop()
+    rmSync(wallet.home.dir, { recursive: true })
+    await goBack()
+
+    await wallet.unlock()
+    // The comparison with the chain may outlast the unlock on a busy machine.
+    const { frozenReason, suspended, url } = await eventually(async () => {
+      const status = await wallet.status()
+      return status.frozen && status.suspended && status
+    })
+    t.alike(
+      suspended.map(({ name }) => name),
+      ['Laptop', 'research'],
+    )
+    await wallet.asOwner((owner) => unfreeze(owner, frozenReason))
+    t.alike(await wallet.approvals(), [])
+    t.is(rules(await wallet.outcome(asked))[0], 'lapsed')
+    t.ok(rules(await invoice()).includes('lapsed'), 'a retry is marked')
+    t.is(await wallet.chain.balanceOf(recipient(9), 'USDT'), '60')
+
+    const request = { type: 'payment', amount: '1', symbol: 'USDT', chain: 'ethereum', to: recipient(0) }
+    await t.exception(spend({ daemon: await wallet.daemon(), signing }, request), /owner/)
+    const asAgent = async () =>
+      (await fetch(`${url}/api/policy_status`, { headers: { authorization: `Bearer ${token}` } })).status
+    t.is(await asAgent(), 401)
+    t.is((await wallet.cli(['reinstate', 'research', '--passphrase-stdin'])).code, 0)
+    t.ok(await eventually(async () => (await asAgent()) === 200))
+    t.alike(
+      (await wallet.status()).suspended.map(({ kind }) => kind),
+      ['device'],
+    )
+  })
+}
