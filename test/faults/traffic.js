@@ -63,7 +63,7 @@ export function createTraffic(world, kinds) {
   }
 
   async function attempt(owner, order) {
-    // Beside a loopback node, a fast clock adds up to a day to an authorization, which would outlast the round.
+    // On a test chain, a fast clock adds up to a day to an authorization, which would outlast the round.
     if (order.kind.repeatable && world.skew > 0) return
     if (order.tries++ > 0) world.count('retries')
     if (order.kind.repeatable) fetching++

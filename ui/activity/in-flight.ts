@@ -1,11 +1,12 @@
+import { feeCeiling } from '../../shared/messages/owner-action.ts'
 import type { Proposal } from '../../shared/money/proposal.ts'
 import { stateOf } from '../../shared/wording/proposal.ts'
 import { act, wallet } from '../calls.ts'
 import { stateBadge } from '../decision.ts'
-import { toast } from '../dialog.ts'
-import { askFirst } from '../form.ts'
+import { openDialog, toast } from '../dialog.ts'
+import { form } from '../form.ts'
 import { html } from '../html.ts'
-import { button, card, forOwner, tile, time } from '../parts.ts'
+import { button, card, forOwner, notice, show, tile, time } from '../parts.ts'
 import { view } from '../view.ts'
 
 const SHOWN = 20
@@ -49,14 +50,35 @@ function replacementsFor({ status, stage, action }: Proposal): Replacement[] {
   return [{ ...CANCEL, title: 'Speed up the cancellation', submit: SPEED_UP.submit }]
 }
 
-function replaceButton({ id, action }: Proposal, { type, title, text, submit, done }: Replacement): unknown {
-  const question = {
-    submit,
-    cancelLabel: 'Leave it',
-    fields: html`<strong>${action.summary}</strong><p class="muted">${text}</p>`,
-    run: () => act({ type, id }).then(() => toast(done)),
-  }
-  return button({ label: title, look: 'small', run: () => askFirst(title, question) })
+/** The owner agrees to the fee that is shown, and acknowledges any warning. */
+const replacing = view<[Proposal, Replacement, close: () => void]>((scope, { id, action }, replacement, close) => {
+  const { type, text, submit, done } = replacement
+  const quote = scope.load(() => wallet('simulateReplacement', { id, how: type }))
+  return () =>
+    show(quote, ({ decision, violations, fee }) => {
+      const reasons = violations.map(({ message }) => notice(decision === 'block' ? 'bad' : 'warn', message))
+      if (decision === 'block') return reasons
+      const maxFee = feeCeiling(fee)
+      return form({
+        submit,
+        cancel: close,
+        cancelLabel: 'Leave it',
+        fields: html`<strong>${action.summary}</strong><p class="muted">${text}</p>
+          ${fee && html`<p>The fee is up to ${feeOf(fee)}, and never over ${maxFee} ${fee.symbol}.</p>`}
+          ${reasons}
+          ${reasons.length > 0 ? html`<label class="check"><input type="checkbox" required />I accept the risk</label>` : undefined}`,
+        async run() {
+          await act({ type, id, maxFee, acknowledged: violations.map(({ rule }) => rule) })
+          toast(done)
+          close()
+        },
+      })
+    })
+})
+
+function replaceButton(proposal: Proposal, replacement: Replacement): unknown {
+  const run = () => openDialog(replacement.title, (close) => replacing(proposal, replacement, close))
+  return button({ label: replacement.title, look: 'small', run })
 }
 
 export const replaceButtons = (proposal: Proposal) =>
