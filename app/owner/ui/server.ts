@@ -24,6 +24,7 @@ const IDLE_MS = 15 * MINUTE
 const HARMLESS = new Set([
   'purser/deny',
   'wallet/lock',
+  'wallet/simulateReplacement',
   'wallet/simulate',
   'wallet/devices',
   'wallet/agents',

@@ -92,7 +92,7 @@ await bitcoinSuite('Bitcoin after a crash or a rollback', (node, test) => {
       method === 'transaction.broadcast' ? Promise.reject(new Error('not today')) : answer()
     const held = await wallet.pay('0.2')
     t.is(held.status, 'submitted')
-    t.ok(/No server has taken it.*not today/.test(held.note))
+    t.ok(/No node has taken it.*not today/.test(held.note))
     t.is((await wallet.limit('max_per_day', 'BTC')).spent, '0.2', 'a refusal releases nothing')
     t.alike(await wallet.entries('transfer.received'), [])
     await wallet.stop()

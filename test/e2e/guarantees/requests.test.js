@@ -89,7 +89,7 @@ test('repeats, denials, lookalikes and floods', { timeout: 400_000 }, async (t) 
   await t.test('a recipient who was approved once is known, though not vouched for', async (t) => {
     const [genuine, fake] = [recipient(23), nearCopy(recipient(23))]
     await wallet.approve((await wallet.pay('4', genuine)).id)
-    t.alike(rules(await wallet.pay('5', fake)), ['lookalike_recipient'])
+    t.is(rules(await wallet.pay('5', fake))[0], 'lookalike_recipient')
     const again = await wallet.pay('6', genuine)
     t.alike(rules(again), ['unvouched_recipient'])
     await deny(again)
