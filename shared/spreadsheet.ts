@@ -23,7 +23,11 @@ export interface Sheet<Column extends string> {
 export const sheetError = (message: string, hint = 'Correct the file. Nothing was done.'): PurserError =>
   new PurserError('invalid_sheet', message, hint)
 
-const headingOf = (cell: string): string => cell.toLowerCase().replace(/[\s_-]+/g, ' ').trim()
+const headingOf = (cell: string): string =>
+  cell
+    .toLowerCase()
+    .replace(/[\s_-]+/g, ' ')
+    .trim()
 
 /** Whether two neighbours look like one number that an unquoted comma has split, as in 1,500. */
 const hasSplitNumber = (cells: string[]): boolean =>
@@ -48,7 +52,10 @@ export function readSheet<Column extends string>(
   )
   if (delimiter === undefined) {
     const wanted = required.map((column) => `"${columns[column][0]}"`).join(' and ')
-    throw sheetError(`The file has no header row with ${wanted}.`, 'Name the columns, and save it as CSV in UTF-8.')
+    throw sheetError(
+      `The file has no header row with ${wanted}.`,
+      'Name the columns, and save it as CSV in UTF-8.',
+    )
   }
 
   const { data, errors } = Papa.parse<string[]>(lines, { delimiter, transform: (cell) => cell.trim() })

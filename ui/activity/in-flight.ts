@@ -51,30 +51,34 @@ function replacementsFor({ status, stage, action }: Proposal): Replacement[] {
 }
 
 /** The owner agrees to the fee that is shown, and acknowledges any warning. */
-const replacing = view<[Proposal, Replacement, close: () => void]>((scope, { id, action }, replacement, close) => {
-  const { type, text, submit, done } = replacement
-  const quote = scope.load(() => wallet('simulateReplacement', { id, how: type }))
-  return () =>
-    show(quote, ({ decision, violations, fee }) => {
-      const reasons = violations.map(({ message }) => notice(decision === 'block' ? 'bad' : 'warn', message))
-      if (decision === 'block') return reasons
-      const maxFee = feeCeiling(fee)
-      return form({
-        submit,
-        cancel: close,
-        cancelLabel: 'Leave it',
-        fields: html`<strong>${action.summary}</strong><p class="muted">${text}</p>
+const replacing = view<[Proposal, Replacement, close: () => void]>(
+  (scope, { id, action }, replacement, close) => {
+    const { type, text, submit, done } = replacement
+    const quote = scope.load(() => wallet('simulateReplacement', { id, how: type }))
+    return () =>
+      show(quote, ({ decision, violations, fee }) => {
+        const reasons = violations.map(({ message }) =>
+          notice(decision === 'block' ? 'bad' : 'warn', message),
+        )
+        if (decision === 'block') return reasons
+        const maxFee = feeCeiling(fee)
+        return form({
+          submit,
+          cancel: close,
+          cancelLabel: 'Leave it',
+          fields: html`<strong>${action.summary}</strong><p class="muted">${text}</p>
           ${fee && html`<p>The fee is up to ${feeOf(fee)}, and never over ${maxFee} ${fee.symbol}.</p>`}
           ${reasons}
           ${reasons.length > 0 ? html`<label class="check"><input type="checkbox" required />I accept the risk</label>` : undefined}`,
-        async run() {
-          await act({ type, id, maxFee, acknowledged: violations.map(({ rule }) => rule) })
-          toast(done)
-          close()
-        },
+          async run() {
+            await act({ type, id, maxFee, acknowledged: violations.map(({ rule }) => rule) })
+            toast(done)
+            close()
+          },
+        })
       })
-    })
-})
+  },
+)
 
 function replaceButton(proposal: Proposal, replacement: Replacement): unknown {
   const run = () => openDialog(replacement.title, (close) => replacing(proposal, replacement, close))
