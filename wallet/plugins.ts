@@ -1,4 +1,5 @@
 // The one list of the wallet's families and actions.
+
 import type { Position } from '../shared/messages/wallet-api.ts'
 import type { Chain } from '../shared/money/assets.ts'
 import type { Request } from '../shared/money/request.ts'
@@ -9,6 +10,7 @@ import { marketHandlers } from './actions/deal/handlers.ts'
 import { parseFeedback, parseRegister } from './actions/deal/identity.ts'
 import { readPositions } from './actions/lend/aave.ts'
 import { parseYield } from './actions/lend/lend.ts'
+import { batchHandlers, payBatch } from './actions/payment/batch.ts'
 import { parsePayment } from './actions/payment/payment.ts'
 import { parseSwap } from './actions/swap/swap.ts'
 import { x402Handlers } from './actions/x402/handlers.ts'
@@ -60,10 +62,14 @@ function parse(wallet: Wallet, request: Request, byOwner: boolean): Intent {
   }
 }
 
-export const plugins: Plugins = { openAccount, parse }
+export const plugins: Plugins = { openAccount, parse, payBatch }
 
 /** What actions serve to the daemon, beside their proposals. */
-export const pluginHandlers = (wallet: Wallet) => ({ ...marketHandlers(wallet), ...x402Handlers(wallet) })
+export const pluginHandlers = (wallet: Wallet) => ({
+  ...batchHandlers(wallet),
+  ...marketHandlers(wallet),
+  ...x402Handlers(wallet),
+})
 
 /** What an account has lent, or could. */
 export async function positionsOn(account: Account): Promise<Position[]> {

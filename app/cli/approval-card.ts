@@ -6,6 +6,7 @@ import { describeLikeness, describeReason, findingsOf } from '../../shared/wordi
 import { describeRepeat, detailsOf, REPEAT, stateOf, type Tone } from '../../shared/wording/proposal.ts'
 import { adviceOn, titleOf } from '../../shared/wording/rules.ts'
 import { oneLine, spelled, visible, withoutGaps } from '../../shared/wording/text.ts'
+import { batchLines } from './batch-card.ts'
 import { bold, count, dim, fields, green, indent, inverse, type Line, red, timeOf, yellow } from './output.ts'
 
 const QUOTE_MARGIN = 10
@@ -144,6 +145,15 @@ export function approvalLines(approval: Approval, { inList = false } = {}): Line
         ['Asked', timeOf(approval.createdAt)],
         ['Expires', expiresAt === undefined ? undefined : timeOf(expiresAt)],
       ]),
+      ...section('Payments', approval.rows ? indent(batchLines(approval.rows)) : []),
+      ...(approval.rows ?? []).flatMap((row, at) =>
+        section(
+          `Payment ${at + 1}`,
+          row.violations.length > 0
+            ? indent([...violationLines(row.violations, row.action.to), ...evidenceLines(row, row.action.to)])
+            : [],
+        ),
+      ),
       ...section('Arguments', call ? covered(JSON.stringify(call.args ?? {}, null, 2)) : []),
       ...section('Before', change ? covered(marked(change.before, change.after, '-')) : []),
       ...section('Now', change ? covered(marked(change.after, change.before, '+')) : []),
@@ -179,6 +189,7 @@ export function proposalLines(proposal: Proposal): Line[] {
         ['Fee', feePaid ? money(feePaid) : txHash && action.fee && `at most ${money(action.fee)}`],
         ['Note', note ? oneLine(note, MAX_MESSAGE_LENGTH) : proposal.stage && stateOf(proposal).meaning],
       ]),
+      ...(proposal.payments ? batchLines(proposal.payments) : []),
       ...(txHash ? [] : violationLines(violations, action.to)),
       ...(status === 'rejected' ? adviceOn(violations) : []),
     ]),

@@ -1,23 +1,29 @@
 import type { Command } from 'commander'
-import { PurserError } from '../../shared/errors.ts'
+import { type ErrorBody, errorBody, PurserError } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/messages/approval.ts'
+import { summaryOf } from '../../shared/money/batch.ts'
+import type { Proposal } from '../../shared/money/proposal.ts'
 import { locked } from '../../shared/store/vault-file.ts'
 import { quote } from '../../shared/wording/text.ts'
 import type { DaemonCalls } from '../daemon/client.ts'
 import { approve } from '../owner/actions.ts'
 import { remembering } from '../owner/remembering.ts'
-import { approvalLines, restated } from './approval-card.ts'
+import { approvalLines, proposalLines, restated } from './approval-card.ts'
 import { type Define, examples, homeOf, usage } from './command.ts'
 import { withDaemon } from './daemon.ts'
-import { green, report } from './output.ts'
+import { green, red, report } from './output.ts'
 import { confirm, preview } from './prompt.ts'
 import { reportProposal } from './proposal.ts'
 import { secretsOf } from './secrets.ts'
 
-async function findApproval({ call, wallet }: DaemonCalls, id: string): Promise<Approval> {
-  const approval = (await call('purser/approvals', {})).approvals.find((each) => each.id === id)
-  if (approval) return approval
+async function findApprovals({ call, wallet }: DaemonCalls, ids: string[]): Promise<Approval[]> {
+  const { approvals } = await call('purser/approvals', {})
+  const id = ids.find((wanted) => !approvals.some((each) => each.id === wanted))
+  if (id === undefined)
+    return [...new Set(ids)].flatMap((wanted) => approvals.find((each) => each.id === wanted) ?? [])
   const proposal = await wallet('proposal', { id }).catch(() => undefined)
+  if (proposal?.status === 'pending_approval' && proposal.batch)
+    throw usage(`${id} is one payment of a batch.`, `Run \`purser approve ${proposal.batch}\`.`)
   if (proposal?.status === 'pending_approval') throw locked()
   const message = proposal
     ? `${id} no longer waits: it is ${proposal.status}.`
@@ -25,22 +31,83 @@ async function findApproval({ call, wallet }: DaemonCalls, id: string): Promise<
   throw new PurserError('not_found', message, 'See `purser approvals`.')
 }
 
-async function run(id: string, { remember: name }: { remember?: string }, command: Command): Promise<void> {
+/** The ids of the payments that --leave-out names, by their numbers on the card or by their ids. */
+function leftOutOf({ id, rows }: Approval, list: string): string[] {
+  if (!rows) throw usage(`${id} is not a batch.`, '--leave-out goes with a batch.')
+  const ids = list.split(',').map((text) => {
+    const name = text.trim()
+    const row = rows.find((each, at) => each.id === name || `${at + 1}` === name)
+    if (row) return row.id
+    throw usage(
+      `The batch has no payment ${quote(name)}.`,
+      `Give numbers from 1 to ${rows.length}, as in 3,7.`,
+    )
+  })
+  return [...new Set(ids)]
+}
+
+function questionOn(shown: Approval, name?: string, leaveOut: string[] = []): string {
+  if (name !== undefined)
+    return `${restated(shown)}. Approve it, and trust the recipient from now on as ${quote(name)}?`
+  if (leaveOut.length === 0) return `${restated(shown)}. Approve it?`
+  const kept = (shown.rows ?? []).filter(({ id }) => !leaveOut.includes(id))
+  if (kept.length === 0) throw usage('That leaves out every payment.', `Run \`purser deny ${shown.id}\`.`)
+  return `${summaryOf(kept)}, and deny the other ${leaveOut.length}. Approve it?`
+}
+
+/** One that fails does not stop the rest. */
+async function approveEach(command: Command, ids: string[]): Promise<void> {
+  const results = await withDaemon(homeOf(command), async (daemon) => {
+    const all = await findApprovals(daemon, ids)
+    preview(command, [...all.flatMap((shown) => [...approvalLines(shown), '']), ...all.map(restated)])
+    await confirm(command, `Approve these ${all.length}?`)
+    const { signing } = await secretsOf(command).owner()
+    const outcomes: { id: string; proposal?: Proposal; error?: ErrorBody }[] = []
+    for (const shown of all) {
+      const outcome = await approve({ daemon, signing }, shown).catch((error) => ({
+        error: errorBody(error),
+      }))
+      outcomes.push({ id: shown.id, ...outcome })
+    }
+    return outcomes
+  })
+  const approved = results.map(
+    ({ id, proposal, error }) => proposal ?? { id, status: error ? 'not_approved' : 'approved', error },
+  )
+  const lines = results.flatMap(({ id, proposal, error }) =>
+    proposal ? proposalLines(proposal) : [error ? red(`${id}: ${error.message}`) : green(`Approved ${id}.`)],
+  )
+  report(command, { approved }, lines)
+  if (approved.some(({ status }) => ['not_approved', 'rejected', 'failed'].includes(status)))
+    process.exitCode = 1
+}
+
+interface Options {
+  remember?: string
+  leaveOut?: string
+}
+
+async function run(
+  ids: string[],
+  { remember: name, leaveOut: list }: Options,
+  command: Command,
+): Promise<void> {
+  const [id] = ids
+  if (ids.length > 1 && (name ?? list) !== undefined)
+    throw usage('--remember and --leave-out go with one id.', 'Approve that one by itself.')
+  if (ids.length > 1) return approveEach(command, ids)
   if (name?.trim() === '') throw usage('--remember has no name.', 'Give one, as in --remember Plumber.')
   const home = homeOf(command)
   const secrets = secretsOf(command)
   const { proposal, keys, remember } = await withDaemon(home, async (daemon) => {
-    const shown = await findApproval(daemon, id)
+    const [shown] = await findApprovals(daemon, ids)
+    if (!shown) throw usage('No id is given.', 'See `purser approvals`.')
+    const leaveOut = list === undefined ? undefined : leftOutOf(shown, list)
     const remember = name === undefined ? undefined : await remembering(home, daemon, shown, name)
     preview(command, approvalLines(shown))
-    await confirm(
-      command,
-      name === undefined
-        ? `${restated(shown)}. Approve it?`
-        : `${restated(shown)}. Approve it, and trust the recipient from now on as ${quote(name)}?`,
-    )
+    await confirm(command, questionOn(shown, name, leaveOut))
     const keys = await secrets.owner()
-    return { ...(await approve({ daemon, signing: keys.signing }, shown)), keys, remember }
+    return { ...(await approve({ daemon, signing: keys.signing }, shown, leaveOut)), keys, remember }
   })
   const isRemembered = await remember?.(keys, proposal)
 
@@ -54,9 +121,13 @@ async function run(id: string, { remember: name }: { remember?: string }, comman
 
 const define: Define = (command) => {
   command
-    .argument('<id>', 'from `purser approvals`')
+    .argument('<id...>', 'from `purser approvals`')
     .option('--remember <name>', 'also trust the recipient from now on, under this name')
-    .addHelpText('after', examples('approve ID', 'approve ID --remember Plumber'))
+    .option('--leave-out <numbers>', 'approve a batch without these payments, such as 3,7')
+    .addHelpText(
+      'after',
+      examples('approve ID', 'approve ID --leave-out 3,7', 'approve ID --remember Plumber'),
+    )
     .action(run)
 }
 export default define

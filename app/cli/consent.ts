@@ -2,7 +2,7 @@
 import type { Command } from 'commander'
 import { PurserError } from '../../shared/errors.ts'
 import { feeCeiling, type OwnerWord } from '../../shared/messages/owner-action.ts'
-import type { Simulation } from '../../shared/money/proposal.ts'
+import { decisionOf, type Simulation, type Violation } from '../../shared/money/proposal.ts'
 import { actionFields, violationLines } from './approval-card.ts'
 import { bold, fields, indent } from './output.ts'
 import { confirm, isInteractive, preview } from './prompt.ts'
@@ -12,26 +12,33 @@ export const withConsent = (command: Command): Command =>
     .option('--max-fee <amount>', "refuse if the fee could be more, in the chain's gas coin")
     .option('--accept-risk', 'go ahead despite a warning, such as a lookalike address or an open twin')
 
+export const reasonsOf = (violations: Violation[]): string =>
+  violations.map(({ message }) => message).join(' ')
+
+/** Has the owner accept the warnings, at a terminal or by --accept-risk, and returns their rules. */
+export async function acceptWarnings(command: Command, violations: Violation[]): Promise<string[]> {
+  const rules = violations.map(({ rule }) => rule)
+  if (decisionOf(violations) !== 'ask' || command.opts().acceptRisk) return rules
+  if (!isInteractive(command)) {
+    const hint = 'Nothing was sent. To go ahead all the same, add --accept-risk.'
+    throw new PurserError(rules[0] ?? 'refused', reasonsOf(violations), hint)
+  }
+  await confirm(command, 'Have you checked the warning above, and do you accept the risk?')
+  return rules
+}
+
 /** At a terminal it shows the action, its fee and its warnings, and asks. A script gives its word by flags. */
 export async function consent(
   command: Command,
   simulate: () => Promise<Simulation>,
   question: string,
 ): Promise<OwnerWord> {
-  const { maxFee: given, acceptRisk } = command.opts<{ maxFee?: string; acceptRisk?: true }>()
+  const { maxFee: given } = command.opts<{ maxFee?: string }>()
   const { decision, violations, action } = await simulate()
-  const acknowledged = violations.map(({ rule }) => rule)
-  const reasons = violations.map(({ message }) => message).join(' ')
-  if (!isInteractive(command)) {
-    if (decision !== 'ask' || acceptRisk) return { maxFee: given, acknowledged }
-    throw new PurserError(
-      acknowledged[0] ?? 'refused',
-      reasons,
-      'Nothing was sent. To go ahead all the same, add --accept-risk.',
-    )
-  }
+  if (!isInteractive(command))
+    return { maxFee: given, acknowledged: await acceptWarnings(command, violations) }
 
-  if (decision === 'block') throw new PurserError('refused', reasons, 'Nothing was sent.')
+  if (decision === 'block') throw new PurserError('refused', reasonsOf(violations), 'Nothing was sent.')
   const maxFee = given ?? feeCeiling(action?.fee)
   if (action) {
     const ceiling = action.fee && `${maxFee} ${action.fee.symbol}, should fees rise before you answer`
@@ -41,8 +48,7 @@ export async function consent(
       ...indent([...details, ...violationLines(violations, action.to)]),
     ])
   }
-  if (decision === 'ask' && !acceptRisk)
-    await confirm(command, 'Have you checked the warning above, and do you accept the risk?')
+  const acknowledged = await acceptWarnings(command, violations)
   await confirm(command, question)
   return { maxFee, acknowledged }
 }

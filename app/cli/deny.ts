@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
 import { hasCode } from '../../shared/errors.ts'
+import { isProposalId } from '../../shared/money/batch.ts'
 import { act } from '../owner/actions.ts'
 import { asOwner } from '../owner/session.ts'
 import { type Define, examples, homeOf, usage } from './command.ts'
@@ -51,7 +52,7 @@ async function denyEach(command: Command, ids: string[]): Promise<void> {
 
 /** An agent acts on the owner's words, so they are signed. */
 async function denyWith(command: Command, ids: string[], words: string): Promise<void> {
-  if (!ids.every((id) => id.startsWith('p_')))
+  if (!ids.every(isProposalId))
     throw usage("--reason goes only with the wallet's own proposals.", 'Deny a call without it.')
   const denied = await asOwner(homeOf(command), await secretsOf(command).owner(), async (owner) => {
     const answers = await Promise.all(ids.map((id) => act(owner, { type: 'deny', id, words })))

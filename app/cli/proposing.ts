@@ -6,6 +6,22 @@ import { withAgentOptions } from './remote.ts'
 
 const WAIT_SECONDS = 45
 
+const withProposing = (command: Command): Command =>
+  withAgentOptions(command)
+    .option('--reason <text>', 'why, for the owner to read', 'Asked for on the command line')
+    .option('--confidence <number>', 'from 0 to 1', '1')
+    .option('--idempotency-key <key>', 'names this proposal for good, so that a repeat moves nothing')
+    .option('--wait', `wait up to ${WAIT_SECONDS} seconds for it to be confirmed`)
+
+function proposeBy(command: Command, name: string, args: Record<string, unknown>): Promise<Proposal> {
+  return asAgent(command, async (tool) => {
+    const proposed = await tool(name, args, Proposal)
+    if (!command.opts().wait) return proposed
+    const { id, duplicate } = proposed
+    return { ...(await tool('proposal_status', { id, waitSeconds: WAIT_SECONDS }, Proposal)), duplicate }
+  })
+}
+
 /**
  * Makes a command call one of the agent's proposing tools. Its options are the tool's arguments by name,
  * and `argumentsOf` gives the rest, with `--to`, which each command means differently.
@@ -15,20 +31,16 @@ export function proposesWith(
   name: string,
   argumentsOf: (words: string[], to?: string) => Record<string, string | undefined>,
 ): Command {
-  return withAgentOptions(command)
-    .option('--reason <text>', 'why, for the owner to read', 'Asked for on the command line')
-    .option('--confidence <number>', 'from 0 to 1', '1')
-    .option('--idempotency-key <key>', 'names this proposal for good, so that a repeat moves nothing')
-    .option('--wait', `wait up to ${WAIT_SECONDS} seconds for it to be confirmed`)
-    .action(async () => {
-      const { wait, to, url, tokenFile, agent, ...options } = command.opts()
-      const args = { ...options, ...argumentsOf(command.args, to) }
-      const proposal = await asAgent(command, async (tool) => {
-        const proposed = await tool(name, args, Proposal)
-        if (!wait) return proposed
-        const { id, duplicate } = proposed
-        return { ...(await tool('proposal_status', { id, waitSeconds: WAIT_SECONDS }, Proposal)), duplicate }
-      })
-      reportProposal(command, proposal)
-    })
+  return withProposing(command).action(async () => {
+    const { wait, to, url, tokenFile, agent, batch, ...options } = command.opts()
+    if (batch !== undefined) {
+      const { withSheet } = await import('./batch.ts')
+      const { chain, symbol, ...grounds } = options
+      const proposing = withSheet(command, ({ payments }) =>
+        proposeBy(command, 'propose_batch', { ...grounds, payments }),
+      )
+      return reportProposal(command, await proposing)
+    }
+    reportProposal(command, await proposeBy(command, name, { ...options, ...argumentsOf(command.args, to) }))
+  })
 }

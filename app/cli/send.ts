@@ -3,6 +3,7 @@ import { OWNER, type Proposal } from '../../shared/money/proposal.ts'
 import type { Request } from '../../shared/money/request.ts'
 import { spend } from '../owner/actions.ts'
 import { asOwner } from '../owner/session.ts'
+import { sendBatch } from './batch.ts'
 import { type Define, examples, homeOf } from './command.ts'
 import { consent, withConsent } from './consent.ts'
 import { reportProposal, withPayment } from './proposal.ts'
@@ -23,9 +24,14 @@ const define: Define = (command) => {
     .option('--reason <text>', 'why, for the books')
     .addHelpText(
       'after',
-      examples('send 25 USDT --to Landlord --chain plasma', 'send all ETH --to 0x… --chain arbitrum'),
+      examples(
+        'send 25 USDT --to Landlord --chain plasma',
+        'send all ETH --to 0x… --chain arbitrum',
+        'send --batch payroll.csv',
+      ),
     )
     .action(async (amount: string, symbol: string, options: { to: string; chain: string }) => {
+      if (command.opts().batch !== undefined) return reportProposal(command, await sendBatch(command))
       const request: Request = { type: 'payment', amount, symbol, to: options.to, chain: options.chain }
       reportProposal(command, await spendAsOwner(command, request))
     })

@@ -8,7 +8,12 @@ const EVENTS_KEPT = 1000
 const isPassing = ({ type }: Event): boolean => type === 'ledger.appended'
 
 export function eventOf({ at, type, summary, proposal, data, seq }: Entry): Omit<Event, 'id'> {
-  const about = proposal && { id: proposal.id, status: proposal.status, txHash: proposal.txHash }
+  const about = proposal && {
+    id: proposal.id,
+    status: proposal.status,
+    txHash: proposal.txHash,
+    batch: proposal.batch,
+  }
   return { at, type, summary, data: { ...data, ...about, seq } }
 }
 

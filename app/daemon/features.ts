@@ -1,3 +1,4 @@
+import { isProposalId } from '../../shared/money/batch.ts'
 import { openAutopilot } from '../features/autopilot/feature.ts'
 import { openCompanion } from '../features/companion/feature.ts'
 import { invoiceTools } from '../features/invoices/tools.ts'
@@ -8,6 +9,7 @@ import { rgbTools } from '../features/rgb/tools.ts'
 import { x402Feature } from '../features/x402/feature.ts'
 import { openGate } from '../gate/feature.ts'
 import { dashboardFeature } from '../owner/ui/feature.ts'
+import { batchTool } from '../tools/batch.ts'
 import { historyTools } from '../tools/history.ts'
 import { paymentTools } from '../tools/payments.ts'
 import { readTools } from '../tools/reads.ts'
@@ -27,11 +29,12 @@ export function openFeatures(host: Host): { features: Feature[]; ledger: Ledger 
     tools: [
       ...readTools(host, autopilot.state),
       ...paymentTools(host, tracer),
+      batchTool(host, tracer),
       ...historyTools(host, ledger),
       ...rgbTools(host, tracer),
     ],
     approvals: {
-      holds: (id) => id.startsWith('p_'),
+      holds: isProposalId,
       list: async () => (await host.wallet('approvals', {})).approvals,
       challenge: async () => (await host.wallet('challenge', {})).challenge,
       approve: (signed) => host.wallet('owner', signed),

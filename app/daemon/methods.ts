@@ -65,7 +65,8 @@ export function ownMethods({ host, features, ledger, web, stop }: Parts): Method
     if (method.startsWith('purser/')) return (params, connection) => dispatch(method, params, connection)
     if (Object.hasOwn(ledgerApi, method)) return (params) => ledger.handle(method, params)
     // Proposals come only through the tools, which name the agent and trace its values.
-    if (method === 'wallet/propose' || method.startsWith('wallet/x402/')) throw unknownMethod(method)
+    if (/^wallet\/propose(Batch)?$/.test(method) || method.startsWith('wallet/x402/'))
+      throw unknownMethod(method)
     if (method.startsWith('wallet/'))
       return (params) => host.isolate.request(method.slice('wallet/'.length), params)
     const owner = features.find(({ methods }) => methods && method.startsWith(methods.prefix))?.methods

@@ -24,17 +24,21 @@ export async function act(
   return daemon.wallet('owner', signAction(signing, challenge, action))
 }
 
-async function proposalOf(result: Promise<{ proposal?: Proposal }>): Promise<Proposal> {
+export async function proposalOf(result: Promise<{ proposal?: Proposal }>): Promise<Proposal> {
   const { proposal } = await result
   if (proposal) return proposal
   throw new PurserError('invalid_answer', 'The daemon did not say what became of it.', 'See `purser ledger`.')
 }
 
 /** Signs for exactly the approval that was shown. The gate's approvals work while the wallet is locked. */
-export async function approve({ daemon, signing }: Owner, shown: Approval): Promise<{ proposal?: Proposal }> {
+export async function approve(
+  { daemon, signing }: Owner,
+  shown: Approval,
+  leaveOut?: string[],
+): Promise<{ proposal?: Proposal }> {
   const { id } = shown
   const { challenge } = await daemon.call('purser/challenge', { id })
-  const action: OwnerAction = { type: 'approve', id, shown: digestOf(shown) }
+  const action: OwnerAction = { type: 'approve', id, shown: digestOf(shown), leaveOut }
   return daemon.call('purser/approve', { id, signed: signAction(signing, challenge, action) })
 }
 

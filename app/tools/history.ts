@@ -8,7 +8,7 @@ import { quote } from '../../shared/wording/text.ts'
 import type { Host } from '../daemon/feature.ts'
 import type { Ledger } from '../daemon/ledger/ledger.ts'
 import { limit, waitMs, waitSeconds } from './arguments.ts'
-import { awaitOutcome, forAgent, ProposalResult } from './proposing.ts'
+import { awaitOutcome, BatchResult, forAgent, ProposalResult } from './proposing.ts'
 import { defineTool, described, type Tool } from './tool.ts'
 
 export const AuditLog = v.object({
@@ -57,7 +57,7 @@ export function historyTools(host: Host, ledger: Ledger): Tool[] {
         idempotencyKey: v.optional(described(text(200), 'In place of `id`: the key that you gave it.')),
         waitSeconds: waitSeconds('for it to end'),
       }),
-      output: ProposalResult,
+      output: BatchResult,
       run: async ({ id, idempotencyKey, waitSeconds }, { agent, signal }) =>
         awaitOutcome(host, id || (await idByKey(agent, idempotencyKey)), waitMs(waitSeconds), signal),
     }),

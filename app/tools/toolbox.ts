@@ -11,6 +11,8 @@ const EXACT_DIGITS = 15
 
 const Optional = v.object({ wrapped: v.object({ type: v.string() }) })
 
+const Listed = v.object({ item: v.object({ entries: v.record(v.string(), v.any()) }) })
+
 export interface Toolbox {
   tools: Tool[]
   find(name: string): Tool
@@ -31,12 +33,32 @@ function coerced(key: string, value: unknown, schema: v.GenericSchema): unknown 
     }
     return value.toLocaleString('en-US', { useGrouping: false, maximumSignificantDigits: EXACT_DIGITS })
   }
+  if (Array.isArray(value) && v.is(Listed, schema))
+    return value.map((item) => (isObject(item) ? coercedEntries(item, schema.item.entries) : item))
   if (typeof value !== 'string') return value
   if (type === 'number' && /^-?(\d{1,20}|\d{0,20}\.\d{1,20})$/.test(value.trim())) return Number(value)
   if (type === 'boolean' && /^(true|false)$/i.test(value)) return value.toLowerCase() === 'true'
   if (type === 'array') return value.split(',').flatMap((item) => item.trim() || [])
   if (type === 'picklist') return value.trim().toLowerCase()
   return value
+}
+
+const isObject = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null && !Array.isArray(value)
+
+/** The known entries of an object. `check` is given each of the others. */
+function coercedEntries(
+  object: object,
+  schemas: Record<string, v.GenericSchema>,
+  check?: (key: string, value: unknown) => void,
+): Record<string, unknown> {
+  const given: Record<string, unknown> = {}
+  for (const [key, value] of Object.entries(object)) {
+    const schema = Object.hasOwn(schemas, key) ? schemas[key] : undefined
+    if (schema) given[key] = coerced(key, value, schema)
+    else check?.(key, value)
+  }
+  return given
 }
 
 /** Extra arguments do no harm, except those that are meant to change whether, where or how much money moves. */
@@ -55,16 +77,12 @@ function parseArguments({ name, input, effect }: Tool, args: unknown): Record<st
       `${message}.`,
       `${advice}${name} takes: ${Object.keys(input.entries).join(', ') || 'nothing'}.`,
     )
-  if (typeof args !== 'object' || args === null || Array.isArray(args))
-    throw refuse('The arguments are not an object')
+  if (!isObject(args)) throw refuse('The arguments are not an object')
 
-  const given: Record<string, unknown> = {}
-  for (const [key, value] of Object.entries(args)) {
-    const schema = Object.hasOwn(input.entries, key) ? input.entries[key] : undefined
-    const advice = schema ? undefined : adviceOn(key, value, effect)
+  const given = coercedEntries(args, input.entries, (key, value) => {
+    const advice = adviceOn(key, value, effect)
     if (advice !== undefined) throw refuse(`${quote(key)} is not an argument`, advice)
-    if (schema) given[key] = coerced(key, value, schema)
-  }
+  })
   const result = v.safeParse(input, given, { abortEarly: true })
   if (result.success) return result.output
   const [issue] = result.issues

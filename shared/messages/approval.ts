@@ -1,6 +1,15 @@
 import * as v from 'valibot'
+import { BATCH_TOTAL } from '../money/batch.ts'
 import { Action, type Proposal, Violation } from '../money/proposal.ts'
 import { Evidence } from './origin.ts'
+
+const Row = v.object({
+  id: v.string(),
+  action: Action,
+  violations: v.array(Violation),
+  evidence: v.optional(Evidence),
+  reference: v.optional(v.string()),
+})
 
 /**
  * A question for the owner, from the wallet or the gate. The owner signs the digest of this whole
@@ -20,6 +29,8 @@ export const Approval = v.object({
   /** The agent's own words. */
   reason: v.optional(v.string()),
   action: v.optional(Action),
+  /** For a batch, in place of `action`: those of its payments that wait. */
+  rows: v.optional(v.array(Row)),
   call: v.optional(v.object({ server: v.string(), tool: v.string(), args: v.unknown() })),
   change: v.optional(
     v.object({ server: v.string(), tool: v.string(), before: v.string(), after: v.string() }),
@@ -27,7 +38,32 @@ export const Approval = v.object({
 })
 export type Approval = v.InferOutput<typeof Approval>
 
+function batchApprovalOf(
+  { id, agent, createdAt, expiresAt, violations, reason, action }: Proposal,
+  payments: Proposal[],
+): Approval {
+  const rows = payments.map(({ id, action, violations, evidence, reference }) => ({
+    id,
+    action,
+    violations: violations.filter(({ rule }) => rule !== BATCH_TOTAL),
+    evidence,
+    reference,
+  }))
+  return {
+    id,
+    kind: 'proposal',
+    summary: action.summary,
+    agent,
+    createdAt,
+    expiresAt,
+    violations,
+    reason,
+    rows,
+  }
+}
+
 export function approvalOf(proposal: Proposal): Approval {
+  if (proposal.payments) return batchApprovalOf(proposal, proposal.payments)
   const { id, agent, createdAt, expiresAt, violations, evidence, reason, action } = proposal
   const { summary, to: recipient } = action
   return {

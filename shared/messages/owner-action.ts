@@ -2,11 +2,13 @@ import * as v from 'valibot'
 import { Draft } from '../config/sealed.ts'
 import { InvoiceAction } from '../invoices/api.ts'
 import { formatAmount, parseAmount } from '../money/amount.ts'
+import { MAX_BATCH_PAYMENTS } from '../money/batch.ts'
 import type { Money } from '../money/proposal.ts'
 import { Request } from '../money/request.ts'
 import { hex, text } from '../schema.ts'
 import { Activation, StrategyName } from '../strategy/activation.ts'
 import { AgentName } from './agents.ts'
+import { BatchWord } from './batch-api.ts'
 import { NewDevice, Suspended } from './devices.ts'
 
 const id = text(100)
@@ -25,7 +27,13 @@ export type OwnerWord = v.InferOutput<typeof OwnerWord>
 
 /** `shown` and `base` are digests of what the owner saw. The action fails if the truth differs. */
 export const OwnerAction = v.variant('type', [
-  v.object({ type: v.literal('approve'), id, shown: hex(32) }),
+  v.object({
+    type: v.literal('approve'),
+    id,
+    shown: hex(32),
+    /** The ids of a batch's payments that are denied. */
+    leaveOut: v.optional(v.pipe(v.array(id), v.maxLength(MAX_BATCH_PAYMENTS))),
+  }),
   v.object({
     type: v.literal('deny'),
     id,
@@ -40,6 +48,7 @@ export const OwnerAction = v.variant('type', [
     acceptsLookalikes: v.optional(v.boolean()),
   }),
   v.object({ type: v.literal('spend'), request: Request, ...OwnerWord.entries }),
+  BatchWord,
   v.object({ type: v.literal('speed-up'), id, ...OwnerWord.entries }),
   v.object({ type: v.literal('cancel'), id, ...OwnerWord.entries }),
   v.object({ type: v.literal('reinstate'), ...v.pick(Suspended, ['kind', 'id']).entries }),

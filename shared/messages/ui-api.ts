@@ -140,7 +140,11 @@ export const signedApi = {
   ...safekeepingApi,
   'ui/act': { params: v.object({ action: OwnerAction }), result: walletApi.owner.result },
   'ui/approve': {
-    params: v.object({ shown: Approval, remember: v.optional(text(200)) }),
+    params: v.object({
+      shown: Approval,
+      remember: v.optional(text(200)),
+      leaveOut: v.optional(v.array(text(100))),
+    }),
     result: daemonApi['purser/approve'].result,
   },
   'ui/seal': {

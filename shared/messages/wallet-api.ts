@@ -14,6 +14,7 @@ import { x402IsolateApi } from '../x402/isolate-api.ts'
 import { Agent } from './agents.ts'
 import type { Api } from './api.ts'
 import { Approval } from './approval.ts'
+import { batchApi } from './batch-api.ts'
 import { Owners, Suspended } from './devices.ts'
 import { Entry, Verification } from './ledger.ts'
 import { Evidence } from './origin.ts'
@@ -123,6 +124,7 @@ export const walletApi = {
   ...marketIsolateApi,
   ...x402IsolateApi,
   ...invoiceIsolateApi,
+  ...batchApi,
   state: { params: Nothing, result: WalletState },
   /** An unlocked isolate locks by ending its process. */
   lock: { params: Nothing, result: v.object({ ending: v.boolean() }) },

@@ -68,8 +68,10 @@ export type Status = v.InferOutput<typeof Status>
 export const OWNER = 'owner'
 export const DEFAULT_AGENT = 'agent'
 
-export const Proposal = v.object({
+const Single = v.object({
   id: v.string(),
+  /** The id of the batch that it is one payment of. */
+  batch: v.optional(v.string()),
   status: Status,
   violations: v.array(Violation),
   action: Action,
@@ -98,6 +100,9 @@ export const Proposal = v.object({
   note: v.optional(v.string()),
   duplicate: v.optional(v.boolean()),
 })
+
+/** Only a batch has `payments`. */
+export const Proposal = v.object({ ...Single.entries, payments: v.optional(v.array(Single)) })
 export type Proposal = v.InferOutput<typeof Proposal>
 
 export const Simulation = v.object({

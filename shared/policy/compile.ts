@@ -14,7 +14,7 @@ import { createLookalikes, type Lookalikes } from './lookalike.ts'
 import { recipientKey } from './recipient.ts'
 
 const DEFAULT_SLIPPAGE_PERCENT = '0.5'
-const DEFAULT_DUPLICATE_WINDOW_SECONDS = 600
+export const DEFAULT_DUPLICATE_WINDOW_SECONDS = 600
 
 /** A limit on an amount, ready to compare. */
 export interface Cap extends AmountLimit {

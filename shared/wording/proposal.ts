@@ -54,6 +54,8 @@ const CHANGES: Record<string, string> = {
   cancelling: STAGES.cancelling.label,
   stuck: STAGES.stuck.label,
   repriced: 'Waiting for approval of a higher fee',
+  rejudged: 'Waiting for approval under a new policy',
+  denial_undone: 'No longer denied, and waiting for approval',
   reopened: 'Undone by a reorg, and open again',
   revoking: 'Taking back its allowance',
   departed: 'On its way to the other chain',

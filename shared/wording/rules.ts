@@ -14,6 +14,8 @@ const RULES = new Map<string, [title: string, advice?: string]>([
   ['max_fee_per_day', ['Daily fee limit', WAIT_OR_RAISE]],
   ['max_unvouched_per_day', ['Allowance for strangers']],
   ['ask_above', ['Approval threshold']],
+  ['batch_total', ['Approval threshold']],
+  ['left_out', ['Left out', 'Do not ask for it again.']],
   ['max_slippage', ['Slippage limit']],
   ['cooldown_seconds', ['Pause between payments']],
   ['require_confidence', ['Low confidence']],

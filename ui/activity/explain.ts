@@ -3,6 +3,7 @@ import type { LedgerEntry, Verification } from '../../shared/messages/ledger.ts'
 import type { Proposal } from '../../shared/money/proposal.ts'
 import { type Explanation, explainCall, explainProposal } from '../../shared/wording/decision.ts'
 import { describeRepeat, stateOf } from '../../shared/wording/proposal.ts'
+import { batchRows } from '../batch.ts'
 import { callerOf, wallet } from '../calls.ts'
 import {
   effects,
@@ -48,6 +49,10 @@ export const proposalDetail = view<[Proposal]>((scope, first) => {
     // The wallet's own record of an old proposal lacks the approval, which the ledger supplies.
     const proposal = { ...now, duplicate, approval: now.approval ?? approval }
     const { status, stage, action, agent, txHash, feePaid, received } = proposal
+    if (proposal.payments) {
+      return html`<div class="row"><strong class="grow">${action.summary}</strong>${stateBadge(proposal)}</div>
+        ${proposal.note && notice('info', proposal.note)} ${batchRows(proposal.payments, stateBadge)}`
+    }
     const note = proposal.note ?? (stage && stateOf(proposal).meaning)
     return html`
       <div class="row"><strong class="grow">${action.summary}</strong>${stateBadge(proposal)}</div>
@@ -60,6 +65,7 @@ export const proposalDetail = view<[Proposal]>((scope, first) => {
           ['Arrived', received && html`${valued(received)} on ${received.chain}`],
           ['Transaction', txHash && html`<span class="mono">${txHash}</span>`],
           ['Reference', proposal.reference],
+          ['Batch', proposal.batch],
           ['Asked by', `${agent}, ${moment(proposal.createdAt)}`],
         ],
         status === 'rejected' || status === 'failed',

@@ -1,16 +1,15 @@
 // Answering many requests at once.
 import { errorBody } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/messages/approval.ts'
-import { formatAmount, parseAmount } from '../../shared/money/amount.ts'
-import type { Money } from '../../shared/money/proposal.ts'
+import { totalFacts } from '../batch.ts'
 import { app, daemon } from '../calls.ts'
 import { feeOf, valued } from '../decision.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { askFirst, form } from '../form.ts'
-import { count, money } from '../format.ts'
+import { count } from '../format.ts'
 import { html } from '../html.ts'
 import { live } from '../live.ts'
-import { badge, button, code, facts, notice } from '../parts.ts'
+import { badge, button, code, notice } from '../parts.ts'
 import { view } from '../view.ts'
 import { refusalOf, riskOf } from './card.ts'
 
@@ -18,26 +17,9 @@ const isDuplicate = ({ violations }: Approval): boolean =>
   violations.some(({ rule }) => rule === 'duplicate_window')
 
 export const needsOwnAnswer = (approval: Approval): boolean =>
-  isDuplicate(approval) || Boolean(riskOf(approval))
+  approval.rows !== undefined || isDuplicate(approval) || Boolean(riskOf(approval))
 
-/** One sum for each asset. */
-function totalsOf(sums: Money[]): Money[] {
-  const totals = new Map<string, bigint>()
-  for (const { symbol, amount } of sums) totals.set(symbol, (totals.get(symbol) ?? 0n) + parseAmount(amount))
-  return [...totals].map(([symbol, total]) => ({ symbol, amount: formatAmount(total) }))
-}
-
-function totalFacts(approvals: Approval[]): unknown {
-  const spent = totalsOf(approvals.flatMap(({ action }) => (action?.spends ? action : [])))
-  const fees = totalsOf(approvals.flatMap(({ action }) => action?.fee ?? []))
-  return facts([
-    [
-      'Total',
-      spent.length > 0 ? html`<strong class="figure">${spent.map(money).join(' and ')}</strong>` : undefined,
-    ],
-    ['Network fees', fees.length > 0 ? fees.map((fee) => html`<div>At most ${feeOf(fee)}</div>`) : undefined],
-  ])
-}
+const totals = (approvals: Approval[]): unknown => totalFacts(approvals.flatMap(({ action }) => action ?? []))
 
 const line = ({ summary, recipient, action, call, violations }: Approval) => html`
   <li><div class="grow">
@@ -76,7 +58,7 @@ function summary(outcomes: Outcome[], close: () => void): unknown {
   const done = outcomes.filter(({ refusal }) => refusal === undefined)
   return html`<div class="stack">
     ${notice(failed.length > 0 ? 'bad' : 'good', `${done.length} of ${count(outcomes.length, 'request')} went through.`)}
-    ${totalFacts(done.map(({ approval }) => approval))}
+    ${totals(done.map(({ approval }) => approval))}
     <ul class="rows">${[...failed, ...done].map(outcomeRow)}</ul>
     <div class="actions">${button({ label: 'Done', look: 'primary', run: close })}</div>
   </div>`
@@ -85,9 +67,11 @@ function summary(outcomes: Outcome[], close: () => void): unknown {
 /** The list is fixed when the dialog opens, so one that arrives later is not among them. */
 const approveAll = view<[close: () => void]>((_scope, close) => {
   const listed = live.approvals.filter((approval) => !needsOwnAnswer(approval))
-  const duplicates = live.approvals.filter(isDuplicate).length
-  const risky = live.approvals.length - listed.length - duplicates
+  const batches = live.approvals.filter(({ rows }) => rows).length
+  const duplicates = live.approvals.filter((approval) => !approval.rows && isDuplicate(approval)).length
+  const risky = live.approvals.length - listed.length - duplicates - batches
   const leftOut = [
+    ...(batches > 0 ? [count(batches, 'batch', 'batches')] : []),
     ...(risky > 0 ? [count(risky, 'risky request')] : []),
     ...(duplicates > 0 ? [count(duplicates, 'possible duplicate')] : []),
   ]
@@ -99,7 +83,7 @@ const approveAll = view<[close: () => void]>((_scope, close) => {
           submit: `Approve ${count(listed.length, 'request')}`,
           cancel: close,
           fields: html`${leftOut.length > 0 && notice('warn', `This leaves out ${leftOut.join(' and ')}, to be answered one by one.`)}
-            ${totalFacts(listed)}
+            ${totals(listed)}
             <ul class="rows">${listed.map(line)}</ul>`,
           async run() {
             for (const approval of listed.slice(outcomes.length)) outcomes.push(await approveOne(approval))

@@ -1,11 +1,12 @@
 import type { Approval } from '../../shared/messages/approval.ts'
 import type { Proposal } from '../../shared/money/proposal.ts'
 import { stateOf } from '../../shared/wording/proposal.ts'
+import { batchRows, totalFacts } from '../batch.ts'
 import { act, app, daemon } from '../calls.ts'
 import { effects, likenesses, origins, ownWords, rules, section } from '../decision.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { field, form } from '../form.ts'
-import { relative } from '../format.ts'
+import { count, relative } from '../format.ts'
 import { html } from '../html.ts'
 import type { IconName } from '../icons.ts'
 import { button, code, facts, forOwner, notice, raw, tile, time } from '../parts.ts'
@@ -18,7 +19,10 @@ const SETTLE_MS = 700
 const ICONS: Record<Approval['kind'], IconName> = { proposal: 'up', call: 'server', 'tool-change': 'edit' }
 
 /** What the owner must acknowledge before a risky approval's buttons work. */
-export function riskOf(approval: Approval): string | undefined {
+export function riskOf(
+  approval: Pick<Approval, 'change' | 'violations' | 'evidence' | 'rows'>,
+): string | undefined {
+  if (approval.rows) return approval.rows.map(riskOf).find(Boolean)
   if (approval.change) return 'I have read the new definition, and trust it'
   if (likenesses(approval).length > 0) return 'I have compared both values, and mean this one'
   const planted = Object.values(approval.evidence?.origins ?? {}).some(({ label }) => label === 'untrusted')
@@ -33,10 +37,11 @@ export function refusalOf(proposal?: Proposal): string | undefined {
 }
 
 /** `shown` is the very object that was drawn, and its digest is what gets signed. */
-async function approve(shown: Approval, remember?: string): Promise<void> {
-  const refusal = refusalOf((await app('ui/approve', { shown, remember })).proposal)
+async function approve(shown: Approval, remember?: string, leaveOut?: string[]): Promise<void> {
+  const { proposal } = await app('ui/approve', { shown, remember, leaveOut })
+  const refusal = refusalOf(proposal)
   if (refusal) toast(`${shown.summary}: ${refusal}`, 'bad')
-  else toast(`Approved: ${shown.summary}`)
+  else toast(`Approved: ${proposal?.payments ? proposal.action.summary : shown.summary}`)
 }
 
 function openRemember(shown: Approval): void {
@@ -104,6 +109,12 @@ export const approvalCard = view<[approval: Approval, place: number]>(() => {
   let settledAt: number | undefined
   let settling: ReturnType<typeof setTimeout> | undefined
   let acknowledged = false
+  const leftOut = new Set<string>()
+
+  const choice = ({ id }: { id: string }, number: number) =>
+    forOwner(html`<label class="check">
+    <input type="checkbox" aria-label="Leave out payment ${number}" @change=${() => leftOut.delete(id) || leftOut.add(id)} />Leave out
+  </label>`)
 
   function settle(place: number): void {
     settledAt = place
@@ -117,8 +128,10 @@ export const approvalCard = view<[approval: Approval, place: number]>(() => {
   return (approval, place) => {
     if (place !== settledAt) settle(place)
     const { id, kind, agent, summary, createdAt, expiresAt, recipient, violations } = approval
-    const risk = riskOf(approval)
-    const disabled = settling !== undefined || (risk !== undefined && !acknowledged)
+    const kept = approval.rows?.filter((row) => !leftOut.has(row.id))
+    const leaveOut = approval.rows?.flatMap((row) => (leftOut.has(row.id) ? row.id : []))
+    const risk = riskOf({ ...approval, rows: kept })
+    const disabled = settling !== undefined || kept?.length === 0 || (risk !== undefined && !acknowledged)
     const deny = () => daemon('purser/deny', { id }).then(() => toast(`Denied: ${summary}`))
     return html`
       <article class="card stack approval" aria-label=${summary}>
@@ -131,12 +144,13 @@ export const approvalCard = view<[approval: Approval, place: number]>(() => {
         </div>
         ${likenesses(approval, recipient)}
         <div class=${approval.change ? 'stack' : 'columns'}>
-          <div class="stack">${subject(approval)} ${ownWords(approval)}</div>
+          <div class="stack">${subject(approval)} ${kept && totalFacts(kept.map(({ action }) => action))} ${ownWords(approval)}</div>
           <div class="stack">
             ${violations.length > 0 && section('Why you are asked', rules(violations))}
             ${origins(approval)} ${raw(approval)}
           </div>
         </div>
+        ${approval.rows && batchRows(approval.rows, choice)}
         ${forOwner(html`
           <div class="answer actions">
             ${
@@ -149,7 +163,7 @@ export const approvalCard = view<[approval: Approval, place: number]>(() => {
               ${button({ label: 'Deny', disabled: settling !== undefined, run: deny })}
               ${kind === 'proposal' && button({ label: 'Say why not', look: 'ghost', run: () => openDenyWithWords(approval) })}
               ${recipient && approval.action?.toName === undefined && button({ label: 'Approve and remember', disabled, run: () => openRemember(approval) })}
-              ${button({ label: 'Approve once', look: 'primary', disabled, run: () => approve(approval) })}
+              ${button({ label: kept ? `Approve ${count(kept.length, 'payment')}` : 'Approve once', look: 'primary', disabled, run: () => approve(approval, undefined, leaveOut) })}
             </div>
           </div>`)}
       </article>`

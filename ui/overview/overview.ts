@@ -14,6 +14,7 @@ import { budgets } from './budgets.ts'
 import { assets, worth } from './portfolio.ts'
 import { receive } from './receive.ts'
 import { send } from './send.ts'
+import { sendBatch } from './send-batch.ts'
 import { spending } from './spending.ts'
 
 // Prices move, and budgets refill, without an event.
@@ -51,6 +52,7 @@ const funds = view((scope) => {
         <h2 class="grow">Total balance</h2>
         ${forOwner(html`
           <button @click=${() => openDialog('Receive', () => receive())}>${icon('down')}Receive</button>
+          <button @click=${() => openDialog('Pay a list', sendBatch, { wide: true })}>Pay a list</button>
           <button class="primary" @click=${openSend}>${icon('up')}Send</button>`)}
       </div>
       ${show(holdings, worth)}

@@ -1,4 +1,5 @@
 import type { Draft, Sealed } from '../../shared/config/sealed.ts'
+import { hasCode, messageOf } from '../../shared/errors.ts'
 import type { ChangedDecision } from '../../shared/messages/wallet-api.ts'
 import { type Change, describeChanges } from '../../shared/policy/diff.ts'
 import { warningsOf } from '../../shared/policy/warnings.ts'
@@ -34,6 +35,8 @@ const review = view<[base: Sealed, draft: Draft, close: () => void]>((scope, bas
   const changes = describeChanges(base, draft)
   const warnings = warningsOf(draft, addedAgents.names)
   const replayed = scope.load(() => app('ui/replay', { policy: draft.policy }))
+  // The wallet knows whom the owner has paid, so only it can tell that a new contact resembles one of them.
+  let lookalike: string | undefined
   const past = () =>
     show(replayed, ({ changed, total }) =>
       total === 0
@@ -49,9 +52,23 @@ const review = view<[base: Sealed, draft: Draft, close: () => void]>((scope, bas
       fields: html`${warnings.map((warning) => notice('bad', warning))}
         ${section(`What changes from version ${base.version}`, changeList(changes))}
         ${section('Had it been in force', past())}
+        ${
+          lookalike &&
+          html`${notice('bad', lookalike)}
+          <label class="check"><input type="checkbox" required />I have checked this address with its owner</label>`
+        }
         <small>Sealing refills no budget.</small>`,
       async run() {
-        const { version, keptAs } = await app('ui/seal', { draft, base })
+        const sealed = await app('ui/seal', {
+          draft,
+          base,
+          acceptsLookalikes: lookalike !== undefined,
+        }).catch((error) => {
+          if (!hasCode(error, 'lookalike_recipient')) throw error
+          lookalike = messageOf(error)
+        })
+        if (!sealed) return
+        const { version, keptAs } = sealed
         endDraft(base, draft.text)
         toast(
           `Version ${version} is in force.${keptAs ? ` The unsealed edits in policy.yaml are kept in ${keptAs}.` : ''}`,

@@ -19,6 +19,8 @@ export interface Job {
   asker: Asker
   identity: Identity
   objections?: Violation[]
+  /** The id of the batch that it is one payment of. */
+  batch?: string
   /** For the owner's own spend. */
   word?: OwnerWord
   /** For a waiting proposal: its record, the state of it that was approved, and by whom. */
@@ -72,7 +74,7 @@ export function casesOf(wallet: Wallet, all: readonly Planned[]): PlannedCase[] 
     const { action, feeNow, likelyFee } = plan
     const earlier = plans.slice(0, at)
     if (feeNow) action.fee = valuedLike(feeNow(earlier), action.fee)
-    const twins = twinOf(wallet, action, asker.agent, approved?.shown)
+    const twins = twinOf(wallet, action, asker.agent, approved?.shown, job.batch !== undefined)
     return {
       ...planned,
       earlier,

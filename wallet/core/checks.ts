@@ -62,8 +62,18 @@ export function checkKnownRecipients(wallet: Wallet, { to, spends, trade }: Acti
   return []
 }
 
+/** A batch is one question for the owner, however many payments it has. */
+function isInboxFull({ open, countOf }: Wallet['proposals'], agent: string): boolean {
+  if (countOf(agent, 'pending_approval') < MAX_WAITING) return false
+  const questions = new Set<string>()
+  for (const { proposal } of open.values())
+    if (proposal.agent === agent && proposal.status === 'pending_approval')
+      questions.add(proposal.batch ?? proposal.id)
+  return questions.size >= MAX_WAITING
+}
+
 export function checkCrowding({ proposals }: Wallet, agent: string, asking: boolean): Violation[] {
-  if (asking && proposals.countOf(agent, 'pending_approval') >= MAX_WAITING)
+  if (asking && isInboxFull(proposals, agent))
     return [block('too_many_approvals', `${MAX_WAITING} proposals of this agent already wait for the owner.`)]
   if (proposals.countOf(agent, 'submitted') < MAX_UNSETTLED) return []
   return [block('too_many_open', `${MAX_UNSETTLED} proposals of this agent are not yet settled.`)]

@@ -1,4 +1,5 @@
 // The one way that money moves: parse, plan, decide, sign, reserve and record, broadcast.
+
 import crypto from 'hypercore-crypto'
 import { PurserError } from '../../shared/errors.ts'
 import type { OwnerWord } from '../../shared/messages/owner-action.ts'
@@ -13,6 +14,7 @@ import {
 import type { Request } from '../../shared/money/request.ts'
 import { stricter } from '../../shared/policy/rules.ts'
 import { DAY, within } from '../../shared/time.ts'
+import { batchKey } from './batches.ts'
 import { casesOf, type Job, type PlannedCase, planJob } from './cases.ts'
 import { isUnvouched } from './checks.ts'
 import { FEE_ROSE } from './fee-checks.ts'
@@ -38,7 +40,7 @@ export async function propose(
     throw new PurserError('not_owner', 'No agent is named "owner".', 'Use another name.')
   const intent = wallet.plugins.parse(wallet, request, false)
   const identity = identify(submission, intent)
-  return unlessRepeated(wallet, identity, intent, () =>
+  return unlessRepeated(wallet, identity, [intent], () =>
     runOne(wallet, { intent, asker, identity, objections }),
   )
 }
@@ -48,19 +50,18 @@ export function spendAsOwner(wallet: Wallet, request: Request, word: OwnerWord):
   const intent = wallet.plugins.parse(wallet, request, true)
   const asker = { agent: OWNER, reason: word.reason, reference: word.reference }
   const identity = identify({ ...asker, request }, intent)
-  return unlessRepeated(wallet, identity, intent, () => runOne(wallet, { intent, asker, identity, word }))
+  return unlessRepeated(wallet, identity, [intent], () => runOne(wallet, { intent, asker, identity, word }))
 }
 
-/** Runs a waiting proposal. The caller has checked the signature of `by`, who approved it. */
-export function runApproved(wallet: Wallet, record: ProposalRecord, by: string): Promise<Proposal> {
-  const { proposal: shown, request, key, fingerprint } = record
-  const intent = wallet.plugins.parse(wallet, request, false)
-  return runOne(wallet, {
-    intent,
-    asker: askerOf(shown),
-    identity: { key, fingerprint },
-    approved: { record, shown, by },
+/** Runs waiting proposals as one. The caller has checked the signature of `by`, who approved them. */
+export function runApproved(wallet: Wallet, records: ProposalRecord[], by: string): Promise<Proposal[]> {
+  const jobs = records.map((record): Job => {
+    const { proposal: shown, request, key, fingerprint } = record
+    const intent = wallet.plugins.parse(wallet, request, false)
+    const approved = { record, shown, by }
+    return { intent, asker: askerOf(shown), identity: { key, fingerprint }, batch: shown.batch, approved }
   })
+  return run(wallet, jobs)
 }
 
 export const askerOf = ({ agent, strategy, reason, reference, confidence, evidence }: Proposal): Asker => ({
@@ -97,7 +98,16 @@ export async function run(wallet: Wallet, jobs: Job[]): Promise<Proposal[]> {
     })
     const decision = decisionOf(verdicts.flat())
     if (decision !== 'allow') for (const trial of cases) admit(wallet, trial, decision)
-    return cases.map((trial, at) => reserve(wallet, trial, decision, verdicts[at] ?? [], signed.get(trial)))
+    const all = cases.map((trial, at) =>
+      reserve(wallet, trial, decision, verdicts[at] ?? [], signed.get(trial)),
+    )
+    const [{ batch, approved } = {}] = jobs
+    if (batch && !approved)
+      wallet.store.put(
+        batchKey(batch),
+        all.map(({ proposal }) => proposal.id),
+      )
+    return all
   })
 
   // Nothing leaves the process before its record is on disk.
@@ -142,6 +152,7 @@ function reserve(
   const record: ProposalRecord = Object.assign(approved?.record ?? {}, {
     proposal: {
       id: approved?.shown.id ?? newId(now),
+      batch: job.batch,
       status: STATUS_OF[decision],
       violations: asksAgain
         ? stricter(
@@ -175,4 +186,5 @@ function reserve(
 }
 
 /** Ids sort by time, which keeps new records together in the store. */
-const newId = (now: number): string => `p_${now.toString(36)}${crypto.randomBytes(5).toString('hex')}`
+export const newId = (now: number, prefix = 'p'): string =>
+  `${prefix}_${now.toString(36)}${crypto.randomBytes(5).toString('hex')}`

@@ -6,6 +6,7 @@ import { isAgentsDoing } from '../../shared/policy/conduct.ts'
 import type { TotalQuery } from '../../shared/policy/facts.ts'
 import { parse } from '../../shared/schema.ts'
 import type { Store } from '../../shared/store/store.ts'
+import { headlineOf } from '../../shared/wording/proposal.ts'
 import { quote } from '../../shared/wording/text.ts'
 import { decrypt, encrypt } from '../store/box.ts'
 import type { Journal } from '../store/journal.ts'
@@ -33,14 +34,6 @@ const Counts = v.record(v.string(), v.number())
 
 /** What the stores add to a record and its journal entry, beyond their text. */
 const OVERHEAD_BYTES = 2000
-
-const HEADLINES: Record<Proposal['status'], string> = {
-  rejected: 'Refused',
-  pending_approval: 'Waiting for the owner',
-  submitted: 'Sent',
-  confirmed: 'Confirmed',
-  failed: 'Failed',
-}
 
 /** Every proposal, with the budgets and indexes that follow from them. */
 export interface Proposals {
@@ -200,7 +193,7 @@ export async function openProposals(
     count(record)
     journal.append({
       type: `proposal.${entry.change ?? status}`,
-      summary: `${HEADLINES[status]}${entry.change ? ` (${entry.change})` : ''}: ${proposal.action.summary}`,
+      summary: headlineOf(proposal, entry.change),
       proposal: { ...proposal },
       data: entry.data,
     })

@@ -1,11 +1,15 @@
 // One rule for repeats, whatever the action and whoever asks. The same request gets its first result.
 // Another request with the same effect is a twin, and the owner is asked.
+
 import * as v from 'valibot'
 import { PurserError } from '../../shared/errors.ts'
-import type { Submission } from '../../shared/messages/wallet-api.ts'
+import type { Asker, Submission } from '../../shared/messages/wallet-api.ts'
 import { type Action, ask, OWNER, type Proposal, type Violation } from '../../shared/money/proposal.ts'
+import { DEFAULT_DUPLICATE_WINDOW_SECONDS } from '../../shared/policy/compile.ts'
 import { digestOf } from '../../shared/store/digest.ts'
+import { HOUR } from '../../shared/time.ts'
 import { quote } from '../../shared/wording/text.ts'
+import { recordsWith, wholeOf } from './batches.ts'
 import type { Intent } from './plan.ts'
 import { effectOf } from './proposals.ts'
 import type { ProposalRecord } from './record.ts'
@@ -31,6 +35,19 @@ export function identify({ agent, reason, reference, idempotencyKey }: Submissio
   }
 }
 
+/** Each payment of a batch carries the identity of the whole. */
+export function identifyBatch(
+  jobs: readonly { intent: Intent; asker: Asker }[],
+  idempotencyKey?: string,
+): Identity {
+  const agent = jobs[0]?.asker.agent ?? ''
+  const rows = jobs.map(({ intent, asker }) => [intent.request, asker.reason, asker.reference])
+  return {
+    key: idempotencyKey ? agentKey(agent, idempotencyKey) : undefined,
+    fingerprint: digestOf([agent, rows]).slice(0, 32),
+  }
+}
+
 async function findByKey(wallet: Wallet, key: string): Promise<ProposalRecord | undefined> {
   const id = await wallet.store.get(key, v.string())
   return id === undefined ? undefined : wallet.proposals.find(id)
@@ -40,35 +57,41 @@ async function findByKey(wallet: Wallet, key: string): Promise<ProposalRecord | 
 export const proposalFor = async (wallet: Wallet, once: string): Promise<Proposal | undefined> =>
   (await findByKey(wallet, onceKey(once)))?.proposal
 
-export const proposalByKey = async (
+export async function proposalByKey(
   wallet: Wallet,
   agent: string,
   idempotencyKey: string,
-): Promise<Proposal | undefined> => (await findByKey(wallet, agentKey(agent, idempotencyKey)))?.proposal
-
-async function firstByKey(wallet: Wallet, key: string, intent: Intent): Promise<ProposalRecord | undefined> {
-  const first = await findByKey(wallet, key)
-  if (!first || first.proposal.status === 'rejected') return undefined
-  // A failure is proof that no money moved, so what is paid once is still unpaid.
-  if (intent.once && first.proposal.status === 'failed') return undefined
-  if (intent.once || digestOf(first.request) === digestOf(intent.request)) return first
-  throw new PurserError(
-    'idempotency_conflict',
-    `This idempotency key was used for ${first.proposal.id}, with other arguments: ${quote(first.proposal.action.summary, 200)}.`,
-    'Use a new key for a new payment.',
-  )
+): Promise<Proposal | undefined> {
+  const record = await findByKey(wallet, agentKey(agent, idempotencyKey))
+  return record && wholeOf(await recordsWith(wallet, record))
 }
 
 const windowOf = ({ policies }: Wallet): number => policies.current().compiled.duplicateWindowSeconds * 1000
 
-async function firstOf(
+async function findFirst(
   wallet: Wallet,
   { key, fingerprint }: Identity,
-  intent: Intent,
 ): Promise<ProposalRecord | undefined> {
-  if (key) return firstByKey(wallet, key, intent)
+  if (key) return findByKey(wallet, key)
   const id = fingerprint && wallet.proposals.recent(fingerprint, windowOf(wallet))
   return id ? wallet.proposals.find(id) : undefined
+}
+
+async function firstOf(wallet: Wallet, identity: Identity, intents: Intent[]): Promise<Proposal | undefined> {
+  const found = await findFirst(wallet, identity)
+  if (!found) return undefined
+  const records = await recordsWith(wallet, found)
+  const first = wholeOf(records)
+  const once = intents[0]?.once
+  // A failure is proof that no money moved, so what is paid once is still unpaid.
+  if (first.status === 'rejected' || (once && first.status === 'failed')) return undefined
+  const [then, now] = [records, intents].map((all) => all.map(({ request }) => request))
+  if (!identity.key || once || digestOf(then) === digestOf(now)) return first
+  throw new PurserError(
+    'idempotency_conflict',
+    `This idempotency key was used for ${first.id}, with other arguments: ${quote(first.action.summary, 200)}.`,
+    'Use a new key for a new payment.',
+  )
 }
 
 const lines = new WeakMap<Wallet, Map<string, Promise<unknown>>>()
@@ -77,7 +100,7 @@ const lines = new WeakMap<Wallet, Map<string, Promise<unknown>>>()
 export async function unlessRepeated(
   wallet: Wallet,
   identity: Identity,
-  intent: Intent,
+  intents: Intent[],
   run: () => Promise<Proposal>,
 ): Promise<Proposal> {
   const line = identity.key ?? identity.fingerprint
@@ -85,9 +108,9 @@ export async function unlessRepeated(
   const underWay = lines.get(wallet) ?? new Map<string, Promise<unknown>>()
   lines.set(wallet, underWay)
   while (underWay.has(line)) await Promise.allSettled([underWay.get(line)])
-  const result = firstOf(wallet, identity, intent).then(async (first) => {
+  const result = firstOf(wallet, identity, intents).then(async (first) => {
     if (!first) return run()
-    const proposal = { ...first.proposal, duplicate: true }
+    const proposal = { ...first, duplicate: true }
     await wallet.store.commit()
     return proposal
   })
@@ -99,19 +122,31 @@ export async function unlessRepeated(
   }
 }
 
+/** A list is easily sent twice in a day. An owner who has shortened the window is taken at their word. */
+const batchWindowOf = (wallet: Wallet): number =>
+  Math.max(windowOf(wallet), windowOf(wallet) < DEFAULT_DUPLICATE_WINDOW_SECONDS * 1000 ? 0 : 12 * HOUR)
+
 /** Asks about another proposal with the same effect. `approved` is the waiting proposal that this one is. */
-export function twinOf(wallet: Wallet, action: Action, agent: string, approved?: Proposal): Violation[] {
+export function twinOf(
+  wallet: Wallet,
+  action: Action,
+  agent: string,
+  approved?: Proposal,
+  inBatch = false,
+): Violation[] {
   const { proposals, clock } = wallet
   const effect = effectOf(action)
   if (effect === undefined) return []
   const statusOf = (id: string) => proposals.open.get(id)?.proposal.status
 
-  // The owner knows what is done, and may not know what is open. At an approval, what was signed
-  // at any time during the wait counts, and what only waits does not.
+  // The owner knows what is done, and may not know what is open on this chain. At an approval, what was
+  // signed at any time during the wait counts, and what only waits does not.
   const waited = approved ? Math.max(0, clock.now() - approved.createdAt) : 0
-  const id = proposals.recent(effect, agent === OWNER ? 0 : windowOf(wallet) + waited, (other) =>
-    approved ? statusOf(other) !== 'pending_approval' : true,
-  )
+  const windowMs = inBatch ? batchWindowOf(wallet) : agent === OWNER ? 0 : windowOf(wallet)
+  const id = proposals.recent(effect, windowMs + waited, (other) => {
+    if (agent === OWNER) return proposals.open.get(other)?.proposal.action.chain === action.chain
+    return !approved || statusOf(other) !== 'pending_approval'
+  })
   if (id === undefined) return []
   const same = action.to === undefined ? `${action.type} of the same amount` : 'amount to the same recipient'
   const state = statusOf(id) ? 'is still open. Both could go through' : 'has ended'

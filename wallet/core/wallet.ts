@@ -1,4 +1,5 @@
 import type { Sealed } from '../../shared/config/sealed.ts'
+import type { BatchWord } from '../../shared/messages/batch-api.ts'
 import type { Entry } from '../../shared/messages/ledger.ts'
 import type { Asker, Balance } from '../../shared/messages/wallet-api.ts'
 import { type Asset, type Chain, findChain } from '../../shared/money/assets.ts'
@@ -79,6 +80,7 @@ export interface Authority {
 
 /** The families and the actions, as wallet/plugins.ts lists them. */
 export interface Plugins {
+  payBatch(wallet: Wallet, word: BatchWord): Promise<Proposal>
   openAccount(wallet: Wallet, chain: Chain): Promise<Account>
   /** Hands a request to the planner of its kind. */
   parse(wallet: Wallet, request: Request, byOwner: boolean): Intent

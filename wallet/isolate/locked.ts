@@ -2,6 +2,7 @@ import { dispatcher } from '../../shared/messages/api.ts'
 import type { Handler } from '../../shared/messages/link.ts'
 import { type WalletState, walletApi } from '../../shared/messages/wallet-api.ts'
 import { locked, notInitialized } from '../../shared/store/vault-file.ts'
+import { readProposal } from '../core/batches.ts'
 import { readCounts, readRecord } from '../core/proposals.ts'
 import { ownersOf, readDevices } from '../owner/devices.ts'
 import { readVersions } from '../owner/policy-versions.ts'
@@ -75,7 +76,10 @@ export function serveLocked({ home, exit }: Surroundings): {
       writeFreezeFile(home)
       return {}
     },
-    proposal: async ({ id }) => (await readRecord((await storage())?.store ?? refuse(), id)).proposal,
+    async proposal({ id }) {
+      const store = (await storage())?.store ?? refuse()
+      return readProposal({ store, proposals: { find: (each) => readRecord(store, each) } }, id)
+    },
     approvals: () => ({ approvals: [] }),
     async devices() {
       const owner = readVault(home)?.owner

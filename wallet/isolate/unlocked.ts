@@ -11,6 +11,7 @@ import { parse } from '../../shared/schema.ts'
 import { locked } from '../../shared/store/vault-file.ts'
 import { MINUTE, within } from '../../shared/time.ts'
 import { startAccounts } from '../core/accounts.ts'
+import { readProposal } from '../core/batches.ts'
 import { factsOf } from '../core/judge.ts'
 import { propose } from '../core/money-path.ts'
 import { proposalByKey } from '../core/repeats.ts'
@@ -101,7 +102,7 @@ function handlersOf(wallet: OwnedWallet, watching: boolean): Omit<Handlers<Walle
     simulate: (submission) => simulate(wallet, submission),
     simulateLimits: (params) => simulateLimits(wallet, params),
     simulateReplacement: ({ id, how }) => simulateReplacement(wallet, id, how),
-    proposal: async ({ id }) => committed((await proposals.find(id)).proposal),
+    proposal: async ({ id }) => committed(await readProposal(wallet, id)),
     proposalByKey: async ({ agent, idempotencyKey }) =>
       committed({ proposal: await proposalByKey(wallet, agent, idempotencyKey) }),
     withdraw: async ({ id, agent }) => committed(await withdrawOwn(wallet, id, agent)),
@@ -181,9 +182,11 @@ export async function serveUnlocked(
       lockIfDue()
       if (locking && method === 'state') return { ...(await state()), locked: true }
       if (locking && !WHILE_LOCKING.includes(method)) throw locked()
-      if (!watching && (method.startsWith('x402/') || method === 'invoices/create')) throw locked()
+      if (!watching && (method.startsWith('x402/') || ['proposeBatch', 'invoices/create'].includes(method)))
+        throw locked()
       const answer = dispatch(method, params)
-      if (!['propose', 'owner', 'x402/authorize', 'x402/collect'].includes(method)) return answer
+      if (!['propose', 'proposeBatch', 'owner', 'x402/authorize', 'x402/collect'].includes(method))
+        return answer
       underWay.add(answer)
       return Promise.resolve(answer).finally(() => underWay.delete(answer))
     },

@@ -57,13 +57,16 @@ export async function actAsOwner(
   const { devices, agents, strategies } = wallet
   switch (action.type) {
     case 'approve':
-      return { proposal: await approve(wallet, action.id, action.shown, devices.nameOf(signer)) }
+      return { proposal: await approve(wallet, action, devices.nameOf(signer)) }
     case 'deny':
       return { proposal: await deny(wallet, action.id, action.words) }
     case 'undo-denial':
       return { proposal: await undoDenial(wallet, action.id) }
-    case 'spend': {
-      const proposal = await spendAsOwner(wallet, action.request, action)
+    case 'spend':
+    case 'spend-batch': {
+      const proposal = await (action.type === 'spend'
+        ? spendAsOwner(wallet, action.request, action)
+        : wallet.plugins.payBatch(wallet, action))
       await noteOwnersPayment(wallet, proposal)
       return { proposal }
     }

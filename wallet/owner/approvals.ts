@@ -1,7 +1,10 @@
 import { PurserError } from '../../shared/errors.ts'
 import { type Approval, approvalOf } from '../../shared/messages/approval.ts'
+import type { OwnerAction } from '../../shared/messages/owner-action.ts'
+import { LEFT_OUT } from '../../shared/money/batch.ts'
 import { ask, block, type Proposal, type Violation } from '../../shared/money/proposal.ts'
 import { digestOf } from '../../shared/store/digest.ts'
+import { readProposal, recordsOf, wholeOf } from '../core/batches.ts'
 import { DENIED, DENIED_BEFORE } from '../core/denials.ts'
 import { judge, lastingBlocks } from '../core/judge.ts'
 import { ASK_LIFE_MS, askerOf, runApproved } from '../core/money-path.ts'
@@ -70,7 +73,7 @@ export function judgeWaitingAgain(wallet: Wallet): void {
       .filter(({ decision, byPolicy }) => decision === 'ask' && byPolicy)
     const others = proposal.violations.filter(({ byPolicy, rule }) => !byPolicy && rule !== 'policy_changed')
     const violations = [...asks, ...others]
-    if (violations.length === 0)
+    if (violations.length === 0 && !proposal.batch)
       violations.push(
         ask('policy_changed', 'The policy that held it has changed, and it still waits for an answer.'),
       )
@@ -82,11 +85,17 @@ export function judgeWaitingAgain(wallet: Wallet): void {
 
 export async function listApprovals(wallet: Wallet): Promise<Approval[]> {
   await expireAsks(wallet)
-  return waiting(wallet).map(({ proposal }) => approvalOf(proposal))
+  const ids = new Set(waiting(wallet).map(({ proposal }) => proposal.batch ?? proposal.id))
+  const all = await Promise.all([...ids].map((id) => recordsOf(wallet, id)))
+  return all
+    .filter((records) => records.some(isWaiting))
+    .map((records) => approvalOf(wholeOf(records.filter(isWaiting))))
 }
 
-function requireWaiting({ proposal: { id, status, violations } }: ProposalRecord): void {
-  if (status === 'pending_approval') return
+/** Those of the records that wait. At least one must. */
+function requireWaiting(id: string, records: ProposalRecord[]): ProposalRecord[] {
+  if (records.some(isWaiting)) return records.filter(isWaiting)
+  const { status, violations } = wholeOf(records)
   const why = status === 'rejected' ? ` ${violations[0]?.message}` : ''
   throw new PurserError(
     'not_pending',
@@ -95,12 +104,25 @@ function requireWaiting({ proposal: { id, status, violations } }: ProposalRecord
   )
 }
 
+/** Call it in a turn. */
+function refuseForGood(wallet: Wallet, records: ProposalRecord[], why: Violation): void {
+  for (const record of records) {
+    reject(wallet, record, [why])
+    wallet.denials.add(record)
+  }
+}
+
 /** `shown` is the digest of the approval that the owner saw, and `by` names the passphrase or the device. */
-export async function approve(wallet: Wallet, id: string, shown: string, by: string): Promise<Proposal> {
+export async function approve(
+  wallet: Wallet,
+  { id, shown, leaveOut = [] }: Extract<OwnerAction, { type: 'approve' }>,
+  by: string,
+): Promise<Proposal> {
   await expireAsks(wallet)
-  const record = await wallet.proposals.find(id)
-  requireWaiting(record)
-  if (digestOf(approvalOf(record.proposal)) !== shown) {
+  const all = await recordsOf(wallet, id)
+  const records = requireWaiting(id, all)
+  const leftOut = records.filter(({ proposal }) => leaveOut.includes(proposal.id))
+  if (digestOf(approvalOf(wholeOf(records))) !== shown || leftOut.length !== new Set(leaveOut).size) {
     throw new PurserError(
       'not_as_shown',
       `${id} is not what was shown, so nothing was approved.`,
@@ -110,66 +132,78 @@ export async function approve(wallet: Wallet, id: string, shown: string, by: str
   const frozen = wallet.freeze.reason()
   if (frozen)
     throw new PurserError('frozen', `The wallet is frozen. ${frozen}`, 'Run `purser unfreeze` first.')
-  const proposal = await runApproved(wallet, record, by)
-  const [reason] = proposal.violations
-  if (proposal.status === 'pending_approval' && reason) {
+  const chosen = records.filter((record) => !leftOut.includes(record))
+  // The denials come first, so that no crash leaves a payment waiting that the owner has left out.
+  const why = block(LEFT_OUT, 'The owner left it out of the batch.')
+  const denying = wallet.inTurn(async () => refuseForGood(wallet, leftOut.filter(isWaiting), why))
+  const [results] = await Promise.all([runApproved(wallet, chosen, by), denying])
+  const reason = results.find(({ status, violations }) => status === 'pending_approval' && violations[0])
+    ?.violations[0]
+  if (reason) {
     const message = `${reason.message} Nothing was signed, and ${id} still waits.`
     throw new PurserError(reason.rule, message, 'Look at it again, and approve it if you still want to.')
   }
+  const proposal = wholeOf(all)
   await noteOwnersPayment(wallet, proposal)
   return proposal
 }
 
 /** The recipient of what the owner pays is known from then on, so a waiting near copy of it is refused. */
-export async function noteOwnersPayment(wallet: Wallet, { status, action }: Proposal): Promise<void> {
-  if (status !== 'rejected' && action.to && !action.toPaidBefore)
+export async function noteOwnersPayment(wallet: Wallet, paid: Proposal): Promise<void> {
+  if (
+    (paid.payments ?? [paid]).some(
+      ({ status, action }) => status !== 'rejected' && action.to && !action.toPaidBefore,
+    )
+  )
     await wallet.inTurn(async () => rejectRuledOut(wallet))
 }
 
 /** It leaves no denial behind, so the agent may propose the same again. */
 export async function withdrawOwn(wallet: Wallet, id: string, agent: string): Promise<Proposal> {
-  const record = await wallet.proposals.find(id)
-  if (record.proposal.agent !== agent)
+  const proposal = await readProposal(wallet, id)
+  if (proposal.agent !== agent)
     throw new PurserError('not_own', `${id} is not this agent's proposal.`, 'The owner can deny it.')
   const why = block('withdrawn', 'The agent took it back.')
-  const [withdrawn] = await wallet.inTurn(async () => withdraw(wallet, why, (each) => each.id === id))
-  if (withdrawn) return withdrawn.proposal
+  const [withdrawn] = await wallet.inTurn(async () =>
+    withdraw(wallet, why, (each) => each.id === id || each.batch === id),
+  )
+  if (withdrawn) return readProposal(wallet, id)
   const hint = 'Only what waits for the owner can be taken back.'
-  throw new PurserError('not_pending', `${id} is ${record.proposal.status}.`, hint)
+  throw new PurserError('not_pending', `${id} is ${proposal.status}.`, hint)
 }
 
 /** Anyone may deny, since that moves nothing. `words` need the owner's signature, which the caller has checked. */
 export async function deny(wallet: Wallet, id: string, words?: string): Promise<Proposal> {
-  const record = await wallet.proposals.find(id)
-  await wallet.inTurn(async () => {
-    requireWaiting(record)
-    reject(wallet, record, [
-      block(DENIED, words ? `It was denied. The owner says: ${words}` : 'It was denied.'),
-    ])
-    wallet.denials.add(record)
-  })
+  const records = await recordsOf(wallet, id)
+  const why = block(DENIED, words ? `It was denied. The owner says: ${words}` : 'It was denied.')
+  await wallet.inTurn(async () => refuseForGood(wallet, requireWaiting(id, records), why))
   await wallet.store.commit()
-  return record.proposal
+  return wholeOf(records)
+}
+
+function restore(wallet: Wallet, record: ProposalRecord): void {
+  const asks = record.proposal.violations.filter(
+    ({ decision, rule }) => decision === 'ask' && rule !== DENIED_BEFORE,
+  )
+  record.proposal = {
+    ...record.proposal,
+    status: 'pending_approval',
+    violations: [ask(DENIED_BEFORE, 'It was denied, and the owner has undone that.'), ...asks],
+    expiresAt: wallet.clock.now() + ASK_LIFE_MS,
+  }
+  wallet.denials.undo(record)
+  wallet.proposals.save(record, { change: 'denial_undone' })
 }
 
 /** Puts a denied request back among those that wait. `id` may also be that of a refused repeat of it. */
 export function undoDenial(wallet: Wallet, id: string): Promise<Proposal> {
   return wallet.inTurn(async () => {
-    const deniedId = await wallet.denials.find(await wallet.proposals.find(id))
-    if (deniedId === undefined)
+    const found = await Promise.all((await recordsOf(wallet, id)).map(wallet.denials.find))
+    const deniedIds = new Set(found.filter((each) => each !== undefined))
+    if (deniedIds.size === 0)
       throw new PurserError('not_denied', `No denial stands against ${id}.`, 'See `purser ledger`.')
-    const record = await wallet.proposals.find(deniedId)
-    const asks = record.proposal.violations.filter(
-      ({ decision, rule }) => decision === 'ask' && rule !== DENIED_BEFORE,
-    )
-    record.proposal = {
-      ...record.proposal,
-      status: 'pending_approval',
-      violations: [ask(DENIED_BEFORE, 'It was denied, and the owner has undone that.'), ...asks],
-      expiresAt: wallet.clock.now() + ASK_LIFE_MS,
-    }
-    wallet.denials.undo(record)
-    wallet.proposals.save(record, { change: 'denial_undone' })
-    return record.proposal
+    const records = await Promise.all([...deniedIds].map(wallet.proposals.find))
+    for (const record of records) restore(wallet, record)
+    return wholeOf(records)
   })
 }

@@ -144,9 +144,9 @@ export function signedMethods(desk: Desk): (method: string, params: unknown, key
 
   return dispatcher<typeof signedApi, OwnerKeys>(signedApi, {
     'ui/act': ({ action }, keys) => asOwner(home, keys, (owner) => act(owner, action)),
-    'ui/approve': async ({ shown, remember }, keys) =>
+    'ui/approve': async ({ shown, remember, leaveOut }, keys) =>
       remember === undefined
-        ? approve(await ownerWith(keys), shown)
+        ? approve(await ownerWith(keys), shown, leaveOut)
         : approveAndRemember(keys, shown, remember),
     async 'ui/seal'({ draft, base, acceptsLookalikes }, keys) {
       const version = await asOwner(home, keys, (owner) => seal(owner, draft, base, acceptsLookalikes))

@@ -26,6 +26,7 @@ const HARMLESS = new Set([
   'wallet/lock',
   'wallet/simulateReplacement',
   'wallet/simulate',
+  'wallet/simulateBatch',
   'wallet/devices',
   'wallet/agents',
   'gate/reopen',

@@ -7,6 +7,16 @@ import { eventually, recipient, rules } from '../../support/purser.js'
 const sum = (amounts) => amounts.reduce((total, amount) => total + parseAmount(amount), 0n)
 
 await bitcoinSuite('Bitcoin payments', (node, test) => {
+  test('the payments of a batch share one coin', async (t) => {
+    const payees = await Promise.all(['bech32', 'legacy', 'bech32m'].map(node.newAddress))
+    const wallet = await startBitcoinWallet(t, node, { payees })
+    const payments = payees.map((to) => ({ to, amount: '0.01', symbol: 'BTC', chain: 'bitcoin' }))
+    const batch = await wallet.tool('propose_batch', { payments, reason: 'Payroll', confidence: 1 })
+    await node.mine()
+    t.is((await wallet.outcome(batch)).status, 'confirmed')
+    for (const payee of payees) t.is(await node.received(payee), 0.01)
+  })
+
   test('every standard address type and a BIP-21 URI are paid in full, and the books add up', async (t) => {
     const types = ['legacy', 'p2sh-segwit', 'bech32', 'bech32m']
     const payees = await Promise.all([...types, 'bech32'].map(node.newAddress))

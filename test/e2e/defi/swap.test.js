@@ -104,14 +104,22 @@ test('parallel swaps, deposits and payments all land, within the limit', async (
   const wallet = await startTrader(t, {
     limits: ['type: max_per_day, symbol: USDT, amount: 90', ...TRADING.slice(1)],
   })
-  const kinds = [() => wallet.swap('10', 'USDT', 'XAUT'), () => wallet.deposit('10')]
+  // Each has an amount of its own, or it would be a twin of the others.
+  const kinds = [(amount) => wallet.swap(amount, 'USDT', 'XAUT'), wallet.deposit]
   const proposals = await Promise.all([
     wallet.pay('10'),
-    ...Array.from({ length: 11 }, (_, n) => kinds[n % 2]()),
+    ...Array.from({ length: 11 }, (_, n) => kinds[n % 2](`9.9${n + 10}`)),
   ])
-  const statuses = (await Promise.all(proposals.map(wallet.outcome))).map(({ status }) => status)
+  const ended = await Promise.all(proposals.map(wallet.outcome))
+  const statuses = ended.map(({ status }) => status)
+  const spent = ended.flatMap(({ status, action }) =>
+    status === 'confirmed' ? parseAmount(action.amount) : [],
+  )
   t.alike(statuses.sort(), [...Array(9).fill('confirmed'), ...Array(3).fill('rejected')])
-  t.is(await wallet.holds('USDT'), parseAmount('910'))
+  t.is(
+    await wallet.holds('USDT'),
+    spent.reduce((left, each) => left - each, parseAmount('1000')),
+  )
   t.is(await wallet.allowance(uniswap.router), 0n)
 })
 

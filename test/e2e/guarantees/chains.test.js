@@ -67,7 +67,10 @@ test('a deep reorg reverses receipts and sales, and they return with their money
   t.is(await earned(), undefined)
 
   // The wallet sends its settlement again, and the next block takes it.
-  await eventually(async () => (await chain.rpc('evm_mine')) && (await earned()) === '0.25')
+  await eventually(async () => {
+    await chain.rpc('evm_mine')
+    return (await earned()) === '0.25'
+  })
   t.is(await amounts('transfer.reversed'), '0.25,3,5000')
   t.is(await amounts('transfer.received'), '0.25,0.25,1,3,5000')
 })

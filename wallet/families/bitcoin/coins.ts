@@ -23,7 +23,7 @@ export interface FreeCoin extends Coin {
   ancestors: number
 }
 
-function placesOf({ history }: Spender, { claims }: Attempt): number {
+function placesOf({ history }: Spender, { claims }: Pick<Attempt, 'claims'>): number {
   const unmined = Object.values(claims).filter((txid) => history.depthOf(txid) === 0)
   return Math.max(new Set(unmined).size, Math.ceil(unmined.length / INPUTS_PER_PLACE))
 }
@@ -41,9 +41,9 @@ export function parentsOf(spender: Spender): Attempt[] {
 
 /**
  * The coins that no open payment holds and that are worth spending at this rate, largest first: confirmed
- * ones, and the wallet's own change unless the server refused it.
+ * ones, and the wallet's own change unless the server refused it. `planned` are about to be signed.
  */
-export function freeCoins(spender: Spender, rate: number): FreeCoin[] {
+export function freeCoins(spender: Spender, rate: number, planned: Omit<Attempt, 'raw'>[] = []): FreeCoin[] {
   const { history, outbox, open } = spender
   const held = new Set<string>()
   const free = new Map(history.coins().map((coin) => [outpointOf(coin), { ...coin, ancestors: 0 }]))
@@ -52,6 +52,11 @@ export function freeCoins(spender: Spender, rate: number): FreeCoin[] {
     const lead = leadOf(spender, payment)
     if (!lead?.change || (history.heightOf(lead.txid) === undefined && outbox.wasRefused(lead.txid))) continue
     free.set(outpointOf(lead.change), { ...lead.change, ancestors: placesOf(spender, lead) })
+  }
+  for (const attempt of planned) {
+    for (const input of attempt.inputs) held.add(outpointOf(input))
+    if (attempt.change)
+      free.set(outpointOf(attempt.change), { ...attempt.change, ancestors: placesOf(spender, attempt) })
   }
   return [...free]
     .filter(([outpoint]) => !held.has(outpoint) && history.spenderOf(outpoint) === undefined)

@@ -6,7 +6,10 @@ import { feeAt, readRate } from './fees.ts'
 import { inBtc } from './network.ts'
 import type { Spender } from './spender.ts'
 import { buildAttempt, CHANGE_VBYTES, dustLimitOf, scriptOf, vbytesOf } from './transaction.ts'
-import { outpointOf, sumOf, workWith } from './work.ts'
+import { type Attempt, outpointOf, sumOf, workWith } from './work.ts'
+
+/** What each plan will spend and give back, for the later ones among several that are decided as one. */
+const planned = new WeakMap<Plan, { spender: Spender; attempt: Omit<Attempt, 'raw'> }>()
 
 export async function planPayment(spender: Spender, wanted: bigint | 'all', to: string): Promise<Plan> {
   const { bitcoin, history } = spender
@@ -37,7 +40,8 @@ export async function planPayment(spender: Spender, wanted: bigint | 'all', to: 
     )
   }
 
-  return {
+  let unsigned: ReturnType<typeof buildAttempt> | undefined
+  const plan: Plan = {
     action: {
       type: 'payment',
       sink: 'btc-transfer',
@@ -50,9 +54,18 @@ export async function planPayment(spender: Spender, wanted: bigint | 'all', to: 
       fee: fee(),
       details: { feeRate: `${rate / 1000} sat/vB` },
     },
-    feeNow() {
-      free = freeCoins(spender, rate)
+    feeNow(earlier) {
+      const before = earlier
+        .flatMap((each) => planned.get(each) ?? [])
+        .flatMap((each) => (each.spender === spender ? each.attempt : []))
+      free = freeCoins(spender, rate, before)
       draft = select(spender, order, rate, usableOf(free))
+      const isPayable = value >= dustLimitOf(recipient)
+      unsigned =
+        draft && isPayable
+          ? buildAttempt(network, signer, draft, [...parentsOf(spender), ...before], history.tip().height)
+          : undefined
+      if (unsigned) planned.set(plan, { spender, attempt: unsigned.attempt })
       return fee()
     },
     objections() {
@@ -61,12 +74,11 @@ export async function planPayment(spender: Spender, wanted: bigint | 'all', to: 
       return [block('dust', `Bitcoin relays no payment below ${inBtc(dust).amount} BTC to this address.`)]
     },
     async sign(grant) {
-      if (!draft) throw new Error('No coins were chosen')
-      const attempt = buildAttempt(network, signer, draft, parentsOf(spender), history.tip().height).sign(
-        grant,
-      )
+      if (!unsigned) throw new Error('No coins were chosen')
+      const attempt = unsigned.sign(grant)
       history.own(attempt.txid, attempt.inputs.map(outpointOf))
       return workWith([attempt])
     },
   }
+  return plan
 }

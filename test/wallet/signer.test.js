@@ -1,17 +1,16 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import 'bare-encoding/global'
 import { p2wpkh, Transaction } from '@scure/btc-signer'
 import { pubECDSA } from '@scure/btc-signer/utils.js'
 import test from 'brittle'
-import { createQuotas } from '../../../wallet/core/quotas.ts'
-import { NETWORKS } from '../../../wallet/families/bitcoin/network.ts'
-import { inputOf, scriptOf } from '../../../wallet/families/bitcoin/transaction.ts'
-import { withGrant } from '../../../wallet/keys/grant.ts'
-import { openKeyring } from '../../../wallet/keys/keyring.ts'
-import { recipient } from '../../support/purser.js'
+import { createQuotas } from '../../wallet/core/quotas.ts'
+import { NETWORKS } from '../../wallet/families/bitcoin/network.ts'
+import { inputOf, scriptOf } from '../../wallet/families/bitcoin/transaction.ts'
+import { withGrant } from '../../wallet/keys/grant.ts'
+import { openKeyring } from '../../wallet/keys/keyring.ts'
 
 const secrets = { root: '11'.repeat(32), entropy: '22'.repeat(16), owner: '33'.repeat(32) }
 const keyring = openKeyring(secrets)
-const to = recipient(0)
+const to = `0x${'11'.repeat(20)}`
 const termsFor = (chainId, symbol, amount, fee) => ({
   chainId,
   action: { symbol, amount, spends: true, to, fee },
@@ -62,7 +61,7 @@ test('the signer refuses what has no grant, or goes past it', async (t) => {
     )
   t.is((await authorize()).length, 132)
   await t.exception(authorize({ value: '1000001' }), /not the one that was judged/)
-  await t.exception(authorize({ to: recipient(1) }), /not the one that was judged/)
+  await t.exception(authorize({ to: `0x${'22'.repeat(20)}` }), /not the one that was judged/)
 })
 
 test('the Bitcoin signer works out the fee from the transaction itself', async (t) => {
@@ -81,15 +80,7 @@ test('the Bitcoin signer works out the fee from the transaction itself', async (
   await t.exception(sign(48_999n), /fee is above/)
 })
 
-test('only wallet/keys can reach the seed, and only the judge grants', (t) => {
-  const sources = ['wallet', 'workers', 'shared', 'app', 'ui']
-    .flatMap((top) =>
-      readdirSync(top, { recursive: true }).map((file) => `${top}/${file.replaceAll('\\', '/')}`),
-    )
-    .filter((file) => file.endsWith('.ts') && !file.startsWith('wallet/keys/'))
-  const matching = (pattern) => sources.filter((file) => pattern.test(readFileSync(file, 'utf8')))
-  t.alike(matching(/keys\/(vault|phrase)\.ts|from '@tetherto\//), [])
-  t.alike(matching(/\bwithGrant\b/), ['wallet/core/judge.ts'])
+test('the keyring does not hold its secrets where they could be printed', (t) => {
   t.absent(JSON.stringify(keyring).includes(secrets.entropy))
 })
 

@@ -1,0 +1,164 @@
+// A list of payments that the money path decides as one.
+
+import { PurserError } from '../../../shared/errors.ts'
+import type { Handlers } from '../../../shared/messages/api.ts'
+import type {
+  BatchPayment,
+  BatchSubmission,
+  BatchWord,
+  batchApi,
+} from '../../../shared/messages/batch-api.ts'
+import { formatAmount, parseAmount } from '../../../shared/money/amount.ts'
+import { BATCH_TOTAL } from '../../../shared/money/batch.ts'
+import { dollarsAt } from '../../../shared/money/dollars.ts'
+import {
+  ask,
+  decisionOf,
+  OWNER,
+  type Proposal,
+  type Simulation,
+  type Violation,
+} from '../../../shared/money/proposal.ts'
+import type { PaymentRequest } from '../../../shared/money/request.ts'
+import { capsOn, defaultFeeCeiling } from '../../../shared/policy/caps.ts'
+import { isVouched } from '../../../shared/policy/compile.ts'
+import { USD } from '../../../shared/policy/document.ts'
+import { isPoisoning } from '../../../shared/policy/lookalike.ts'
+import { wholeOf } from '../../core/batches.ts'
+import { casesOf, type Job, planJob } from '../../core/cases.ts'
+import { judge } from '../../core/judge.ts'
+import { newId, run } from '../../core/money-path.ts'
+import { lastPrice } from '../../core/prices.ts'
+import { identifyBatch, TWIN, unlessRepeated } from '../../core/repeats.ts'
+import { accountOn, type Wallet } from '../../core/wallet.ts'
+import { parsePayment } from './payment.ts'
+
+/** A script's batch shares the default fee ceiling among this many payments at most. */
+const PAYMENTS_PER_CEILING = 10n
+
+function withNumber(error: unknown, at: number): unknown {
+  if (!(error instanceof PurserError)) return error
+  return new PurserError(
+    error.code,
+    `Payment ${at + 1}: ${error.message}`,
+    `${error.hint} Nothing was paid.`,
+    error,
+  )
+}
+
+const paymentsOf = (jobs: Job[]): PaymentRequest[] =>
+  jobs.flatMap(({ intent: { request } }) => (request.type === 'payment' ? request : []))
+
+/** Asks about a payment that repeats an earlier one of the list, or whose recipient resembles another's. */
+function doubtsAmong(
+  { policies, recipients }: Wallet,
+  all: PaymentRequest[],
+  { to, amount, symbol }: PaymentRequest,
+  at: number,
+): Violation[] {
+  const twin = all.findIndex((other) => other.amount === amount && other.to === to && other.symbol === symbol)
+  const isKnown = isVouched(policies.current().compiled, to) || recipients.has(to)
+  const near = isKnown ? undefined : all.find((other) => isPoisoning(to, other.to))?.to
+  const doubts =
+    twin < at ? [ask(TWIN, `Payment ${twin + 1} pays the same amount to the same recipient.`)] : []
+  if (near === undefined) return doubts
+  const message = `${to} looks like ${near}, whom this batch also pays. At most one of them is genuine.`
+  return [
+    ...doubts,
+    { ...ask('lookalike_waiting', message), near: { kind: 'address-poisoning', value: near } },
+  ]
+}
+
+/** One bad payment fails them all, and its error says which. */
+function jobsOf(wallet: Wallet, payments: BatchPayment[], asker: Job['asker']): Job[] {
+  const batch = newId(wallet.clock.now(), 'b')
+  const jobs = payments.map(({ reference, evidence, ...payment }, at): Job => {
+    try {
+      // "all" is not for a list, whoever asks.
+      const intent = parsePayment(wallet, { type: 'payment', ...payment }, false)
+      return { intent, asker: { ...asker, reference, evidence }, identity: {}, batch }
+    } catch (error) {
+      throw withNumber(error, at)
+    }
+  })
+  const doubts = paymentsOf(jobs).map((payment, at, all) => doubtsAmong(wallet, all, payment, at))
+  return jobs.map((job, at) => ({ ...job, objections: doubts[at] }))
+}
+
+/** The approval threshold holds for the whole, or a large sum could be paid unasked in small parts. */
+function askAboutTotal(wallet: Wallet, jobs: Job[], agent: string): Violation[] {
+  const { compiled } = wallet.policies.current()
+  const sums = new Map<string, { max: bigint; total: bigint; unit: string }>()
+  for (const { symbol, chain, amount } of paymentsOf(jobs)) {
+    for (const cap of capsOn(compiled, symbol, chain, agent).filter(({ type }) => type === 'ask_above')) {
+      const key = `${cap.symbol} ${cap.chain} ${cap.agent} ${cap.amount}`
+      const value =
+        cap.symbol === USD ? (dollarsAt(amount, lastPrice(wallet, chain, symbol)) ?? amount) : amount
+      sums.set(key, {
+        max: cap.max,
+        unit: cap.symbol,
+        total: (sums.get(key)?.total ?? 0n) + parseAmount(value),
+      })
+    }
+  }
+  const over = jobs.length > 1 ? [...sums.values()].find(({ total, max }) => total > max) : undefined
+  if (!over) return []
+  const [total, max] = [over.total, over.max].map((amount) => `${formatAmount(amount)} ${over.unit}`)
+  return [ask(BATCH_TOTAL, `The total of ${total} is over the approval threshold: ${max}.`)]
+}
+
+const runBatch = async (wallet: Wallet, jobs: Job[]): Promise<Proposal> =>
+  wholeOf((await run(wallet, jobs)).map((proposal) => ({ proposal })))
+
+function proposeBatch(wallet: Wallet, submission: BatchSubmission): Promise<Proposal> {
+  const { payments, idempotencyKey, ...asker } = submission
+  if (asker.agent === OWNER)
+    throw new PurserError('not_owner', 'No agent is named "owner".', 'Use another name.')
+  const parsed = jobsOf(wallet, payments, asker)
+  const identity = identifyBatch(parsed, idempotencyKey)
+  const total = askAboutTotal(wallet, parsed, asker.agent)
+  const jobs = parsed.map((job, at) => ({
+    ...job,
+    identity,
+    objections: [...(at === 0 ? total : []), ...(job.objections ?? [])],
+  }))
+  return unlessRepeated(
+    wallet,
+    identity,
+    jobs.map(({ intent }) => intent),
+    () => runBatch(wallet, jobs),
+  )
+}
+
+/** The owner's own batch. The caller has checked the owner's signature. */
+export function payBatch(wallet: Wallet, word: BatchWord): Promise<Proposal> {
+  const { payments, reason, acknowledged } = word
+  const share =
+    BigInt(payments.length) < PAYMENTS_PER_CEILING ? BigInt(payments.length) : PAYMENTS_PER_CEILING
+  const jobs = jobsOf(wallet, payments, { agent: OWNER, reason })
+  const ceilingOf = ({ chain, maxFee }: BatchWord['payments'][number]): string =>
+    maxFee ?? formatAmount(parseAmount(defaultFeeCeiling(accountOn(wallet, chain).chain.coin.symbol)) / share)
+  const ceilings = payments.map(ceilingOf)
+  return runBatch(
+    wallet,
+    jobs.map((job, at) => ({ ...job, word: { acknowledged, maxFee: ceilings[at] } })),
+  )
+}
+
+/** What the owner's batch would meet, payment by payment. It signs and reserves nothing. */
+async function simulateBatch(wallet: Wallet, payments: BatchPayment[]): Promise<Simulation[]> {
+  const planned = await Promise.all(
+    jobsOf(wallet, payments, { agent: OWNER }).map((job) => planJob(wallet, job)),
+  )
+  const cases = casesOf(wallet, planned).map((trial) => ({ ...trial, ceiling: undefined }))
+  return judge(wallet, cases).map((violations, at) => {
+    const { action } = cases[at] ?? {}
+    const decision = decisionOf(violations)
+    return { wouldApprove: decision === 'allow', decision, violations, fee: action?.fee, action }
+  })
+}
+
+export const batchHandlers = (wallet: Wallet): Handlers<typeof batchApi> => ({
+  proposeBatch: (submission) => proposeBatch(wallet, submission),
+  simulateBatch: async ({ payments }) => ({ payments: await simulateBatch(wallet, payments) }),
+})
