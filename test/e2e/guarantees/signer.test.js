@@ -1,15 +1,14 @@
-import 'bare-encoding/global'
 import { p2wpkh, Transaction } from '@scure/btc-signer'
 import { pubECDSA } from '@scure/btc-signer/utils.js'
 import test from 'brittle'
-import { createQuotas } from '../../wallet/core/quotas.ts'
-import { NETWORKS } from '../../wallet/families/bitcoin/network.ts'
-import { inputOf, scriptOf } from '../../wallet/families/bitcoin/transaction.ts'
-import { withGrant } from '../../wallet/keys/grant.ts'
-import { openKeyring } from '../../wallet/keys/keyring.ts'
+import { createQuotas } from '../../../wallet/core/quotas.ts'
+import { NETWORKS } from '../../../wallet/families/bitcoin/network.ts'
+import { inputOf, scriptOf } from '../../../wallet/families/bitcoin/transaction.ts'
+import { openBitcoinSigner } from '../../../wallet/keys/bitcoin.ts'
+import { openEvmSigner } from '../../../wallet/keys/evm.ts'
+import { withGrant } from '../../../wallet/keys/grant.ts'
 
-const secrets = { root: '11'.repeat(32), entropy: '22'.repeat(16), owner: '33'.repeat(32) }
-const keyring = openKeyring(secrets)
+const seed = () => Buffer.alloc(64, 7)
 const to = `0x${'11'.repeat(20)}`
 const termsFor = (chainId, symbol, amount, fee) => ({
   chainId,
@@ -17,7 +16,7 @@ const termsFor = (chainId, symbol, amount, fee) => ({
 })
 
 test('the signer refuses what has no grant, or goes past it', async (t) => {
-  const signer = await keyring.signer.evm()
+  const signer = await openEvmSigner(seed())
   const terms = termsFor(1, 'ETH', '1', { symbol: 'ETH', amount: '0.000021' })
   const rates = { gasLimit: 21_000n, maxFeePerGas: 10n ** 9n, maxPriorityFeePerGas: 0n }
   const transaction = { chainId: 1, nonce: 0, to, data: '0x', value: 10n ** 18n, ...rates }
@@ -54,7 +53,7 @@ test('the signer refuses what has no grant, or goes past it', async (t) => {
           value: '1000000',
           validAfter: '0',
           validBefore: '1',
-          nonce: `0x${secrets.root}`,
+          nonce: `0x${'11'.repeat(32)}`,
           ...change,
         },
       }),
@@ -65,7 +64,7 @@ test('the signer refuses what has no grant, or goes past it', async (t) => {
 })
 
 test('the Bitcoin signer works out the fee from the transaction itself', async (t) => {
-  const signer = await keyring.signer.bitcoin('regtest')
+  const signer = await openBitcoinSigner(seed(), 'regtest')
   const script = scriptOf(NETWORKS.regtest, signer.address)
   async function sign(change) {
     const transaction = new Transaction()
@@ -78,10 +77,6 @@ test('the Bitcoin signer works out the fee from the transaction itself', async (
   }
   t.ok((await sign(49_000n)).isFinal)
   await t.exception(sign(48_999n), /fee is above/)
-})
-
-test('the keyring does not hold its secrets where they could be printed', (t) => {
-  t.absent(JSON.stringify(keyring).includes(secrets.entropy))
 })
 
 test('agents that flood all day fill under 400 MB between them, and a quiet one is still heard', (t) => {
