@@ -74,7 +74,7 @@ async function show(version: number | undefined, _options: object, command: Comm
 }
 
 function limitRow(status: LimitStatus): Line[] {
-  const { spent, remaining, remainingSeconds, open, default: isDefault, ...limit } = status
+  const { spent, remaining, sharedWith: _, remainingSeconds, open, default: isDefault, ...limit } = status
   const { name, value } = describeLimit(v.parse(Limit, limit))
   const wait = remainingSeconds ? `${remainingSeconds} s to wait` : ''
   return [

@@ -11,7 +11,7 @@ import { connectRemote, endpointOf } from '../daemon/remote.ts'
 import { findHome } from '../home/home.ts'
 import { namedToken } from '../home/token.ts'
 import type { ConnectOptions, Purser } from './api.d.ts'
-import { fetchArguments, responseOf } from './fetch.ts'
+import { fetchArguments, paidResponse } from './fetch.ts'
 
 export { PurserError }
 
@@ -73,7 +73,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Purser> {
   await linked()
   return {
     call,
-    fetch: async (input, init) => responseOf(await call('x402_fetch', await fetchArguments(input, init))),
+    fetch: async (input, init) => paidResponse(call, await fetchArguments(input, init)),
     listTools: async () => parse(ToolList, await request('tools/list')).tools,
     async close() {
       closed = true

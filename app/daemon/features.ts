@@ -25,10 +25,11 @@ export function openFeatures(host: Host): { features: Feature[]; ledger: Ledger 
   relayDevices(host, swarm)
   const market = marketFeature(host, tracer, swarm)
   const autopilot = openAutopilot(host, market.market)
+  const x402 = x402Feature(host, tracer)
   const wallet: Feature = {
     tools: [
       ...readTools(host, autopilot.state),
-      ...paymentTools(host, tracer),
+      ...paymentTools(host, tracer, x402.quote),
       batchTool(host, tracer),
       ...historyTools(host, ledger),
       ...rgbTools(host, tracer),
@@ -49,7 +50,7 @@ export function openFeatures(host: Host): { features: Feature[]; ledger: Ledger 
       autopilot,
       market,
       swarm,
-      x402Feature(host, tracer),
+      x402,
       { tools: invoiceTools(host) },
       dashboardFeature(host),
       setupFeature(host),

@@ -1,6 +1,7 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http'
 import type { Config } from '../../shared/config/config.ts'
 import { isLoopbackHost } from '../../shared/config/loopback.ts'
+import { servicePath } from '../../shared/config/x402.ts'
 import { messageOf, PurserError } from '../../shared/errors.ts'
 import type { Toolbox } from '../tools/toolbox.ts'
 import type { Feature } from './feature.ts'
@@ -18,7 +19,10 @@ export interface Web {
 const bracketed = (address: string): string => (address.includes(':') ? `[${address}]` : address)
 
 /** Checks Host and Origin, against DNS rebinding and other sites' pages. Returns whether the request is local. */
-function admit({ headers, socket }: IncomingMessage, { host: bound, publicUrl }: Config['http']): boolean {
+function admit(
+  { url, headers, socket }: IncomingMessage,
+  { host: bound, publicUrl }: Config['http'],
+): boolean {
   const host = headers.host?.toLowerCase() ?? ''
   const address = socket.localAddress?.replace(/^::ffff:/, '') ?? ''
   const names = [bracketed(address), ...(isLoopbackHost(address) ? ['localhost', '127.0.0.1'] : [bound])]
@@ -27,10 +31,10 @@ function admit({ headers, socket }: IncomingMessage, { host: bound, publicUrl }:
   )
   const proxy = publicUrl === undefined ? undefined : new URL(publicUrl)
   const { origin } = headers
-  if (
-    (!direct && host !== proxy?.host) ||
-    (origin !== undefined && origin !== `http://${host}` && origin !== proxy?.origin)
-  ) {
+  const isForeign = origin !== undefined && origin !== `http://${host}` && origin !== proxy?.origin
+  // Paid routes are open to every site once they are public. On loopback they would tell a page of the wallet.
+  const isShop = url?.startsWith(servicePath('')) && !(direct && isLoopbackHost(address))
+  if ((!direct && host !== proxy?.host) || (isForeign && !isShop)) {
     throw new PurserError(
       'forbidden',
       'The Host or Origin of this request is not this server.',

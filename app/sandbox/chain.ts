@@ -30,6 +30,7 @@ function initCodeOf(chain: Chain, symbol: string): string {
   }
   if (symbol === 'USDC') return code('CircleToken', chain.name.endsWith('sepolia') ? 'USDC' : 'USD Coin')
   if (symbol !== 'USDT') return code('PlainToken', symbol, symbol)
+  if (chain.name === 'polygon') return code('SaltedToken')
   return chain.name === 'ethereum' ? code('TetherToken') : code('AuthorizedToken', 'USDT0', 'USDT0', '1')
 }
 

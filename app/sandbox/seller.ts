@@ -44,7 +44,12 @@ export const seller: Part = async ({ chains }) => {
     const good = GOODS.get(path)
     if (!good) return sendJson(response, 404, { paths: [...GOODS.keys()] })
     const prices = [{ ...price, units: good.units, domain: { name: 'USDT0', version: '1' } }]
-    const listing: Listing = { url: `http://${host}${path}`, description: 'Sandbox data', prices }
+    const listing: Listing = {
+      url: `http://${host}${path}`,
+      description: 'Sandbox data',
+      method: 'GET',
+      prices,
+    }
     try {
       const payment = paymentIn(request.headers, listing)
       if (!payment) return askForPayment(response, listing)

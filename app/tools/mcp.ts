@@ -63,15 +63,17 @@ export function openMcpSession(
     const controller = new AbortController()
     running.set(id, controller)
     try {
+      const images: object[] = []
       // Node makes the signal only when it is asked for, which most calls never do.
       const call = {
         agent: await who(),
+        attach: (image: object) => void images.push({ type: 'image', ...image }),
         get signal() {
           return controller.signal
         },
       }
       const result = await toolbox.run(tool, args, call)
-      return { content: asText(result), structuredContent: result }
+      return { content: [...asText(result), ...images], structuredContent: result }
     } catch (error) {
       // No structuredContent, since clients check that against the output schema even on an error.
       return { isError: true, content: asText({ error: errorBody(error) }) }

@@ -22,9 +22,10 @@ const STATUSES =
   'The status is `submitted` (sent), `pending_approval` (it runs by itself once the owner approves) or `rejected` (see `violations`, and do not repeat it). With `duplicate: true`, nothing new was done.'
 
 const Trial = v.object({
-  type: described(v.picklist(['payment', 'swap', 'bridge', 'yield']), 'The kind of proposal.'),
-  amount,
-  symbol,
+  type: described(v.picklist(['payment', 'swap', 'bridge', 'yield', 'x402']), 'The kind of proposal.'),
+  amount: v.optional(amount),
+  symbol: v.optional(symbol),
+  url: v.optional(described(text(8000), 'For x402, in place of all else: the URL whose price to ask.')),
   chain: v.optional(chain),
   confidence: v.optional(confidence, 1),
   to: v.optional(to),
@@ -35,11 +36,19 @@ const Trial = v.object({
   action: v.optional(action),
 })
 
+type Funds = Record<'amount' | 'symbol' | 'chain', string>
+
+function needed(name: string, value: string | undefined, hint: string): string {
+  if (value !== undefined) return value
+  throw new PurserError('invalid_arguments', `"${name}" is missing.`, hint)
+}
+
 /** Undefined where the arguments name too little to plan. */
-function requestOf(trial: v.InferOutput<typeof Trial>, chain: string): Request | undefined {
-  const { type, amount, symbol, to, toSymbol, toChain, protocol, action } = trial
-  const funds = { amount, symbol, chain }
+function requestOf(trial: v.InferOutput<typeof Trial>, funds: Funds): Request | undefined {
+  const { type, to, toSymbol, toChain, protocol, action } = trial
   switch (type) {
+    case 'x402':
+      return undefined
     case 'payment':
       return to === undefined ? undefined : { type, ...funds, to }
     case 'swap':
@@ -52,7 +61,12 @@ function requestOf(trial: v.InferOutput<typeof Trial>, chain: string): Request |
   }
 }
 
-export function paymentTools(host: Host, tracer: Tracer): Tool[] {
+/** `quoteFetch` asks an x402 seller for its price, and says what paying it would meet. */
+export function paymentTools(
+  host: Host,
+  tracer: Tracer,
+  quoteFetch: (url: string, call: Call) => Promise<Simulation>,
+): Tool[] {
   const submit = (request: Request, given: v.InferOutput<typeof PaymentGrounds>, { agent }: Call) => {
     const { reason, reference, confidence, idempotencyKey } = given
     return propose(host, tracer, { agent, reason, reference, confidence, idempotencyKey, request })
@@ -107,18 +121,18 @@ export function paymentTools(host: Host, tracer: Tracer): Tool[] {
       effect: 'read',
       input: Trial,
       output: Simulation,
-      async run(trial, { agent }) {
-        const { type, amount, symbol, confidence } = trial
+      async run(trial, call) {
+        const { agent } = call
+        const { type, confidence } = trial
+        if (type === 'x402') return quoteFetch(needed('url', trial.url, 'Give the URL to be fetched.'), call)
         const chain = (type === 'bridge' ? trial.fromChain : undefined) ?? trial.chain
-        if (chain === undefined) {
-          throw new PurserError(
-            'invalid_arguments',
-            '"chain" is missing.',
-            'Name the chain that the funds leave.',
-          )
+        const funds = {
+          amount: needed('amount', trial.amount, 'Give whole units, such as "1.5".'),
+          symbol: needed('symbol', trial.symbol, 'Name the asset.'),
+          chain: needed('chain', chain, 'Name the chain that the funds leave.'),
         }
-        const request = requestOf(trial, chain)
-        if (!request) return host.wallet('simulateLimits', { agent, confidence, type, amount, symbol, chain })
+        const request = requestOf(trial, funds)
+        if (!request) return host.wallet('simulateLimits', { agent, confidence, type, ...funds })
         return host.wallet('simulate', await traced(tracer, { agent, confidence, request }))
       },
     }),

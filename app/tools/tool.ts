@@ -8,6 +8,8 @@ export interface Call {
   agent: string
   /** Aborts when the caller gives up. */
   signal: AbortSignal
+  /** Adds an image beside the result. Only a call over MCP can. */
+  attach?(image: { data: string; mimeType: string }): void
 }
 
 type Input = v.ObjectSchema<v.ObjectEntries, undefined>

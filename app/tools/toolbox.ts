@@ -62,15 +62,16 @@ function coercedEntries(
 }
 
 /** Extra arguments do no harm, except those that are meant to change whether, where or how much money moves. */
-function adviceOn(key: string, value: unknown, effect: Tool['effect']): string | undefined {
+function adviceOn(key: string, value: unknown, { effect, input }: Tool): string | undefined {
   if (/^(idempotency|max)/i.test(key)) return ''
   if (effect !== 'spend' || [null, false, 'false', ''].some((unset) => unset === value)) return undefined
   if (/^(dry|simulat|preview|test(_?(mode|only|run))?$)/i.test(key))
-    return 'For a dry run, call simulate_proposal. '
+    return `For a dry run, ${'dryRun' in input.entries ? 'set dryRun' : 'call simulate_proposal'}. `
   return /^(min|slippage|to$|to_?address|recipient|receiver|destination)/i.test(key) ? '' : undefined
 }
 
-function parseArguments({ name, input, effect }: Tool, args: unknown): Record<string, unknown> {
+function parseArguments(tool: Tool, args: unknown): Record<string, unknown> {
+  const { name, input } = tool
   const refuse = (message: string, advice = ''): PurserError =>
     new PurserError(
       'invalid_arguments',
@@ -80,7 +81,7 @@ function parseArguments({ name, input, effect }: Tool, args: unknown): Record<st
   if (!isObject(args)) throw refuse('The arguments are not an object')
 
   const given = coercedEntries(args, input.entries, (key, value) => {
-    const advice = adviceOn(key, value, effect)
+    const advice = adviceOn(key, value, tool)
     if (advice !== undefined) throw refuse(`${quote(key)} is not an argument`, advice)
   })
   const result = v.safeParse(input, given, { abortEarly: true })

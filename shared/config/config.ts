@@ -178,7 +178,7 @@ export function walletSettingsOf(config: Config, usual = LATEST_PRESETS): Wallet
   return {
     ...(presets > 1 && { presets }),
     chains,
-    ...(config.x402 && { x402: resolveX402(config.x402, chains, invalid) }),
+    ...(config.x402 && { x402: resolveX402(config.x402, chains, presets, invalid) }),
     ...(config.alerts && { alerts: config.alerts }),
   }
 }

@@ -4,6 +4,7 @@ import { type Cap, type CompiledPolicy, capOf } from './compile.ts'
 import { binds } from './conduct.ts'
 import { type AmountLimit, USD } from './document.ts'
 import type { Facts } from './facts.ts'
+import { countedBy, sharingWith } from './shared-budget.ts'
 
 /** Each covers dozens of payments at a busy day's prices. */
 export const DEFAULT_FEE_CAPS: ReadonlyMap<string, Cap> = new Map(
@@ -34,31 +35,52 @@ export function nameOfCap({ type, chain, agent }: AmountLimit): string {
   return `${NOUNS[type]}${chain ? ` on ${chain}` : ''}${agent ? ` for the agent ${agent}` : ''}`
 }
 
+/** `symbols` is set where several assets count against the cap. */
+export type SharedCap = Cap & { symbols?: string[] }
+
+/** The caps on an asset, and those that it shares with others. */
+function capsOfAsset({ caps, conduct }: CompiledPolicy, symbol: string): SharedCap[] {
+  const others = sharingWith(symbol, conduct)
+  if (others.length === 0) return caps.get(symbol) ?? []
+  return [symbol, ...others]
+    .flatMap((each) => caps.get(each) ?? [])
+    .map((cap) => ({ ...cap, symbols: countedBy(cap, conduct) }))
+    .filter(({ symbols }) => symbols.includes(symbol))
+}
+
 /** The caps on an asset and on dollars that bind this agent on this chain. */
-export function capsOn(compiled: CompiledPolicy, symbol: string, chain: string, agent: string): Cap[] {
+export function capsOn(compiled: CompiledPolicy, symbol: string, chain: string, agent: string): SharedCap[] {
   const applies = (cap: Cap): boolean => (cap.chain === undefined || cap.chain === chain) && binds(cap, agent)
-  const own = compiled.caps.get(symbol)?.filter(applies) ?? []
+  const own = capsOfAsset(compiled, symbol).filter(applies)
   const dollars = symbol === USD ? undefined : compiled.caps.get(USD)
   return dollars ? [...own, ...dollars.filter(applies)] : own
 }
 
 /** What already counts against a cap, or nothing for a cap on single transactions. */
-export function usedOf(cap: Cap, facts: Pick<Facts, 'total'>, to?: string): bigint | undefined {
-  const { type, symbol, chain, agent } = cap
+export function usedOf(cap: SharedCap, facts: Pick<Facts, 'total'>, to?: string): bigint | undefined {
+  const { type, symbols = [cap.symbol], chain, agent } = cap
   if (type === 'max_per_tx' || type === 'ask_above') return undefined
-  return facts.total({
-    kind: type === 'max_fee_per_day' ? 'fee' : 'spend',
-    period: type === 'max_per_session' ? 'session' : 'day',
-    symbol,
-    chain,
-    agent,
-    to: type === 'max_per_recipient_per_day' ? to : undefined,
-    unvouched: type === 'max_unvouched_per_day' ? true : undefined,
-  })
+  const totals = symbols.map((symbol) =>
+    facts.total({
+      kind: type === 'max_fee_per_day' ? 'fee' : 'spend',
+      period: type === 'max_per_session' ? 'session' : 'day',
+      symbol,
+      chain,
+      agent,
+      to: type === 'max_per_recipient_per_day' ? to : undefined,
+      unvouched: type === 'max_unvouched_per_day' ? true : undefined,
+    }),
+  )
+  return totals.reduce((sum, total) => sum + total)
 }
 
 /** Judges `money` against each cap. */
-export function checkCaps(caps: Cap[], money: Money, facts: Pick<Facts, 'total'>, to?: string): Violation[] {
+export function checkCaps(
+  caps: SharedCap[],
+  money: Money,
+  facts: Pick<Facts, 'total'>,
+  to?: string,
+): Violation[] {
   const violations: Violation[] = []
   const amount = parseAmount(money.amount)
   const usd = money.usd === undefined ? undefined : parseAmount(money.usd)
@@ -72,11 +94,12 @@ export function checkCaps(caps: Cap[], money: Money, facts: Pick<Facts, 'total'>
     }
     const used = usedOf(cap, facts, to)
     if (wanted + (used ?? 0n) <= max) continue
-    const what = `${type === 'max_fee_per_day' ? 'A fee of up to ' : ''}${formatAmount(wanted)} ${symbol}`
+    const what = `${type === 'max_fee_per_day' ? 'A fee of up to ' : ''}${formatAmount(wanted)} ${symbol === USD ? USD : money.symbol}`
     const left = used === undefined ? '' : `, of which ${formatAmount(larger(0n, max - used))} is left`
+    const unit = cap.symbols && money.symbol !== symbol ? `${cap.symbols.join(' and ')} together` : symbol
     violations.push({
       rule: type,
-      message: `${what} is over the ${nameOfCap(cap)}: ${cap.amount} ${symbol}${left}.`,
+      message: `${what} is over the ${nameOfCap(cap)}: ${cap.amount} ${unit}${left}.`,
       decision: type === 'ask_above' || type === 'max_unvouched_per_day' ? 'ask' : 'block',
     })
   }

@@ -88,6 +88,8 @@ const limits: Kind<Limit> = {
   name: (limit) => `the ${describeLimit(limit).name}`,
   value: (limit) => describeLimit(limit).value,
   adding(limit, kept) {
+    // It opens an asset that has no daily limit of its own.
+    if (limit.type === 'shared_budget') return 'looser'
     if (!grants(limit)) return 'tighter'
     const isWider = (other: Limit): boolean =>
       other.type === limit.type &&
@@ -106,7 +108,7 @@ const limits: Kind<Limit> = {
     return after.some(takesOver) ? 'looser' : 'tighter'
   },
   changing(before, after) {
-    if (opensMore(after, before)) return 'looser'
+    if (after.type === 'shared_budget' || opensMore(after, before)) return 'looser'
     return opensMore(before, after) ? 'tighter' : 'changed'
   },
 }

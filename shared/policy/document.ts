@@ -99,6 +99,15 @@ export const Limit = v.variant('type', [
       v.check((percent) => parseAmount(percent) < 100n * ONE, 'Expected a percentage below 100'),
     ),
   }),
+  v.strictObject({
+    type: v.literal('shared_budget'),
+    symbols: v.pipe(
+      v.unknown(),
+      v.transform((value) => (typeof value === 'string' ? value.split(',') : value)),
+      listOf(v.pipe(Word, v.transform(canonicalSymbol)), 16),
+      v.minLength(2, 'Expected at least two symbols, such as [ USDT, USDC ]'),
+    ),
+  }),
   v.strictObject({ type: v.literal('duplicate_window'), seconds: Seconds }),
   v.strictObject({ type: v.literal('cooldown_seconds'), seconds: Seconds, agent }),
   v.strictObject({ type: v.literal('require_confidence'), min: numberUpTo(1, 'number'), agent }),
@@ -218,5 +227,7 @@ export const LimitStatus = v.looseObject({
   amount: v.optional(v.string()),
   spent: v.optional(v.string()),
   remaining: v.optional(v.string()),
+  /** The other assets that count against it. */
+  sharedWith: v.optional(v.array(v.string())),
 })
 export type LimitStatus = v.InferOutput<typeof LimitStatus>

@@ -20,6 +20,7 @@ import {
 } from './document.ts'
 import { EFFECTS } from './effect.ts'
 import { recipientKey, recipientOf } from './recipient.ts'
+import { whyNotShared } from './shared-budget.ts'
 import type { Path } from './source.ts'
 import { WALLET_ARGUMENTS, WALLET_SERVER } from './spend.ts'
 import { isSlipOf, unknownWord } from './suggest.ts'
@@ -128,7 +129,11 @@ export function symbolsByChain(chains: readonly Chain[]): Map<string, string[]> 
   return symbols
 }
 
-function checkAsset({ symbol, chain }: AmountLimit, symbols: Map<string, string[]>, report: Report): void {
+function checkAsset(
+  { symbol, chain }: Pick<AmountLimit, 'symbol' | 'chain'>,
+  symbols: Map<string, string[]>,
+  report: Report,
+): void {
   const known = chain === undefined ? [...new Set([...symbols.values()].flat())] : symbols.get(chain)
   if (!known) report(['chain'], unknownWord(chain ?? '', 'chain', [...symbols.keys()]))
   else if (symbol !== USD && !known.includes(symbol)) {
@@ -153,6 +158,12 @@ function checkLimits({ limits }: Policy, chains: readonly Chain[], report: Repor
   for (const [at, limit] of limits.entries()) {
     const here: Report = (path, message) => report(['limits', at, ...path], message)
     if ('symbol' in limit) checkAsset(limit, symbols, here)
+    if (limit.type === 'shared_budget') {
+      for (const symbol of limit.symbols)
+        checkAsset({ symbol }, symbols, (_, message) => here(['symbols'], message))
+      const why = whyNotShared(limit.symbols, limits.slice(0, at))
+      if (why) here(['symbols'], why)
+    }
     if (limit.type === 'require_reputation' && (limit.tier === undefined) === (limit.min === undefined)) {
       here([], 'require_reputation takes either "tier" or "min".')
     }

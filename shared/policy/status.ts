@@ -4,17 +4,19 @@ import { type Cap, type CompiledPolicy, capOf } from './compile.ts'
 import { binds, cooldownLeft, DEFAULT_REPUTATION, isOpen, leastReputation } from './conduct.ts'
 import { type Limit, type LimitStatus, USD } from './document.ts'
 import type { Facts } from './facts.ts'
+import { countedBy } from './shared-budget.ts'
 
 type StatusFacts = Pick<Facts, 'now' | 'total' | 'lastSpendAt' | 'agentLastSpendAt'>
 
-function capStatus(cap: Cap, facts: StatusFacts): LimitStatus {
-  const { max, ...limit } = cap
-  const used = cap.type === 'max_per_recipient_per_day' ? undefined : usedOf(cap, facts)
+function capStatus(cap: Cap, all: readonly Limit[], facts: StatusFacts): LimitStatus {
+  const symbols = countedBy(cap, all)
+  const { max, ...limit } = { ...cap, ...(symbols.length > 1 && { sharedWith: symbols.slice(1) }) }
+  const used = cap.type === 'max_per_recipient_per_day' ? undefined : usedOf({ ...cap, symbols }, facts)
   if (used === undefined) return limit
   return { ...limit, spent: formatAmount(used), remaining: formatAmount(larger(0n, max - used)) }
 }
 
-function statusOf(limit: Limit, facts: StatusFacts): LimitStatus {
+function statusOf(limit: Limit, all: readonly Limit[], facts: StatusFacts): LimitStatus {
   switch (limit.type) {
     case 'cooldown_seconds':
       return { ...limit, remainingSeconds: cooldownLeft(limit, facts) }
@@ -23,7 +25,7 @@ function statusOf(limit: Limit, facts: StatusFacts): LimitStatus {
     case 'require_reputation':
       return { ...limit, min: leastReputation(limit) }
     default:
-      return 'symbol' in limit ? capStatus(capOf(limit), facts) : limit
+      return 'symbol' in limit ? capStatus(capOf(limit), all, facts) : limit
   }
 }
 
@@ -54,7 +56,7 @@ export function limitStatus(
 ): LimitStatus[] {
   const shown = (limit: Limit): boolean => agent === undefined || !('agent' in limit) || binds(limit, agent)
   return [
-    ...compiled.policy.limits.filter(shown).map((limit) => statusOf(limit, facts)),
-    ...defaultLimits(compiled, gasCoins).map((limit) => ({ ...statusOf(limit, facts), default: true })),
+    ...compiled.policy.limits.filter(shown).map((limit) => statusOf(limit, compiled.conduct, facts)),
+    ...defaultLimits(compiled, gasCoins).map((limit) => ({ ...statusOf(limit, [], facts), default: true })),
   ]
 }

@@ -8,7 +8,9 @@ const LIMITS = `# Amounts are whole units: 1.5 is one and a half. A limit spans 
 # Approving a payment never lifts a limit, and your own \`purser send\` is outside them.
 limits:`
 
-const MORE_LIMITS = `  # Network fees count only against their own limit. Each gas coin has a default; to change one:
+const MORE_LIMITS = `  - { type: shared_budget, symbols: [ USDT, USDC ] } # the limits on USDT count USDC too
+
+  # Network fees count only against their own limit. Each gas coin has a default; to change one:
   # - { type: max_fee_per_day, symbol: ETH, amount: 0.02 }
 
   - { type: max_slippage, percent: 0.5 } # how far below its quote a swap may end

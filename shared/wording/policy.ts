@@ -10,6 +10,8 @@ export function describeLimit(limit: Limit): { name: string; value: string } {
   switch (limit.type) {
     case 'max_slippage':
       return { name: 'slippage limit', value: `${limit.percent}%` }
+    case 'shared_budget':
+      return { name: 'shared budget', value: `${limit.symbols.join(' and ')}, one for one` }
     case 'duplicate_window':
       return { name: 'time in which a repeat is a duplicate', value: `${limit.seconds} s` }
     case 'cooldown_seconds':

@@ -3,7 +3,7 @@ import { Service } from '../config/x402.ts'
 import type { Api } from '../messages/api.ts'
 import { Evidence } from '../messages/origin.ts'
 import { Chain } from '../money/assets.ts'
-import { Proposal } from '../money/proposal.ts'
+import { Proposal, Simulation } from '../money/proposal.ts'
 import { integer, Nothing, text } from '../schema.ts'
 import { Domain, PurchaseRequest, Sale, SignedTransfer } from './request.ts'
 
@@ -56,6 +56,8 @@ export const Price = v.object({
   units: v.string(),
   payTo: v.string(),
   domain: Domain,
+  /** False where the wallet would need gas that it lacks. */
+  canSettle: v.optional(v.boolean()),
 })
 export type Price = v.InferOutput<typeof Price>
 
@@ -66,26 +68,33 @@ export type Price = v.InferOutput<typeof Price>
 const Sending = v.picklist(['under_way', 'unsure', 'failed'])
 export type Sending = v.InferOutput<typeof Sending>
 
+const Offered = v.object({
+  agent: text(64),
+  offers: v.pipe(
+    v.array(v.object({ request: PurchaseRequest, evidence: v.optional(Evidence) })),
+    v.minLength(1),
+    v.maxLength(MAX_OFFERS),
+  ),
+})
+
 export const x402IsolateApi = {
   /** The sealed settings that a buyer needs. The published copy would not do, since an agent can write it. */
   'x402/reach': {
     params: Nothing,
     result: v.object({
       allowPrivateHosts: v.array(v.string()),
+      discovery: v.optional(v.string()),
       chains: v.array(v.pick(Chain, ['name', 'chainId', 'tokens'])),
     }),
   },
-  /** Says that this request will likely be paid in this asset, so that the chain is read meanwhile. */
-  'x402/expect': { params: v.pick(PurchaseRequest, ['chain', 'symbol', 'call']), result: Nothing },
+  /** Says that this request will likely be paid in this asset and to this address, so that the chain is read meanwhile. */
+  'x402/expect': { params: v.pick(PurchaseRequest, ['chain', 'symbol', 'to', 'call']), result: Nothing },
+  /** What the offer that would be chosen would meet. It signs and reserves nothing. */
+  'x402/quote': { params: Offered, result: Simulation },
   /** Resumes this request's earlier purchase, or proposes the cheapest offer that can be paid. */
   'x402/authorize': {
     params: v.object({
-      agent: text(64),
-      offers: v.pipe(
-        v.array(v.object({ request: PurchaseRequest, evidence: v.optional(Evidence) })),
-        v.minLength(1),
-        v.maxLength(MAX_OFFERS),
-      ),
+      ...Offered.entries,
       /** Passes over purchases that were paid and not delivered. */
       anew: v.optional(v.boolean()),
     }),

@@ -7,7 +7,7 @@ import { benchmark } from './measure.js'
 
 const chain = JSON.parse(process.argv[2])
 const node = new JsonRpcProvider(chain.url, chain.chainId, { staticNetwork: true })
-const fund = (address, { XPL }) => node.send('anvil_setBalance', [address, toQuantity(parseEther(XPL))])
+const fund = (address, { ETH }) => node.send('anvil_setBalance', [address, toQuantity(parseEther(ETH))])
 
 await benchmark(async (t) => {
   console.log(JSON.stringify(await startOfficialSeller(t, { ...chain, fund }, STRANGER)))

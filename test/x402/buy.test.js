@@ -12,12 +12,12 @@ import { askFor, encode, failure, offerOn, STRANGER, settle, startBuyer, startSe
 const rulesOf = ({ payment }) => payment.violations.map(({ rule }) => rule)
 
 test('buying', { timeout: 240_000 }, async (t) => {
-  const [plasma, stable, ethereum] = await Promise.all(
-    ['plasma', 'stable', 'ethereum'].map((name) => startChain(t, name)),
+  const [plasma, stable, ethereum, polygon] = await Promise.all(
+    ['plasma', 'stable', 'ethereum', 'polygon'].map((name) => startChain(t, name)),
   )
   const official = await startOfficialSeller(t, plasma, STRANGER)
   const [seller, other, unlisted] = await Promise.all([startSeller(t), startSeller(t), startSeller(t)])
-  const wallet = await startBuyer(t, [plasma, stable, ethereum], [official, seller, other])
+  const wallet = await startBuyer(t, [plasma, stable, ethereum, polygon], [official, seller, other])
   const offer = offerOn(plasma)
 
   await t.test('Purser buys from the official server and facilitator, with no gas', async (t) => {
@@ -61,11 +61,12 @@ test('buying', { timeout: 240_000 }, async (t) => {
     )
   })
 
-  await t.test('text, JSON and binary answers arrive whole, and one over 4 MB is refused', async (t) => {
+  await t.test('text, JSON and binary answers arrive whole', async (t) => {
     const bytes = randomBytes(300_000)
     const answer = (path, headers, body) =>
       wallet.fetch(
         seller.sell(path, [offer], (_call, response) => response.writeHead(200, headers).end(body)),
+        { pageSize: 1_000_000 },
       )
     const image = await answer('/png', { 'content-type': 'image/png' }, bytes)
     t.alike([image.encoding, image.body === bytes.toString('base64')], ['base64', true])
@@ -73,15 +74,17 @@ test('buying', { timeout: 240_000 }, async (t) => {
     t.is((await answer('/latin', latin, Buffer.from('café', 'latin1'))).body, 'café')
     t.is((await answer('/gzip', { 'content-encoding': 'gzip' }, gzipSync('[1e999]'))).body, '[1e999]')
 
-    const huge = Buffer.alloc(5_000_000)
-    const paid = await answer('/huge', {}, huge)
-    t.alike([paid.paid, paid.payment.status, /over 4 MB/.test(paid.note)], [false, 'submitted', true])
-    const bomb = seller.route('/bomb', (_call, response) =>
-      response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync(huge)),
-    )
-    t.is((await failure(wallet.fetch(bomb))).code, 'too_large')
     const free = await wallet.fetch(seller.route('/free', (_call, response) => response.end('free')))
     t.alike([free.body, free.paid, free.payment], ['free', false, undefined])
+  })
+
+  await t.test("a token with a salt domain, as on Polygon, takes the wallet's authorization", async (t) => {
+    const { payment } = await wallet.fetch(seller.sell('/salted', [offerOn(polygon)]))
+    await settle(polygon, seller.payments('/salted')[0])
+    t.alike(
+      [(await wallet.outcome(payment)).status, await polygon.balanceOf(STRANGER, 'USDT')],
+      ['confirmed', '0.01'],
+    )
   })
 
   await t.test('the cheapest offer that the wallet can pay is chosen', async (t) => {

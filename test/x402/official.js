@@ -1,7 +1,7 @@
 // The x402 project's own facilitator, server and client, on a local chain.
 import { x402Facilitator } from '@x402/core/facilitator'
 import { HTTPFacilitatorClient } from '@x402/core/server'
-import { toFacilitatorEvmSigner } from '@x402/evm'
+import { DEFAULT_ASSETS, toFacilitatorEvmSigner } from '@x402/evm'
 import { ExactEvmScheme as ClientScheme } from '@x402/evm/exact/client'
 import { ExactEvmScheme as FacilitatorScheme } from '@x402/evm/exact/facilitator'
 import { ExactEvmScheme as ServerScheme } from '@x402/evm/exact/server'
@@ -10,6 +10,7 @@ import { wrapFetchWithPayment, x402Client } from '@x402/fetch'
 import express from 'express'
 import { createWalletClient, http, nonceManager, publicActions } from 'viem'
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts'
+import { coinOf } from '../sandbox/assets.js'
 import { DOMAIN, listen } from './support.js'
 
 /** A new account with these funds, as a viem client. */
@@ -24,7 +25,7 @@ export async function newSigner(chain, funds) {
 }
 
 export async function startFacilitator(t, chain) {
-  const client = await newSigner(chain, { XPL: '10' })
+  const client = await newSigner(chain, { [coinOf(chain)]: '10' })
   const signer = toFacilitatorEvmSigner({ ...client, address: client.account.address })
   const facilitator = new x402Facilitator().register(`eip155:${chain.chainId}`, new FacilitatorScheme(signer))
   const app = express().use(express.json())
@@ -37,7 +38,7 @@ export async function startFacilitator(t, chain) {
   return listen(t, app)
 }
 
-/** Sells GET /weather and POST /echo for 0.01 USDT each. */
+/** Sells GET /weather and POST /echo for a cent each: in the package's default asset, or else in USDT. */
 export async function startOfficialSeller(t, chain, payTo) {
   const network = `eip155:${chain.chainId}`
   const { url } = await startFacilitator(t, chain)
@@ -45,7 +46,9 @@ export async function startOfficialSeller(t, chain, payTo) {
     network,
     new ServerScheme(),
   )
-  const price = { amount: '10000', asset: chain.tokens.USDT, extra: DOMAIN }
+  const price = DEFAULT_ASSETS[network]
+    ? '$0.01'
+    : { amount: '10000', asset: chain.tokens.USDT, extra: DOMAIN }
   const route = { accepts: { scheme: 'exact', network, payTo, price } }
   const app = express().use(paymentMiddleware({ 'GET /weather': route, 'POST /echo': route }, server))
   app.get('/weather', (_request, response) => response.json({ sky: 'clear' }))
@@ -53,9 +56,9 @@ export async function startOfficialSeller(t, chain, payTo) {
   return listen(t, app)
 }
 
-export async function newOfficialBuyer(chain, funds = { USDT: '10' }) {
+/** The official client with its defaults, for every EVM network. */
+export async function newOfficialBuyer(chain, funds = { USDC: '10' }) {
   const { account } = await newSigner(chain, funds)
-  const schemes = [{ network: `eip155:${chain.chainId}`, client: new ClientScheme(account) }]
-  const client = x402Client.fromConfig({ schemes, spendControls: false })
+  const client = new x402Client().register('eip155:*', new ClientScheme(account))
   return { address: account.address, client, fetch: wrapFetchWithPayment(fetch, client) }
 }

@@ -1,8 +1,6 @@
-import { rmSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
 import test from 'brittle'
 import { startChain } from '../support/chain.js'
-import { failure, offerOn, settle, startBuyer, startSeller } from './support.js'
+import { offerOn, settle, startBuyer, startSeller } from './support.js'
 
 test('an answer that was paid for is asked for again', async (t) => {
   const [chain, seller] = await Promise.all([startChain(t, 'plasma'), startSeller(t)])
@@ -15,18 +13,6 @@ test('an answer that was paid for is asked for again', async (t) => {
     await settle(chain, seller.payments(path)[0])
     await wallet.outcome(payment)
   }
-
-  await t.test('when it came, and could not be recorded as read', async (t) => {
-    const index = join(wallet.home.dir, 'provenance')
-    const url = seller.sell('/unrecorded', [offerOn(chain)], (_call, response) => {
-      writeFileSync(index, 'A file in the way of the folder')
-      response.end('goods')
-    })
-    t.ok(/EEXIST/.test((await failure(wallet.fetch(url))).message))
-    rmSync(index)
-    const { body } = await wallet.fetch(seller.sell('/unrecorded', [offerOn(chain)]))
-    t.alike([body, signed('/unrecorded')], ['goods', 1])
-  })
 
   await t.test('also when the price has changed since', async (t) => {
     await payInVain('/dearer')

@@ -14,7 +14,7 @@ const cappedLogs = changing('eth_getLogs', (answer, { params: [{ fromBlock, toBl
 )
 
 test('buying through a poor node', { timeout: 240_000 }, async (t) => {
-  const [chain, seller] = await Promise.all([startChain(t, 'plasma'), startSeller(t)])
+  const [chain, seller] = await Promise.all([startChain(t, 'base'), startSeller(t)])
   const node = await startProxy(t, chain)
   const wallet = await startBuyer(t, [node], [seller])
   const buy = async (path) => (await wallet.fetch(seller.sell(path, [offerOn(chain)]))).payment
@@ -41,7 +41,7 @@ test('buying through a poor node', { timeout: 240_000 }, async (t) => {
     'a purchase is confirmed although the node lacks the state at the confirmation depth',
     async (t) => {
       const deep = await startBuyer(t, [node], [seller], {
-        config: { chains: { plasma: { confirmations: 5 } } },
+        config: { chains: { base: { confirmations: 5 } } },
       })
       let mined = Number.POSITIVE_INFINITY
       node.intercept = changing('eth_call', (answer, { params: [, block] }) =>
@@ -75,7 +75,7 @@ test('buying through a poor node', { timeout: 240_000 }, async (t) => {
 })
 
 async function startShop(t, facilitated) {
-  const [chain, upstream] = await Promise.all([startChain(t, 'plasma'), startSeller(t)])
+  const [chain, upstream] = await Promise.all([startChain(t, 'base'), startSeller(t)])
   const node = await startProxy(t, chain)
   const slow = upstream.route('/slow', async (_call, response) => {
     await chain.rpc('anvil_mine', 25)
@@ -84,7 +84,7 @@ async function startShop(t, facilitated) {
   const facilitator = facilitated ? (await startFacilitator(t, chain)).url : undefined
   const wallet = await startWallet(t, {
     chains: [node],
-    funds: { XPL: '1' },
+    funds: { ETH: '1' },
     config: { x402: { facilitator, services: { slow: { price: '0.25', upstream: slow } } } },
   })
   const buyer = await newOfficialBuyer(chain)
@@ -95,7 +95,7 @@ async function startShop(t, facilitated) {
   return { node, sell }
 }
 
-const SOLD = [200, 'goods', { USDT: '0.25' }]
+const SOLD = [200, 'goods', { USDC: '0.25' }]
 
 test("a buyer gets its answer on the wallet's own receipt, while the node's logs lag", async (t) => {
   const { node, sell } = await startShop(t, false)

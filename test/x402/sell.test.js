@@ -8,7 +8,7 @@ import { newOfficialBuyer, startFacilitator } from './official.js'
 import { decode, encode, listen, passTime, STRANGER, startSeller } from './support.js'
 
 test('selling', { timeout: 240_000 }, async (t) => {
-  const [chain, upstream] = await Promise.all([startChain(t, 'plasma'), startSeller(t)])
+  const [chain, upstream] = await Promise.all([startChain(t, 'base'), startSeller(t)])
   const node = await startProxy(t, chain)
   const service = (path, handle) => ({ price: '0.25', upstream: upstream.route(path, handle) })
   const services = {
@@ -23,13 +23,13 @@ test('selling', { timeout: 240_000 }, async (t) => {
   upstream.route('/files/a', ({ url }, response) => response.end(url))
   const wallet = await startWallet(t, {
     chains: [node],
-    funds: { XPL: '1' },
+    funds: { ETH: '1' },
     policy: policyWith(['type: cooldown_seconds, seconds: 600']),
     config: { x402: { services } },
   })
   const shop = `${(await wallet.status()).url}/x402`
   const buyer = await newOfficialBuyer(chain)
-  const earned = () => chain.balanceOf(wallet.address, 'USDT')
+  const earned = () => chain.balanceOf(wallet.address, 'USDC')
 
   async function sign(name, { client } = buyer, changes = {}) {
     const terms = decode((await fetch(`${shop}/${name}`)).headers.get('payment-required'))
@@ -48,25 +48,30 @@ test('selling', { timeout: 240_000 }, async (t) => {
     writeFileSync(wallet.home.config, JSON.stringify(configFor([node], { x402: { services, ...x402 } })))
   }
 
-  await t.test('the official client buys from Purser, which settles with its own gas', async (t) => {
-    const response = await buyer.fetch(`${shop}/echo?q=1`, { method: 'POST', body: 'hello' })
-    t.alike([response.status, await response.text()], [200, '/echo?q=1 hello'])
-    t.alike([await earned(), await chain.balanceOf(buyer.address, 'USDT')], ['0.25', '9.75'])
-    const { transaction } = decode(response.headers.get('payment-response'))
-    t.is((await chain.rpc('eth_getTransactionReceipt', transaction)).from, wallet.address.toLowerCase())
-    const [{ payment, headers }] = upstream.seen
-    t.alike([payment, headers['x-payer']], [undefined, buyer.address])
-    t.alike((await wallet.tool('x402_status')).totalEarned, { USDT: '0.25' })
-    const arrivals = await eventually(async () => {
-      const { entries } = await (await wallet.daemon()).wallet('journal', { limit: 100 })
-      const found = entries.filter(({ type, data }) => type === 'transfer.received' && data.symbol === 'USDT')
-      return found.length > 0 && found
-    })
-    t.alike(
-      arrivals.map(({ data }) => data.txHash),
-      [transaction],
-    )
-  })
+  await t.test(
+    'the official client with its defaults buys from Purser, which settles with its own gas',
+    async (t) => {
+      const response = await buyer.fetch(`${shop}/echo?q=1`, { method: 'POST', body: 'hello' })
+      t.alike([response.status, await response.text()], [200, '/echo?q=1 hello'])
+      t.alike([await earned(), await chain.balanceOf(buyer.address, 'USDC')], ['0.25', '9.75'])
+      const { transaction } = decode(response.headers.get('payment-response'))
+      t.is((await chain.rpc('eth_getTransactionReceipt', transaction)).from, wallet.address.toLowerCase())
+      const [{ payment, headers }] = upstream.seen
+      t.alike([payment, headers['x-payer']], [undefined, buyer.address])
+      t.alike((await wallet.tool('x402_status')).totalEarned, { USDC: '0.25' })
+      const arrivals = await eventually(async () => {
+        const { entries } = await (await wallet.daemon()).wallet('journal', { limit: 100 })
+        const found = entries.filter(
+          ({ type, data }) => type === 'transfer.received' && data.symbol === 'USDC',
+        )
+        return found.length > 0 && found
+      })
+      t.alike(
+        arrivals.map(({ data }) => data.txHash),
+        [transaction],
+      )
+    },
+  )
 
   await t.test('one authorization buys one answer, also when replayed in parallel', async (t) => {
     const [paid, before] = [await sign('echo'), upstream.seen.length]
@@ -89,7 +94,7 @@ test('selling', { timeout: 240_000 }, async (t) => {
       const before = upstream.seen.length
       const forged = decode((await sign('echo')).headers['payment-signature'])
       forged.payload.authorization.nonce = `0x${'1'.repeat(64)}`
-      const poor = await newOfficialBuyer(chain, { USDT: '0.3' })
+      const poor = await newOfficialBuyer(chain, { USDC: '0.3' })
       for (const init of [
         await sign('echo', buyer, { amount: '249999' }),
         await sign('echo', buyer, { payTo: STRANGER }),
@@ -161,7 +166,7 @@ test('selling', { timeout: 240_000 }, async (t) => {
   )
 
   await t.test('nothing is sold once settling would pass the fee limit', async (t) => {
-    await wallet.seal(policyWith(['type: max_fee_per_day, symbol: XPL, amount: 0.000000001']))
+    await wallet.seal(policyWith(['type: max_fee_per_day, symbol: ETH, amount: 0.000000001']))
     const before = upstream.seen.length
     t.is(await statusOf('echo', await sign('echo')), 503)
     t.is(upstream.seen.length, before)
@@ -182,7 +187,7 @@ test('selling', { timeout: 240_000 }, async (t) => {
     configure({ facilitator: lazy.url })
     await wallet.seal()
     t.is(await statusOf('echo', await sign('echo')), 402)
-    t.alike((await wallet.tool('x402_status')).totalEarned, { USDT: '1.5' })
+    t.alike((await wallet.tool('x402_status')).totalEarned, { USDC: '1.5' })
   })
 
   await t.test(

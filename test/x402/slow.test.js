@@ -1,6 +1,4 @@
-import { once } from 'node:events'
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
-import { get } from 'node:http'
 import { join } from 'node:path'
 import test from 'brittle'
 import { sleep } from '../../shared/time.ts'
@@ -10,19 +8,19 @@ import { newOfficialBuyer } from './official.js'
 import { decode, encode, failure, passTime, startBuyer, startSeller } from './support.js'
 
 test('selling while no block comes', { timeout: 400_000 }, async (t) => {
-  const [chain, upstream] = await Promise.all([startChain(t, 'plasma'), startSeller(t)])
+  const [chain, upstream] = await Promise.all([startChain(t, 'base'), startSeller(t)])
   const echo = upstream.route('/echo', ({ url }, response) => response.end(url))
   const wallet = await startWallet(t, {
     chains: [chain],
-    funds: { XPL: '1' },
+    funds: { ETH: '1' },
     config: { x402: { services: { echo: { price: '0.25', upstream: echo } } } },
   })
   const buyer = await newOfficialBuyer(chain)
   const answers = join(wallet.home.dir, 'x402-answers')
   const urlOf = async (query) => `${(await wallet.status()).url}/x402/echo?q=${query}`
   const runsOf = (query) => upstream.seen.filter(({ url }) => url === `/echo?q=${query}`).length
-  const balance = () => chain.balanceOf(buyer.address, 'USDT')
-  const earned = async () => (await wallet.tool('x402_status')).totalEarned.USDT
+  const balance = () => chain.balanceOf(buyer.address, 'USDC')
+  const earned = async () => (await wallet.tool('x402_status')).totalEarned.USDC
 
   async function sign() {
     const terms = decode((await fetch(await urlOf(''))).headers.get('payment-required'))
@@ -32,12 +30,9 @@ test('selling while no block comes', { timeout: 400_000 }, async (t) => {
     const response = await fetch(await urlOf(query), { headers, signal })
     return { status: response.status, body: await response.text() }
   }
-  async function statusFrom(localAddress, query, headers) {
-    const [response] = await once(
-      get(await urlOf(query), { localAddress, headers, agent: false }),
-      'response',
-    )
-    return response.resume().statusCode
+  function inVersion1(paid) {
+    const { payload } = decode(paid['payment-signature'])
+    return { 'x-payment': encode({ x402Version: 1, scheme: 'exact', network: 'base', payload }) }
   }
   /** Stops the mining, starts a purchase, and resolves once its settlement waits for a block. */
   async function stall(purchase) {
@@ -74,7 +69,7 @@ test('selling while no block comes', { timeout: 400_000 }, async (t) => {
   })
 
   await t.test('a buyer who gave up gets its answer by a repeat, once, and nobody else does', async (t) => {
-    const [paid, leaving] = [{ ...(await sign()), 'x-forwarded-for': '192.0.2.1' }, new AbortController()]
+    const [paid, leaving] = [await sign(), new AbortController()]
     const { outcome } = await stall(() => failure(ask('left', paid, leaving.signal)))
     t.is((await ask('left', paid)).status, 402, 'a replay while the buyer waits')
     leaving.abort()
@@ -83,13 +78,18 @@ test('selling while no block comes', { timeout: 400_000 }, async (t) => {
     await mine()
     await eventually(async () => (await earned()) === '0.5')
     t.is((await ask('other', paid)).status, 402, 'another request, after it')
-    const proxied = { ...paid, 'x-forwarded-for': '192.0.2.1, 192.0.2.2' }
-    t.is((await ask('left', proxied)).status, 402, "an onlooker who gives the buyer's address to the proxy")
-    // macOS has only one loopback address.
-    if (process.platform !== 'darwin')
-      t.is(await statusFrom('127.0.0.2', 'left', paid), 402, 'one who gives it to the seller')
+    // All that the chain shows of the payment, with terms that anyone can ask for.
+    const { payload } = decode(paid['payment-signature'])
+    const fresh = decode((await sign())['payment-signature'])
+    for (const copy of [
+      { 'payment-signature': encode({ ...fresh, payload }) },
+      { 'payment-signature': encode({ ...fresh, payload, accepted: { ...fresh.accepted, extra: {} } }) },
+      inVersion1(paid),
+    ])
+      t.is((await ask('left', copy)).status, 402, "an onlooker at the buyer's address")
 
-    const repeats = await Promise.all(Array.from({ length: 10 }, () => ask('left', paid)))
+    const moved = { ...paid, 'x-forwarded-for': '192.0.2.1' }
+    const repeats = await Promise.all(Array.from({ length: 10 }, () => ask('left', moved)))
     t.alike(
       repeats.filter(({ status }) => status !== 402),
       [{ status: 200, body: '/echo?q=left' }],
@@ -151,10 +151,23 @@ test('selling while no block comes', { timeout: 400_000 }, async (t) => {
     await eventually(async () => (await undelivered()).length === 0)
     t.absent(/not delivered/.test((await agent.outcome(payment)).note))
     t.alike(
-      [await chain.balanceOf(agent.address, 'USDT'), (await agent.limit('max_per_day')).spent],
+      [await chain.balanceOf(agent.address, 'USDC'), (await agent.limit('max_per_day', 'USDC')).spent],
       ['9.75', '0.25'],
     )
     t.not((await agent.fetch(url)).payment.id, id, 'the next call is a new purchase')
+  })
+
+  await t.test('a buyer of version 1, which echoes nothing, never loses its answer to another', async (t) => {
+    const [paid, leaving] = [inVersion1(await sign()), new AbortController()]
+    const { outcome } = await stall(() => failure(ask('old', paid, leaving.signal)))
+    t.is((await ask('old', paid)).status, 503, 'a copy is told to wait, and not to pay again')
+    leaving.abort()
+    await outcome
+    await mine()
+    t.is((await ask('old', { ...paid, 'x-forwarded-for': '192.0.2.2' })).status, 402, 'from another address')
+    await eventually(async () => (await ask('old', paid)).status === 200)
+    await eventually(async () => (await ask('old', paid)).status === 200)
+    t.alike([await balance(), runsOf('old')], ['8.75', 1])
   })
 
   await t.test('a payment that expires unmined gets 402 and costs nothing', async (t) => {
@@ -162,6 +175,6 @@ test('selling while no block comes', { timeout: 400_000 }, async (t) => {
     const { outcome } = await stall(() => ask('expired', paid))
     await passTime(chain, 200)
     await mine()
-    t.alike([(await outcome).status, await balance()], [402, '9'])
+    t.alike([(await outcome).status, await balance()], [402, '8.75'])
   })
 })

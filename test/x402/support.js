@@ -4,6 +4,7 @@ import { buffer } from 'node:stream/consumers'
 import { Interface } from 'ethers'
 import mutexify from 'mutexify/promise.js'
 import { transact } from '../../app/sandbox/operator.ts'
+import { dollarOf } from '../sandbox/assets.js'
 import { policyWith, recipient, startWallet } from '../support/purser.js'
 
 export const DOMAIN = { name: 'USDT0', version: '1' }
@@ -25,10 +26,10 @@ export const offerOn = (chain, more) => ({
   scheme: 'exact',
   network: `eip155:${chain.chainId}`,
   amount: '10000',
-  asset: chain.tokens.USDT,
+  asset: chain.tokens[dollarOf(chain)],
   payTo: STRANGER,
   maxTimeoutSeconds: 60,
-  extra: DOMAIN,
+  extra: chain.tokens.USDT ? DOMAIN : { name: 'USD Coin', version: '2' },
   ...more,
 })
 
@@ -89,7 +90,7 @@ export async function settle(chain, { payload: { authorization, signature } }) {
     signature,
   ])
   const release = await lock()
-  return transact(chain, { to: chain.tokens.USDT, data }).finally(release)
+  return transact(chain, { to: chain.tokens[dollarOf(chain)], data }).finally(release)
 }
 
 export async function passTime(chain, seconds) {
@@ -97,18 +98,18 @@ export async function passTime(chain, seconds) {
   await chain.rpc('evm_mine')
 }
 
-export const policyAllowing = (forStrangers) =>
+export const policyAllowing = (forStrangers, symbol = 'USDT') =>
   policyWith([
-    'type: max_per_day, symbol: USDT, amount: 100',
-    `type: max_unvouched_per_day, symbol: USDT, amount: ${forStrangers}`,
+    `type: max_per_day, symbol: ${symbol}, amount: 100`,
+    `type: max_unvouched_per_day, symbol: ${symbol}, amount: ${forStrangers}`,
   ])
 
-/** A wallet with 10 USDT and no gas on each chain, that may fetch from these servers. */
+/** A wallet with 10 dollars and no gas on each chain, that may fetch from these servers. */
 export async function startBuyer(t, chains, servers, { allowance = 5, config, ...options } = {}) {
   const wallet = await startWallet(t, {
     chains,
-    funds: { USDT: '10' },
-    policy: policyAllowing(allowance),
+    funds: { [dollarOf(chains[0])]: '10' },
+    policy: policyAllowing(allowance, dollarOf(chains[0])),
     config: { ...config, x402: { ...config?.x402, allowPrivateHosts: servers.map(({ host }) => host) } },
     ...options,
   })

@@ -6,11 +6,11 @@ import { newOfficialBuyer } from './official.js'
 import { failure, offerOn, startBuyer, startSeller } from './support.js'
 
 test("a node's failure is not taken for the token's word", { timeout: 180_000 }, async (t) => {
-  const [chain, seller] = await Promise.all([startChain(t, 'plasma'), startSeller(t)])
+  const [chain, seller] = await Promise.all([startChain(t, 'stable'), startSeller(t)])
   const node = await startProxy(t, chain)
   const upstream = seller.route('/upstream', (_call, response) => response.end('goods'))
   const wallet = await startBuyer(t, [node], [seller], {
-    funds: { USDT: '10', XPL: '1' },
+    funds: { USDT: '10' },
     config: { x402: { services: { goods: { price: '0.25', upstream } } } },
   })
   const url = seller.sell('/goods', [offerOn(chain)])
@@ -45,7 +45,7 @@ test("a node's failure is not taken for the token's word", { timeout: 180_000 },
   })
 
   await t.test('a buyer is not told that its payment is bad when the node fails to try it', async (t) => {
-    const buyer = await newOfficialBuyer(chain)
+    const buyer = await newOfficialBuyer(chain, { USDT: '10' })
     const shop = `${(await wallet.status()).url}/x402/goods`
     const trial =
       'transferWithAuthorization(address,address,uint256,uint256,uint256,bytes32,uint8,bytes32,bytes32)'

@@ -5,18 +5,24 @@ import { capital, rough } from '../format.ts'
 import { html } from '../html.ts'
 import { bar, empty } from '../parts.ts'
 
-const Budget = v.object({ ...AmountLimit.entries, spent: v.string(), remaining: v.string() })
+const Budget = v.object({
+  ...AmountLimit.entries,
+  spent: v.string(),
+  remaining: v.string(),
+  sharedWith: v.optional(v.array(v.string())),
+})
 type Budget = v.InferOutput<typeof Budget>
 
 function budgetRow(budget: Budget): unknown {
-  const { symbol, amount, spent, remaining } = budget
+  const { symbol, amount, spent, remaining, sharedWith = [] } = budget
+  const shared = sharedWith.length > 0 ? `, counting ${sharedWith.join(' and ')}` : ''
   const used = Number(amount) === 0 ? 1 : Number(spent) / Number(amount)
   return html`<li class="budget">
     <div class="row">
       <span class="grow">${capital(nameOfCap(budget))}</span><span class="figure">${rough(remaining)} ${symbol} left</span>
     </div>
     ${bar(used, used >= 1 ? 'bad' : used >= 0.8 ? 'warn' : 'plain')}
-    <small>${rough(spent)} of ${rough(amount)} ${symbol} used</small>
+    <small>${rough(spent)} of ${rough(amount)} ${symbol} used${shared}</small>
   </li>`
 }
 

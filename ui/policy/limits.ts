@@ -23,6 +23,7 @@ const KINDS: Record<Limit['type'], [label: string, meaning: string]> = {
     'For x402 sellers and marketplace peers. Above it, you are asked.',
   ],
   max_fee_per_day: ['Daily fee limit', 'Network fees count only against this.'],
+  shared_budget: ['Shared budget', 'The limits on any of these assets count them all, one for one.'],
   max_slippage: ['Slippage limit', 'How far below its quote a swap may end.'],
   duplicate_window: ['Duplicate window', 'A repeat within this time is not paid twice.'],
   cooldown_seconds: ['Pause between payments', 'A payment that comes sooner is refused.'],
@@ -42,6 +43,8 @@ function fieldsOf(type: string, now: Values, sealed: Sealed): unknown {
   switch (type) {
     case 'max_slippage':
       return number('Percent', 'percent')
+    case 'shared_budget':
+      return field('Assets', 'symbols', { value: now.symbols, placeholder: 'USDT, USDC' })
     case 'duplicate_window':
       return number('Seconds', 'seconds')
     case 'cooldown_seconds':

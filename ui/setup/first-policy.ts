@@ -13,12 +13,12 @@ type Option = [title: string, summary: string, text: string]
 const OPTIONS: Option[] = [
   [
     'Everyday',
-    'Up to 100 USDT a payment and 250 a day. You are asked above 50, and about new recipients.',
+    'Up to 100 USDT or USDC a payment and 250 a day. You are asked above 50, and about new recipients.',
     TEMPLATES.everyday,
   ],
   [
     'Strict',
-    'Up to 25 USDT a payment and 50 a day. You are asked about every payment and each risky tool call.',
+    'Up to 25 USDT or USDC a payment and 50 a day. You are asked about every payment and each risky tool call.',
     TEMPLATES.strict,
   ],
 ]

@@ -1,3 +1,4 @@
+import { symbolsOf } from '../../shared/config/x402.ts'
 import { type Purchase, type Tally, X402Status } from '../../shared/x402/isolate-api.ts'
 import { tool } from '../calls.ts'
 import { count, exact, money } from '../format.ts'
@@ -54,13 +55,13 @@ function forSale({ selling }: X402Status): unknown {
   }
   return html`<ul class="rows">
     ${selling.map(
-      ({ path, price, symbol, chains, methods, description }) => html`<li>
+      ({ path, price, chains, methods, description, ...tokens }) => html`<li>
         ${tile('server')}
         <div class="grow">
           <strong class="mono">${path}</strong>
           <small>${[description, methods.join(', '), chains.join(', ')].filter(Boolean).join(' · ')}</small>
         </div>
-        <span class="end">${exact(price)} ${symbol} a call</span>
+        <span class="end">${exact(price)} ${symbolsOf(tokens)} a call</span>
       </li>`,
     )}
   </ul>`

@@ -33,7 +33,8 @@ export function checkRollback(wallet: Wallet, { spends, symbol, chain }: Action,
       (cap) =>
         cap.type === 'max_per_day' &&
         (cap.chain ?? other.name) === other.name &&
-        (cap.symbol === USD || assetsOf(other).some((asset) => asset.symbol === symbol)),
+        (cap.symbol === USD ||
+          assetsOf(other).some((asset) => (cap.symbols ?? [symbol]).includes(asset.symbol))),
     )
   return uncompared
     .filter(shares)

@@ -1,3 +1,4 @@
+import { symbolsOf } from '../../../shared/config/x402.ts'
 import { type Purchase, type Tally, X402Status } from '../../../shared/x402/isolate-api.ts'
 import { asAgent } from '../as-agent.ts'
 import type { Define } from '../command.ts'
@@ -24,10 +25,10 @@ const purchases = (title: string, all: Purchase[]): Line[] =>
 const define: Define = (command) => {
   withAgentOptions(command).action(async () => {
     const status = await asAgent(command, (tool) => tool('x402_status', {}, X402Status))
-    const routes = status.selling.map(({ path, price, symbol, chains }) => [
-      path,
-      `${price} ${symbol}`,
-      chains.join(', '),
+    const routes = status.selling.map((service) => [
+      service.path,
+      `${service.price} ${symbolsOf(service)}`,
+      service.chains.join(', '),
     ])
     const lines = [
       ...tallies('Spent', status.spent),

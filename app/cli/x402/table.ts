@@ -5,5 +5,6 @@ export const x402Commands: CommandTable = {
     summary: 'fetch a URL, and pay its x402 price under the policy',
     load: () => import('./fetch.ts'),
   },
+  sellers: { summary: 'search the directory of x402 sellers', load: () => import('./sellers.ts') },
   x402: { summary: 'show what was spent and earned over x402', load: () => import('./status.ts') },
 }

@@ -70,10 +70,10 @@ export interface Fitted {
 /** Cuts an amount down to what the limits leave. `ask_above` is not among them: it is never dodged. */
 export function fit({ chain, limits }: Ground, holding: Holding, wanted: bigint): Fitted {
   const fitted: Fitted = { amount: wanted, eventually: wanted }
-  for (const { type, symbol, amount, remaining, chain: only = chain.name } of limits) {
+  for (const { type, symbol, sharedWith = [], amount, remaining, chain: only = chain.name } of limits) {
     const left = remaining ?? amount
     if (!CAPS[type] || left === undefined || only !== chain.name) continue
-    if (symbol !== USD && symbol !== holding.asset.symbol) continue
+    if (symbol !== USD && ![symbol, ...sharedWith].includes(holding.asset.symbol)) continue
     const room =
       symbol === USD
         ? amountWorth(holding, Number(left) * PRICE_MARGIN)

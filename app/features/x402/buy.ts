@@ -1,212 +1,213 @@
+// One fetch: ask for the terms, have the isolate authorize a payment, and send it.
 import QuickLRU from 'quick-lru'
-import * as v from 'valibot'
-import { errorBody, hasCode, messageOf, PurserError } from '../../../shared/errors.ts'
-import type { Result } from '../../../shared/messages/api.ts'
-import { parseAmount } from '../../../shared/money/amount.ts'
-import type { Proposal } from '../../../shared/money/proposal.ts'
-import { quote } from '../../../shared/wording/text.ts'
+import { hasCode, messageOf, PurserError } from '../../../shared/errors.ts'
+import type { Proposal, Violation } from '../../../shared/money/proposal.ts'
 import type { Fetched } from '../../../shared/x402/fetched.ts'
-import type { X402IsolateApi } from '../../../shared/x402/isolate-api.ts'
 import { isFinalAnswer, WRONG_DOMAIN } from '../../../shared/x402/request.ts'
 import type { Host, Tracer } from '../../daemon/feature.ts'
-import { forAgent } from '../../tools/proposing.ts'
 import type { Call } from '../../tools/tool.ts'
-import { contentOf } from './content.ts'
-import { type Answer, digestOfCall } from './exchange.ts'
-import { follow, outgoingOf } from './request.ts'
-import { type Offer, objectionOf, readOffers } from './terms.ts'
-import { inHeader, RECEIPT_HEADERS, Receipt } from './wire.ts'
+import type { PageWanted } from './content.ts'
+import { CALL_MS, type Deliveries, type Ending, openDeliveries, type Progress } from './deliveries.ts'
+import { type Answer, digestOfCall, type Incoming, type Outgoing, readWhole } from './exchange.ts'
+import { recordedUrl, type Traced, traceOffers } from './offers.ts'
+import {
+  freeOutcome,
+  type Outcome,
+  paidOutcome,
+  unanswered,
+  undelivered,
+  unsignedOutcome,
+} from './outcome.ts'
+import type { Reach } from './reach.ts'
+import { follow, outgoingOf, type Wanted } from './request.ts'
+import { openSentPayments, type SentPayments } from './sent.ts'
+import { type Offer, readOffers } from './terms.ts'
 
-/** For both requests. It stays under the time for which a call may wait. */
-const FETCH_MS = 43_000
-/** With less than this left, the answer would likely be paid for and lost. */
-const PAYING_MS = 10_000
-const RECORDED_URL = 500
+const MAX_ANSWER_BYTES = 64 * 1024 * 1024
 const KNOWN_SELLERS = 256
 
-const UNDELIVERED =
-  'The payment counts as spent until the chain shows it used or expired. Until then, repeating this call sends the same payment and no second one.'
-
-const STILL_OWED =
-  'An earlier call paid for this answer, and this one paid nothing. Repeating it asks for that answer again.'
-
-const undelivered = ({ status }: Proposal): string => (status === 'confirmed' ? STILL_OWED : UNDELIVERED)
-
-const ReceiptHeader = inHeader(Receipt)
+type Habit = Pick<Offer['price'], 'chain' | 'symbol' | 'to'>
 
 interface Buyer {
   host: Host
   tracer: Tracer
-  /** The isolate's word, until the owner seals, locks or unlocks. */
-  reach?: Promise<Result<X402IsolateApi, 'x402/reach'>>
-  /** What each origin was last paid in. */
-  habits: QuickLRU<string, { chain: string; symbol: string }>
+  reach(): Promise<Reach>
+  sent: SentPayments
+  /** How each origin was last paid. */
+  habits: QuickLRU<string, Habit>
 }
 
-type Arguments = Parameters<typeof outgoingOf>[0] & { maxAmount?: string }
-
-/**
- * The terms stay out of the result, which says all that matters of them. Were the agent to read them,
- * the seller's own address would count as copied from untrusted content.
- */
-function unpaid(proposal: Proposal, note: string): Fetched {
-  return { httpStatus: 402, body: '', encoding: 'text', paid: false, payment: forAgent(proposal), note }
+interface Order {
+  first: Outgoing
+  agent: string
+  maxAmount?: string
 }
 
-function whyUnsigned({ id, status, violations }: Proposal): string {
-  if (status === 'pending_approval') {
-    return `The owner is asked about ${id}. Once proposal_status no longer says pending_approval, repeat this same call.`
-  }
-  return `Nothing was paid. ${violations.map(({ message }) => message).join(' ')}`.trim()
+/** The request that got a 402, and its offers. */
+interface Terms {
+  request: Outgoing
+  offers: Offer[]
+  traced: Traced
 }
 
-function outcomeOf(answer: Answer, proposal: Proposal): Fetched {
-  const { status, headers } = answer
-  const parsed = v.safeParse(ReceiptHeader, headers[RECEIPT_HEADERS[2]] ?? headers[RECEIPT_HEADERS[1]])
-  const receipt = parsed.success ? parsed.output : undefined
-  const payment = {
-    ...proposal,
-    note: undefined,
-    txHash: proposal.txHash ?? (receipt?.success ? receipt.transaction : undefined),
-  }
-  if (status === 402 && !receipt?.success) {
-    const reason = receipt?.errorReason ?? objectionOf(answer)
-    return unpaid(
-      payment,
-      `The seller refused the payment${reason ? `, saying ${quote(reason)}` : ''}. ${UNDELIVERED}`,
-    )
-  }
-  const delivered = status < 400
-  return {
-    httpStatus: status,
-    ...contentOf(answer),
-    paid: delivered || receipt?.success === true,
-    payment: forAgent(payment),
-    note: delivered
-      ? undefined
-      : `The seller answered the paid request with ${status}. ${undelivered(proposal)}`,
+/** Reads a body to its end or its failure, and meanwhile shows what there is. */
+async function download(
+  { status, headers, read }: Incoming,
+  { show }: Progress,
+  outcomeOf: (answer: Answer) => Outcome,
+): Promise<{ outcome: Outcome; failure?: unknown }> {
+  const chunks: Buffer[] = []
+  const soFar = (): Outcome => outcomeOf({ status, headers, body: Buffer.concat(chunks) })
+  show(() => ({ ...soFar(), cut: true }))
+  try {
+    await read(chunks, MAX_ANSWER_BYTES)
+    return { outcome: soFar() }
+  } catch (failure) {
+    return {
+      outcome: { ...soFar(), cut: true, note: `${messageOf(failure)} Only its start is here.` },
+      failure,
+    }
   }
 }
 
-/** Whatever may hold a seller's words is recorded as read before the agent gets it. */
-async function recorded(tracer: Tracer, fetched: Fetched): Promise<Fetched> {
-  const { body, encoding, contentType, note } = fetched
-  const text = encoding === 'text' ? body : Buffer.from(body, 'base64').toString()
-  const read = [text, contentType, note].filter(Boolean).join('\n')
-  if (read) await tracer.read('x402_fetch', read)
-  return fetched
-}
-
-function reachOf(buyer: Buyer): NonNullable<Buyer['reach']> {
-  buyer.reach ??= buyer.host.wallet('x402/reach', {}).catch((error) => {
-    buyer.reach = undefined
-    throw error
-  })
-  return buyer.reach
-}
-
-async function purchase(buyer: Buyer, args: Arguments, agent: string, signal: AbortSignal): Promise<Fetched> {
-  const { host, tracer, habits } = buyer
-  const { maxAmount } = args
-  const first = outgoingOf(args)
-  if (maxAmount !== undefined) parseAmount(maxAmount)
-  const payBy = performance.now() + FETCH_MS - PAYING_MS
-  const call = digestOfCall(first)
-  const habit = habits.get(first.url.origin)
-  // Whatever is wrong here fails the authorization too.
-  if (habit) host.wallet('x402/expect', { ...habit, call }).catch(() => {})
-  const { allowPrivateHosts, chains } = await reachOf(buyer)
+/** Sends the request without a payment. Gives the terms, or an answer that has none that can be paid. */
+async function ask(
+  { tracer, reach }: Buyer,
+  { first, maxAmount }: Order,
+  signal: AbortSignal,
+): Promise<Terms | { free: Incoming } | { unpayable: Outcome }> {
+  const { allowPrivateHosts, chains } = await reach()
   const { request, answer } = await follow(first, allowPrivateHosts, signal).catch(async (error) => {
     // It can quote where the seller redirects to.
     await tracer.read('x402_fetch', messageOf(error))
     throw error
   })
-  const free = (note?: string): Promise<Fetched> =>
-    recorded(tracer, { httpStatus: answer.status, ...contentOf(answer), paid: false, note })
-  if (answer.status !== 402) return free()
-
+  if (answer.status !== 402) return { free: answer }
+  const whole = await readWhole(answer)
   let offers: Offer[]
   try {
-    offers = readOffers(answer, chains)
+    offers = readOffers(whole, chains)
   } catch (error) {
     if (!hasCode(error, 'unpayable')) throw error
-    return free(`${messageOf(error)} Nothing was signed.`)
+    return { unpayable: freeOutcome(whole, `${messageOf(error)} Nothing was signed.`) }
   }
-  const url = (request.url.origin + request.url.pathname).slice(0, RECORDED_URL)
-  const traced = await Promise.all(
-    offers.map(async ({ price }) => ({
-      request: { type: 'x402', ...price, url, call, maxAmount } as const,
-      evidence: await tracer.trace({ to: price.to, amount: price.amount }),
-    })),
-  )
+  const traced = await traceOffers(tracer, offers, { first, url: request.url, maxAmount })
   // The proposal shows where the seller has redirected to.
-  if (request.url.href !== first.url.href) await tracer.read('x402_fetch', url)
-
-  async function pay(anew: boolean): Promise<Fetched> {
-    if (performance.now() > payBy) {
-      throw new PurserError(
-        'timed_out',
-        'The terms came too late to be paid in this call.',
-        'Try again later.',
-      )
-    }
-    const { offer, proposal, transfer } = await host.wallet('x402/authorize', { agent, offers: traced, anew })
-    if (!transfer) {
-      // The one refusal that quotes the seller.
-      const quoting = proposal.violations.find(({ rule }) => rule === WRONG_DOMAIN)
-      if (quoting) await tracer.read('x402_fetch', quoting.message)
-      return unpaid(proposal, whyUnsigned(proposal))
-    }
-    habits.set(first.url.origin, { chain: proposal.action.chain, symbol: proposal.action.symbol })
-    const paidEarlier = proposal.status === 'confirmed'
-
-    async function report(httpStatus?: number): Promise<void> {
-      const reported = host
-        .wallet('x402/answered', { id: proposal.id, delivered: (httpStatus ?? 500) < 400, httpStatus })
-        .catch((error) => host.log(`${proposal.id}: ${messageOf(error)}`))
-      // The isolate takes messages in order and ends an open purchase at once, so a later fetch finds it ended.
-      if (paidEarlier) await reported
-    }
-    let paid: Answer
-    try {
-      const headers = { ...request.headers, ...offers[offer]?.header(transfer) }
-      paid = (await follow({ ...request, headers }, allowPrivateHosts, signal)).answer
-    } catch (error) {
-      await report()
-      return recorded(tracer, unpaid(proposal, `${messageOf(error)} ${undelivered(proposal)}`))
-    }
-    const keptNothing = paidEarlier && paid.status >= 400 && isFinalAnswer(paid.status)
-    if (keptNothing) return report(paid.status).then(() => pay(true))
-    // An answer that cannot be recorded does not reach the agent, so it stays owed.
-    const fetched = await recorded(tracer, outcomeOf(paid, proposal)).catch(async (error) => {
-      await report()
-      const { code, message, hint } = errorBody(error)
-      throw new PurserError(code, `The answer that ${proposal.id} paid for is lost. ${message}`, hint, error)
-    })
-    await report(paid.status)
-    return fetched
-  }
-  return pay(false)
+  if (request.url.href !== first.url.href) await tracer.read('x402_fetch', recordedUrl(request.url))
+  return { request, offers, traced }
 }
 
-/** Fetches a URL, and pays for it at most once. */
-async function buy(buyer: Buyer, args: Arguments, call: Call): Promise<Fetched> {
-  const stopping = new AbortController()
-  const stop = (): void => stopping.abort()
-  const timer = setTimeout(stop, FETCH_MS)
-  call.signal.addEventListener('abort', stop)
-  try {
-    return await purchase(buyer, args, call.agent, stopping.signal)
-  } finally {
-    clearTimeout(timer)
-    call.signal.removeEventListener('abort', stop)
-  }
+/** The one refusal that quotes the seller. */
+async function recordQuoted({ tracer }: Buyer, violations: Violation[]): Promise<void> {
+  const quoting = violations.find(({ rule }) => rule === WRONG_DOMAIN)
+  if (quoting) await tracer.read('x402_fetch', quoting.message)
 }
 
-export function openBuyer(host: Host, tracer: Tracer): (args: Arguments, call: Call) => Promise<Fetched> {
-  const buyer: Buyer = { host, tracer, habits: new QuickLRU({ maxSize: KNOWN_SELLERS }) }
-  host.events.subscribe(({ type }) => {
-    if (/^(policy|wallet)\./.test(type)) buyer.reach = undefined
+async function report({ host, sent }: Buyer, { id, status }: Proposal, httpStatus?: number): Promise<void> {
+  const delivered = (httpStatus ?? 500) < 400
+  const reported = host
+    .wallet('x402/answered', { id, delivered, httpStatus })
+    .then(() => (delivered ? sent.forget(id) : undefined))
+    .catch((error) => host.log(`${id}: ${messageOf(error)}`))
+  // The isolate takes messages in order and ends an open purchase at once, so a later fetch finds it ended.
+  if (status === 'confirmed') await reported
+}
+
+async function pay(
+  buyer: Buyer,
+  order: Order,
+  terms: Terms,
+  progress: Progress,
+  anew = false,
+): Promise<Ending> {
+  const { first, agent } = order
+  const { request, offers, traced } = terms
+  const { allowPrivateHosts } = await buyer.reach()
+  if (progress.signal.aborted)
+    throw new PurserError('timed_out', 'The terms came too late to be paid in this call.', 'Try again later.')
+  const { offer, proposal, transfer } = await buyer.host.wallet('x402/authorize', {
+    agent,
+    offers: traced,
+    anew,
   })
-  return (args, call) => buy(buyer, args, call)
+  if (!transfer) {
+    await recordQuoted(buyer, proposal.violations)
+    return { outcome: unsignedOutcome(proposal) }
+  }
+  const { chain, symbol } = proposal.action
+  buyer.habits.set(first.url.origin, { chain, symbol, to: transfer.authorization.to })
+  progress.show(() => unanswered(proposal))
+  const ending = (outcome: Outcome, httpStatus?: number): Ending => ({
+    outcome,
+    report: () => report(buyer, proposal, httpStatus),
+  })
+
+  let answer: Incoming
+  try {
+    const payment = await buyer.sent.headerFor(proposal.id, offers[offer]?.header(transfer) ?? {})
+    const headers = { ...request.headers, ...payment }
+    answer = (await follow({ ...request, headers }, allowPrivateHosts, progress.signal)).answer
+  } catch (error) {
+    return ending(unanswered(proposal, `${messageOf(error)} ${undelivered(proposal)}`))
+  }
+  const { status } = answer
+  const keptNothing = proposal.status === 'confirmed' && status >= 400 && isFinalAnswer(status)
+  if (keptNothing && progress.isAwaited()) {
+    answer.discard()
+    await report(buyer, proposal, status)
+    return pay(buyer, order, terms, progress, true)
+  }
+  const { outcome, failure } = await download(answer, progress, (soFar) => paidOutcome(soFar, proposal))
+  // A second try would stop at the same limit. After a broken connection it may get the whole answer.
+  if (!failure || hasCode(failure, 'too_large', 'timed_out')) return ending(outcome, status)
+  return ending({ ...outcome, note: `${outcome.note} ${undelivered(proposal)}` })
+}
+
+async function purchase(buyer: Buyer, order: Order, progress: Progress): Promise<Ending> {
+  const habit = buyer.habits.get(order.first.url.origin)
+  // Whatever is wrong here fails the authorization too.
+  if (habit) buyer.host.wallet('x402/expect', { ...habit, call: digestOfCall(order.first) }).catch(() => {})
+  const asked = await ask(buyer, order, progress.signal)
+  if ('free' in asked) return download(asked.free, progress, freeOutcome)
+  return 'unpayable' in asked ? { outcome: asked.unpayable } : pay(buyer, order, asked, progress)
+}
+
+/** Asks for the terms and has them judged. Nothing is signed or reserved. */
+async function quote(buyer: Buyer, order: Order, signal: AbortSignal): Promise<Fetched> {
+  const asked = await ask(buyer, order, AbortSignal.any([signal, AbortSignal.timeout(CALL_MS)]))
+  const empty = { httpStatus: 402, headers: {}, body: '', encoding: 'text', paid: false } as const
+  if ('free' in asked) {
+    asked.free.discard()
+    return { ...empty, httpStatus: asked.free.status, note: 'The server asks for no payment.' }
+  }
+  if ('unpayable' in asked) {
+    const { note = '' } = asked.unpayable
+    await buyer.tracer.read('x402_fetch', note)
+    return { ...empty, note }
+  }
+  const quoted = await buyer.host.wallet('x402/quote', { agent: order.agent, offers: asked.traced })
+  await recordQuoted(buyer, quoted.violations)
+  return { ...empty, quote: quoted, note: 'This was a dry run, and nothing was paid.' }
+}
+
+export interface Buying {
+  /** Fetches a URL, and pays for it at most once. */
+  fetch(args: Wanted & PageWanted & { dryRun?: boolean; waitSeconds?: number }, call: Call): Promise<Fetched>
+  read: Deliveries['read']
+}
+
+export function openBuyer(host: Host, tracer: Tracer, reach: Buyer['reach']): Buying {
+  const habits = new QuickLRU<string, Habit>({ maxSize: KNOWN_SELLERS })
+  const buyer: Buyer = { host, tracer, reach, habits, sent: openSentPayments(host) }
+  const deliveries = openDeliveries(host, tracer)
+  return {
+    read: deliveries.read,
+    async fetch(args, call) {
+      const order = { first: outgoingOf(args), agent: call.agent, maxAmount: args.maxAmount }
+      if (args.dryRun) return quote(buyer, order, call.signal)
+      return deliveries.fetch(digestOfCall(order.first), args, call, (progress) =>
+        purchase(buyer, order, progress),
+      )
+    },
+  }
 }

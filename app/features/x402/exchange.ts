@@ -1,14 +1,14 @@
-// One HTTP request and its whole answer, within a size limit.
+// One HTTP request and its answer, within a size limit.
 import { createHash } from 'node:crypto'
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http'
 import https from 'node:https'
-import { promisify } from 'node:util'
-import { brotliDecompress, unzip } from 'node:zlib'
-import { hasCode, messageOf, PurserError } from '../../../shared/errors.ts'
+import { pipeline, type Transform } from 'node:stream'
+import { constants, createBrotliDecompress, createUnzip } from 'node:zlib'
+import { messageOf, PurserError } from '../../../shared/errors.ts'
 import { visible } from '../../../shared/wording/text.ts'
 import { publicLookup } from './network.ts'
 
-const MAX_ANSWER_BYTES = 4 * 1024 * 1024
+const MAX_WHOLE_BYTES = 4 * 1024 * 1024
 /** Terms travel in a header, with any schema that the seller adds. */
 const MAX_HEADER_BYTES = 256 * 1024
 
@@ -35,42 +35,32 @@ export interface Answer {
   body: Buffer
 }
 
+/** An answer whose body is still to be read or discarded. */
+export interface Incoming extends Omit<Answer, 'body'> {
+  /** Adds the unpacked body to `chunks` as it comes. On a failure they hold what came before it. */
+  read(chunks: Buffer[], maxBytes: number): Promise<void>
+  discard(): void
+}
+
 // Under the five seconds for which Node's own servers keep an idle connection.
 const KEPT = { keepAlive: true, timeout: 4000 }
 const newPool = () => ({ http: new http.Agent(KEPT), https: new https.Agent(KEPT) })
 /** Apart, so that a connection that needed the owner's word is never reused without it. */
 const POOLS = { public: newPool(), sealed: newPool() }
 
-const UNPACK = new Map([
-  ['gzip', promisify(unzip)],
-  ['deflate', promisify(unzip)],
-  ['br', promisify(brotliDecompress)],
+// They pass on what they have of a stream that has not ended, and take an empty body.
+const zlib = () => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH })
+const UNPACK = new Map<string, () => Transform>([
+  ['gzip', zlib],
+  ['deflate', zlib],
+  ['br', () => createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH })],
 ])
 
-const tooLarge = (): PurserError =>
-  new PurserError(
-    'too_large',
-    `The answer is over ${MAX_ANSWER_BYTES / 1024 / 1024} MB.`,
-    'Ask for less at once.',
-  )
-
-async function readAnswer(response: IncomingMessage): Promise<Answer> {
-  const { statusCode: status = 0, headers } = response
-  const chunks: Buffer[] = []
-  let size = 0
-  for await (const chunk of response) {
-    size += chunk.length
-    if (size > MAX_ANSWER_BYTES) throw tooLarge()
-    chunks.push(chunk)
-  }
-  const body = Buffer.concat(chunks)
-  const unpack = size > 0 && UNPACK.get(headers['content-encoding']?.toLowerCase() ?? '')
-  return { status, headers, body: unpack ? await unpack(body, { maxOutputLength: MAX_ANSWER_BYTES }) : body }
-}
+const tooLarge = (bytes: number): PurserError =>
+  new PurserError('too_large', `The answer is over ${bytes / 1024 / 1024} MB.`, 'Ask for less at once.')
 
 function failureOf(error: unknown, { host }: URL, signal: AbortSignal): PurserError {
   if (error instanceof PurserError) return error
-  if (hasCode(error, 'ERR_BUFFER_TOO_LARGE')) return tooLarge()
   if (signal.aborted)
     return new PurserError('timed_out', `${host} did not answer in time.`, 'Try again later.')
   const cause = error instanceof AggregateError ? error.errors[0] : error
@@ -78,13 +68,37 @@ function failureOf(error: unknown, { host }: URL, signal: AbortSignal): PurserEr
   return new PurserError('fetch_failed', message, 'Check the URL, or try again later.', error)
 }
 
+function incomingOf(response: IncomingMessage, fail: (error: unknown) => PurserError): Incoming {
+  const { statusCode: status = 0, headers } = response
+  return {
+    status,
+    headers,
+    discard: () => void (response.complete ? response.resume() : response.destroy()),
+    async read(chunks, maxBytes) {
+      const unpack = UNPACK.get(headers['content-encoding']?.toLowerCase() ?? '')
+      let room = maxBytes
+      try {
+        // A failure of either stream ends the loop.
+        for await (const chunk of unpack ? pipeline(response, unpack(), () => {}) : response) {
+          chunks.push(chunk.subarray(0, room))
+          room -= chunk.length
+          if (room < 0) throw tooLarge(maxBytes)
+        }
+      } catch (error) {
+        throw fail(error)
+      }
+    },
+  }
+}
+
 /** `reach` is "sealed" for a host that the owner named, and "public" for any other. It follows no redirect. */
-export async function exchange(
+export async function send(
   { url, method, headers, body }: Outgoing,
   reach: keyof typeof POOLS,
   signal: AbortSignal,
-): Promise<Answer> {
+): Promise<Incoming> {
   const secure = url.protocol === 'https:'
+  const fail = (error: unknown): PurserError => failureOf(error, url, signal)
   const options = {
     method,
     headers: body ? { ...headers, 'content-length': body.length } : headers,
@@ -93,14 +107,21 @@ export async function exchange(
     lookup: reach === 'public' ? publicLookup(url) : undefined,
     maxHeaderSize: MAX_HEADER_BYTES,
   }
-  try {
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const request = (secure ? https : http).request(url, options, resolve)
-      request.on('error', reject).on('close', () => reject(new Error('the connection closed')))
-      request.end(body)
-    })
-    return await readAnswer(response)
-  } catch (error) {
-    throw failureOf(error, url, signal)
-  }
+  return new Promise<Incoming>((resolve, reject) => {
+    const request = (secure ? https : http).request(url, options, (response) =>
+      resolve(incomingOf(response, fail)),
+    )
+    request.on('error', reject).on('close', () => reject(new Error('the connection closed')))
+    request.end(body)
+  }).catch((error) => Promise.reject(fail(error)))
 }
+
+export async function readWhole({ status, headers, read }: Incoming): Promise<Answer> {
+  const chunks: Buffer[] = []
+  await read(chunks, MAX_WHOLE_BYTES)
+  return { status, headers, body: Buffer.concat(chunks) }
+}
+
+/** One request and its whole answer. */
+export const exchange = (...request: Parameters<typeof send>): Promise<Answer> =>
+  send(...request).then(readWhole)

@@ -1,59 +1,58 @@
-// Answers that a buyer may be charged for and has not got yet. They are on disk, to outlive a crash or a lock.
+// Answers that may be paid for and have not reached their reader yet. They are on disk, to outlive a crash or a lock.
 import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs'
-import { readFile, rm } from 'node:fs/promises'
+import { readFile, rename, rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import * as v from 'valibot'
+import type * as v from 'valibot'
 import writeFileAtomic from 'write-file-atomic'
-import { PurserError } from '../../../shared/errors.ts'
+import { hasCode, PurserError } from '../../../shared/errors.ts'
 import { parseStored } from '../../../shared/store/format.ts'
 import { MINUTE } from '../../../shared/time.ts'
 
 const FORMAT = 1
 /** `safeMs` outlasts a sale, and leaves its buyer time for a repeat. */
-const LIMITS = { answers: 1000, bytes: 512 * 1024 * 1024, safeMs: 10 * MINUTE, sweepMs: MINUTE }
-/** The sale's key, and the time until which its answer is kept. */
-const FILE_NAME = /^([0-9a-f]{64})-(\d+)$/
-
-/** The first line of a file. The body follows it. */
-const Head = v.object({
-  /** The digest of the request that it answers. */
-  request: v.string(),
-  /** A block in which the authorization was unused. */
-  since: v.number(),
-  status: v.number(),
-  headers: v.record(v.string(), v.string()),
-})
-
-export interface Kept extends v.InferOutput<typeof Head> {
-  body: Buffer
+export const LIMITS = {
+  answers: 1000,
+  bytes: 512 * 1024 * 1024,
+  safeMs: 10 * MINUTE,
+  sweepMs: MINUTE,
+  fsync: true,
 }
+/** An answer's key, and the time until which it is kept. */
+const FILE_NAME = /^([\w.]+)-(\d+)$/
+
+/** In a file, the first line is the head as JSON, and the body follows it. */
+export type Kept<Head> = Head & { body: Buffer }
 
 interface Entry {
   path: string
   keptAt: number
   until: number
   size: number
-  unpaid?: boolean
+  spare?: boolean
 }
 
-export interface KeptAnswers {
-  find(key: string): Promise<Kept | undefined>
-  /** Gives up unpaid answers, then the oldest. Fails when all are recent and are, or may yet be, paid for. */
+export interface KeptAnswers<Head> {
+  keys(): string[]
+  find(key: string): Promise<Kept<Head> | undefined>
+  /** Gives up spare answers, then the oldest. Fails when all are recent and are, or may yet be, paid for. */
   makeRoom(): Promise<void>
-  /** Resolves once the answer is synced to disk. */
-  keep(key: string, answer: Kept, until: number): Promise<void>
-  /** An answer whose payment has failed is kept only while there is room. */
-  markUnpaid(key: string, unpaid: boolean): void
-  isUnpaid(key: string): boolean
+  /** Resolves once the answer is on disk. */
+  keep(key: string, answer: Kept<Head>, until: number): Promise<void>
+  /** Gives an answer another key. */
+  move(key: string, to: string): Promise<void>
+  /** A spare answer, such as one whose payment has failed, is kept only while there is room. */
+  markSpare(key: string, spare: boolean): void
+  isSpare(key: string): boolean
   /** From this call on, `find` gives nothing. */
   drop(key: string): Promise<void>
 }
 
-export function openKeptAnswers(
+export function openKeptAnswers<Head extends object>(
   folder: string,
+  Head: v.GenericSchema<unknown, Head>,
   onError: (error: unknown) => void,
   limits = LIMITS,
-): KeptAnswers {
+): KeptAnswers<Head> {
   const index = new Map<string, Entry>()
   let bytes = 0
 
@@ -91,10 +90,15 @@ export function openKeptAnswers(
 
   return {
     drop,
+    keys: () => [...index.keys()],
     async find(key) {
       const entry = index.get(key)
       if (!entry || entry.until < Date.now()) return drop(key).then(() => undefined)
-      const content = await readFile(entry.path)
+      // It can be dropped while it is being opened.
+      const content = await readFile(entry.path).catch((error) => {
+        if (!hasCode(error, 'ENOENT')) throw error
+      })
+      if (!content) return undefined
       const end = content.indexOf('\n')
       const file = { name: entry.path, format: FORMAT, code: 'damaged_store', hint: 'Delete the file.' }
       return { ...parseStored(Head, content.toString('utf8', 0, end), file), body: content.subarray(end + 1) }
@@ -103,7 +107,7 @@ export function openKeptAnswers(
       await sweep()
       if (!isFull()) return
       const oldestFirst = [...index].sort(([, a], [, b]) => a.keptAt - b.keptAt)
-      for (const [key, { unpaid }] of oldestFirst) if (unpaid && isFull()) await drop(key)
+      for (const [key, { spare }] of oldestFirst) if (spare && isFull()) await drop(key)
       for (const [key, { keptAt }] of oldestFirst)
         if (keptAt < Date.now() - limits.safeMs && isFull()) await drop(key)
       if (!isFull()) return
@@ -117,13 +121,23 @@ export function openKeptAnswers(
     async keep(key, { body, ...head }, until) {
       const path = join(folder, `${key}-${until}`)
       const content = Buffer.concat([Buffer.from(`${JSON.stringify({ format: FORMAT, ...head })}\n`), body])
-      await writeFileAtomic(path, content, { mode: 0o600 })
+      // The folder may have been removed meanwhile.
+      mkdirSync(folder, { recursive: true, mode: 0o700 })
+      await writeFileAtomic(path, content, { mode: 0o600, fsync: limits.fsync })
       enter(key, { path, keptAt: Date.now(), until, size: content.length })
     },
-    isUnpaid: (key) => index.get(key)?.unpaid === true,
-    markUnpaid(key, unpaid) {
+    async move(key, to) {
       const entry = index.get(key)
-      if (entry) entry.unpaid = unpaid
+      if (!entry) return
+      const path = join(folder, `${to}-${entry.until}`)
+      await rename(entry.path, path)
+      index.delete(key)
+      index.set(to, { ...entry, path })
+    },
+    isSpare: (key) => index.get(key)?.spare === true,
+    markSpare(key, spare) {
+      const entry = index.get(key)
+      if (entry) entry.spare = spare
     },
   }
 }

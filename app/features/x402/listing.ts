@@ -1,16 +1,19 @@
 // One of the wallet's own services, in the terms of the protocol.
+import { randomBytes } from 'node:crypto'
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http'
 import * as v from 'valibot'
 import { messageOf, PurserError } from '../../../shared/errors.ts'
 import { checksummed } from '../../../shared/families/evm/address.ts'
-import { parse } from '../../../shared/schema.ts'
+import { parse, text } from '../../../shared/schema.ts'
 import type { Price } from '../../../shared/x402/isolate-api.ts'
 import { SignedTransfer } from '../../../shared/x402/request.ts'
 import { sendJson } from '../../daemon/web.ts'
+import { discoveryExtension } from './bazaar.ts'
 import {
   encodeHeader,
   inHeader,
   isNetwork,
+  isOldNetwork,
   networkOf,
   PAYMENT_HEADERS,
   RECEIPT_HEADERS,
@@ -24,15 +27,22 @@ const TIMEOUT_SECONDS = 90
 export interface Listing {
   url: string
   description: string
+  method: string
   prices: Price[]
 }
 
 const Kind = v.object({ scheme: v.literal('exact'), network: v.string() })
 
+/** Each 402 carries a random ticket, which a client of version 2 sends back with the terms that it accepts. */
+const Accepted = v.object({
+  ...Kind.entries,
+  extra: v.fallback(v.object({ ticket: v.optional(text(100)) }), {}),
+})
+
 const PaymentHeader = inHeader(
   v.variant('x402Version', [
     v.object({ x402Version: v.literal(1), ...Kind.entries, payload: SignedTransfer }),
-    v.object({ x402Version: v.literal(2), accepted: Kind, payload: SignedTransfer }),
+    v.object({ x402Version: v.literal(2), accepted: Accepted, payload: SignedTransfer }),
   ]),
 )
 
@@ -53,15 +63,31 @@ function requirementsOf(listing: Listing, price: Price, version: Version) {
   return { ...common, maxAmountRequired: price.units, resource, ...rest }
 }
 
-function termsOf(listing: Listing, version: Version, error?: string): object {
-  const accepts = listing.prices.map((price) => requirementsOf(listing, price, version))
-  return { x402Version: version, error, resource: version === 2 ? resourceOf(listing) : undefined, accepts }
+const describedFor = (listing: Listing) => ({
+  resource: resourceOf(listing),
+  extensions: discoveryExtension(listing.method),
+})
+
+function secondTerms(listing: Listing): object {
+  const ticket = randomBytes(16).toString('hex')
+  const accepts = listing.prices.map((price) => ({
+    ...requirementsOf(listing, price, 2),
+    extra: { ...price.domain, ticket },
+  }))
+  return { x402Version: 2, ...describedFor(listing), accepts }
+}
+
+/** The official clients of version 1 give up on a list with any network that they do not know. */
+function firstTerms(listing: Listing): object {
+  const all = listing.prices.map((price) => requirementsOf(listing, price, 1))
+  const known = all.filter(({ network }) => isOldNetwork(network))
+  return { x402Version: 1, accepts: known.length > 0 ? known : all }
 }
 
 /** In both versions at once: the second in the header, and the first in the body. */
 export function askForPayment(response: ServerResponse, listing: Listing, error?: string): void {
-  response.setHeader(TERMS_HEADER, encodeHeader(termsOf(listing, 2, error)))
-  sendJson(response, 402, termsOf(listing, 1, error))
+  response.setHeader(TERMS_HEADER, encodeHeader({ ...secondTerms(listing), error }))
+  sendJson(response, 402, { ...firstTerms(listing), error })
 }
 
 export interface Payment {
@@ -69,6 +95,7 @@ export interface Payment {
   network: string
   chain: string
   payer: string
+  ticket?: string
   transfer: SignedTransfer
   /** What a facilitator is sent. Beside the signed transfer, it holds none of the buyer's words. */
   forFacilitator: object
@@ -96,12 +123,13 @@ export function paymentIn(headers: IncomingHttpHeaders, listing: Listing): Payme
   const paymentRequirements = requirementsOf(listing, price, x402Version)
   const { scheme, network } = paymentRequirements
   const echo =
-    x402Version === 2 ? { resource: resourceOf(listing), accepted: paymentRequirements } : { scheme, network }
+    x402Version === 2 ? { ...describedFor(listing), accepted: paymentRequirements } : { scheme, network }
   return {
     version: x402Version,
     network,
     chain: price.chain,
     payer: checksummed(payload.authorization.from),
+    ticket: x402Version === 2 ? sent.accepted.extra.ticket : undefined,
     transfer: payload,
     forFacilitator: { x402Version, paymentPayload: { x402Version, ...echo, payload }, paymentRequirements },
   }

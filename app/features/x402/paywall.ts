@@ -6,9 +6,10 @@ import { rateLimit } from '../../../shared/messages/rate-limit.ts'
 import { visible } from '../../../shared/wording/text.ts'
 import type { Host } from '../../daemon/feature.ts'
 import { readBody, sendJson } from '../../daemon/web.ts'
+import { settleable } from './facilitator.ts'
 import type { KeptAnswers } from './kept.ts'
 import { askForPayment, paymentIn } from './listing.ts'
-import { openSales, pick } from './sale.ts'
+import { openSales, pick, type Sold } from './sale.ts'
 
 const REQUESTS_PER_SECOND = 200
 const COMPLAINT_EVERY_MS = 10_000
@@ -32,9 +33,19 @@ function upstreamUrl({ upstream }: Service, rest: string, { searchParams }: URL)
   return url
 }
 
+/** Lets a page on any site pay. No cookie or token counts here. Returns whether that was the whole request. */
+function allowBrowsers({ method, headers }: IncomingMessage, response: ServerResponse): boolean {
+  if (headers.origin === undefined) return false
+  response.setHeader('access-control-allow-origin', '*')
+  response.setHeader('access-control-expose-headers', '*')
+  if (method !== 'OPTIONS') return false
+  response.writeHead(204, { 'access-control-allow-methods': '*', 'access-control-allow-headers': '*' }).end()
+  return true
+}
+
 export function openPaywall(
   host: Host,
-  openAnswers: () => Promise<KeptAnswers>,
+  openAnswers: () => Promise<KeptAnswers<Sold>>,
 ): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
   const admit = rateLimit('requests for paid routes', REQUESTS_PER_SECOND, 5 * REQUESTS_PER_SECOND, () =>
     performance.now(),
@@ -66,10 +77,17 @@ export function openPaywall(
       )
     }
     const target = upstreamUrl(service, rest, url)
-    const listing = { url: url.origin + url.pathname, description: service.description, prices }
+    const listing = { url: url.origin + url.pathname, description: service.description, method, prices }
+    /** A client takes the first offer that it knows, so those that would fail are left out while others remain. */
+    async function ask(error?: string): Promise<void> {
+      const sound = facilitator
+        ? await settleable(facilitator, prices)
+        : prices.filter((each) => each.canSettle)
+      askForPayment(response, sound.length > 0 ? { ...listing, prices: sound } : listing, error)
+    }
     try {
       const payment = paymentIn(request.headers, listing)
-      if (!payment) return askForPayment(response, listing)
+      if (!payment) return await ask()
       const body = await readBody(request)
       const peer = request.socket.remoteAddress ?? 'unknown'
       const headers = { ...pick(request.headers, TO_UPSTREAM), 'x-forwarded-for': peer }
@@ -82,12 +100,13 @@ export function openPaywall(
       await sell({ service: name, payment, outgoing, address, facilitator }, response)
     } catch (error) {
       if (!hasCode(error, 'invalid_payment')) throw error
-      askForPayment(response, listing, messageOf(error))
+      await ask(messageOf(error))
     }
   }
 
   return async (request, response) => {
     admit()
+    if (allowBrowsers(request, response)) return
     try {
       await serve(request, response)
     } catch (error) {

@@ -2,9 +2,10 @@
 import { validateHeaderName, validateHeaderValue } from 'node:http'
 import * as v from 'valibot'
 import { messageOf, PurserError } from '../../../shared/errors.ts'
+import { parseAmount } from '../../../shared/money/amount.ts'
 import { quote, visible } from '../../../shared/wording/text.ts'
 import { VERSION } from '../../home/install.ts'
-import { type Answer, exchange, type Outgoing } from './exchange.ts'
+import { type Incoming, type Outgoing, send } from './exchange.ts'
 import { isAllowedHost } from './network.ts'
 import { PAYMENT_HEADERS } from './wire.ts'
 
@@ -44,12 +45,16 @@ function checkedHeader([given, value]: [string, string]): [string, string] {
   }
 }
 
-export function outgoingOf(args: {
+export interface Wanted {
   url: string
   method?: string
   body?: string
   headers?: Record<string, string>
-}): Outgoing {
+  maxAmount?: string
+}
+
+export function outgoingOf(args: Wanted): Outgoing {
+  if (args.maxAmount !== undefined) parseAmount(args.maxAmount)
   const { body, method = body ? 'POST' : 'GET' } = args
   const type = body && (v.safeParse(Json, body).success ? 'application/json' : 'text/plain; charset=utf-8')
   const headers = {
@@ -86,16 +91,13 @@ export async function follow(
   first: Outgoing,
   allowedHosts: string[],
   signal: AbortSignal,
-): Promise<{ request: Outgoing; answer: Answer }> {
+): Promise<{ request: Outgoing; answer: Incoming }> {
   let request = first
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
-    const answer = await exchange(
-      request,
-      isAllowedHost(request.url, allowedHosts) ? 'sealed' : 'public',
-      signal,
-    )
+    const answer = await send(request, isAllowedHost(request.url, allowedHosts) ? 'sealed' : 'public', signal)
     const { location } = answer.headers
     if (!location || !REDIRECTS.includes(answer.status)) return { request, answer }
+    answer.discard()
     request = redirected(request, answer.status, location)
   }
   throw new PurserError(

@@ -1,6 +1,7 @@
 // One sale: claim the payment, ask the upstream, keep its answer, collect, and only then answer.
 import { hash } from 'node:crypto'
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http'
+import * as v from 'valibot'
 import { hasCode, PurserError } from '../../../shared/errors.ts'
 import { DAY } from '../../../shared/time.ts'
 import type { Sending } from '../../../shared/x402/isolate-api.ts'
@@ -9,13 +10,26 @@ import type { Host } from '../../daemon/feature.ts'
 import { sendJson } from '../../daemon/web.ts'
 import { digestOfCall, exchange, type Outgoing } from './exchange.ts'
 import { settle, verify } from './facilitator.ts'
-import type { Kept, KeptAnswers } from './kept.ts'
+import { type Kept, type KeptAnswers, openKeptAnswers } from './kept.ts'
 import { type Payment, setReceipt } from './listing.ts'
 import type { Receipt } from './wire.ts'
 
 const UPSTREAM_MS = 25_000
 const SALES_AT_ONCE = 64
 const FROM_UPSTREAM = ['content-type', 'content-disposition', 'content-language', 'retry-after']
+
+const Sold = v.object({
+  /** The digest of the request that it answers. */
+  request: v.string(),
+  /** A block in which the authorization was unused. */
+  since: v.number(),
+  status: v.number(),
+  headers: v.record(v.string(), v.string()),
+})
+export type Sold = v.InferOutput<typeof Sold>
+
+export const openSoldAnswers = (folder: string, onError: (error: unknown) => void): KeptAnswers<Sold> =>
+  openKeptAnswers(folder, Sold, onError)
 
 export interface Order {
   service: string
@@ -42,8 +56,10 @@ function jobOf(order: Order): Job {
   const { service, payment, outgoing, address } = order
   const { chain, transfer } = payment
   const { from, nonce } = transfer.authorization
-  // Settling makes an authorization public, so an onlooker could present it. The address is not on the chain.
-  const request = JSON.stringify([service, transfer, address, digestOfCall({ ...outgoing, headers: {} })])
+  // Settling makes an authorization public, so an onlooker could present it. The ticket never reaches the
+  // chain. A client of version 1 sends none, and is known only by its address.
+  const buyer = payment.ticket === undefined ? address : { ticket: payment.ticket }
+  const request = JSON.stringify([service, transfer, buyer, digestOfCall({ ...outgoing, headers: {} })])
   return {
     ...order,
     sale: { service, chain, transfer },
@@ -57,7 +73,7 @@ const refuse = (message: string): PurserError =>
 
 const taken = (): PurserError => refuse('The authorization has bought its answer.')
 
-function relay(response: ServerResponse, { status, headers, body }: Kept): void {
+function relay(response: ServerResponse, { status, headers, body }: Kept<Sold>): void {
   response.writeHead(status, {
     ...headers,
     'content-length': body.length,
@@ -101,7 +117,7 @@ function sendingOf(receipt: Receipt | undefined, isRepeat: boolean, failedBefore
 
 export function openSales(
   host: Host,
-  answers: KeptAnswers,
+  answers: KeptAnswers<Sold>,
   complain: (error: unknown) => void,
 ): (order: Order, response: ServerResponse) => Promise<void> {
   /** The authorizations whose buyer is on the line. */
@@ -109,7 +125,7 @@ export function openSales(
   const running = new Map<string, { request: string; done: Promise<void> }>()
 
   /** Nothing is charged unless this has kept the answer. */
-  async function produce(job: Job, response: ServerResponse): Promise<Kept> {
+  async function produce(job: Job, response: ServerResponse): Promise<Kept<Sold>> {
     const { sale, key, request, payment, outgoing, facilitator } = job
     await answers.makeRoom()
     const { since } = await host.wallet('x402/claim', sale)
@@ -133,15 +149,15 @@ export function openSales(
   /** Gives nothing while the payment may yet land. */
   async function collect(job: Job, since: number, isRepeat: boolean): Promise<string | undefined> {
     const { sale, key, payment, facilitator } = job
-    const failedBefore = answers.isUnpaid(key)
-    answers.markUnpaid(key, false)
+    const failedBefore = answers.isSpare(key)
+    answers.markSpare(key, false)
     const receipt = facilitator ? await settle(facilitator, payment).catch(complain) : undefined
     const sending = sendingOf(receipt ?? undefined, isRepeat, failedBefore)
     try {
       return (await host.wallet('x402/collect', { ...sale, since, sending })).txHash
     } catch (error) {
       if (!hasCode(error, 'invalid_payment', 'cannot_sell')) return void complain(error)
-      answers.markUnpaid(key, true)
+      answers.markSpare(key, true)
       throw error
     }
   }
@@ -155,8 +171,10 @@ export function openSales(
     const txHash = await collect(job, answer.since, earlier !== undefined)
     if (!txHash) return askForRepeat(response)
     const { socket } = response.req
+    // A repeat without a ticket may be an onlooker's, so the answer stays for its buyer.
+    const isBuyer = !earlier || job.payment.ticket !== undefined
     response.once('finish', () => {
-      if (!socket.destroyed && !socket.errored) answers.drop(job.key).catch(complain)
+      if (isBuyer && !socket.destroyed && !socket.errored) answers.drop(job.key).catch(complain)
     })
     setReceipt(response, job.payment, txHash)
     relay(response, answer)
@@ -164,9 +182,13 @@ export function openSales(
 
   return async (order, response) => {
     const { socket } = response.req
-    if (socket.destroyed) return
     const job = jobOf(order)
     const { key, request } = job
+    // Whoever does not match the kept answer is turned away before it can stand in the buyer's way.
+    const kept = await answers.find(key)
+    if (kept && kept.request !== request) throw taken()
+    if (socket.destroyed) return
+    if (kept && attended.has(key) && job.payment.ticket === undefined) return askForRepeat(response)
     const before = running.get(key)
     if (attended.has(key) || (before && before.request !== request)) throw taken()
     if (!before && running.size >= SALES_AT_ONCE)

@@ -3,7 +3,7 @@ import * as v from 'valibot'
 import { messageOf, PurserError } from '../../../shared/errors.ts'
 import { parseEvmAddress } from '../../../shared/families/evm/address.ts'
 import { formatAmount, fromBaseUnits, parsePositiveAmount } from '../../../shared/money/amount.ts'
-import type { Chain } from '../../../shared/money/assets.ts'
+import { type Chain, KNOWN_CHAINS } from '../../../shared/money/assets.ts'
 import { integer, parse, text } from '../../../shared/schema.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import { MAX_OFFERS } from '../../../shared/x402/isolate-api.ts'
@@ -15,7 +15,7 @@ const MAX_TERMS_BYTES = 256 * 1024
 const MAX_LISTED = 200
 const REASONS_SHOWN = 3
 
-const Envelope = v.object({
+export const Envelope = v.object({
   x402Version: v.number(),
   accepts: v.pipe(v.array(v.unknown()), v.maxLength(MAX_LISTED)),
   error: v.fallback(v.optional(v.string()), undefined),
@@ -71,16 +71,42 @@ export function objectionOf(answer: Answer): string | undefined {
   }
 }
 
+const ADD_BUILT_IN =
+  'with "presets": 2 and no "enabled": false for it in config.json, then `purser policy apply`'
+
+/** What the owner can do about a network that the wallet lacks. */
+function whyNoChain(network: string): string {
+  const builtIn = KNOWN_CHAINS.find((each) => each.family === 'evm' && isNetwork(network, each))
+  if (builtIn) return `${builtIn.name} is off in this wallet, and the owner can turn it on ${ADD_BUILT_IN}`
+  const lacks = `the wallet has no network ${quote(network)}`
+  return network.startsWith('eip155:')
+    ? `${lacks}, which the owner can add under "chains" in config.json`
+    : lacks
+}
+
+/** A token that only a seller names may be worthless or false, so adding one is not advised. */
+function whyNoToken(asset: string, { name, chainId, tokens }: Chains[number]): string {
+  const builtIn = tokenAt(asset, KNOWN_CHAINS.find((each) => each.chainId === chainId)?.tokens ?? [])
+  if (builtIn)
+    return `the wallet lacks ${builtIn.symbol} on ${name}, which the owner can turn on ${ADD_BUILT_IN}`
+  const symbols = tokens.map(({ symbol }) => symbol).join(' or ')
+  return `the wallet has no token ${quote(asset)} on ${name}${symbols && `, where the seller would have to take ${symbols}`}`
+}
+
+const tokenAt = (asset: string, tokens: Chain['tokens']) =>
+  tokens.find(({ address }) => address?.toLowerCase() === asset.toLowerCase())
+
 function readOffer(accepted: unknown, envelope: Envelope, version: Version, chains: Chains): Offer {
   const { scheme, network } = parse(Kind, accepted)
-  if (scheme !== 'exact') throw new Error(`the scheme ${quote(scheme)} is not supported`)
+  if (scheme !== 'exact') throw new Error(`Purser pays the scheme "exact", and not ${quote(scheme)}`)
   const chain = chains.find((each) => isNetwork(network, each))
-  if (!chain) throw new Error(`the wallet has no network ${quote(network)}`)
+  if (!chain) throw new Error(whyNoChain(network))
   const { asset, payTo, maxTimeoutSeconds, extra, ...amounts } = parse(Requirements, accepted)
   const { name, version: domainVersion = '1', assetTransferMethod = 'eip3009' } = extra
-  if (assetTransferMethod !== 'eip3009') throw new Error(`${quote(assetTransferMethod)} is not supported`)
-  const token = chain.tokens.find(({ address }) => address?.toLowerCase() === asset.toLowerCase())
-  if (!token) throw new Error(`the wallet has no token ${quote(asset)} on ${chain.name}`)
+  if (assetTransferMethod !== 'eip3009')
+    throw new Error(`Purser pays by "eip3009", and not by ${quote(assetTransferMethod)}`)
+  const token = tokenAt(asset, chain.tokens)
+  if (!token) throw new Error(whyNoToken(asset, chain))
   const units = version === 2 ? amounts.amount : amounts.maxAmountRequired
   if (units === undefined) throw new Error('the amount is missing')
   const amount = parsePositiveAmount(formatAmount(fromBaseUnits(BigInt(units), token)))
@@ -108,7 +134,10 @@ function readOffer(accepted: unknown, envelope: Envelope, version: Version, chai
 
 /** The offers in the wallet's own tokens, at least one. Otherwise it throws "unpayable", and says why. */
 export function readOffers(answer: Pick<Answer, 'headers' | 'body'>, chains: Chains): Offer[] {
-  const envelope = envelopeOf(answer)
+  return offersIn(envelopeOf(answer), chains)
+}
+
+export function offersIn(envelope: Envelope, chains: Chains): Offer[] {
   const version = envelope.x402Version
   if (version !== 1 && version !== 2)
     throw unpayable(`The seller speaks x402 version ${version}, and Purser 1 and 2.`)
@@ -122,7 +151,13 @@ export function readOffers(answer: Pick<Answer, 'headers' | 'body'>, chains: Cha
     }
   })
   if (offers.length === 0) {
-    const why = [...reasons].slice(0, REASONS_SHOWN).join('; ') || 'there are none'
+    // What the owner can mend comes first.
+    const mendable = (reason: string): number => Number(reason.includes(ADD_BUILT_IN))
+    const why =
+      [...reasons]
+        .sort((a, b) => mendable(b) - mendable(a))
+        .slice(0, REASONS_SHOWN)
+        .join('; ') || 'there are none'
     throw unpayable(`None of the seller's offers can be paid: ${why}.`)
   }
   return offers.sort((a, b) => Number(a.price.amount) - Number(b.price.amount)).slice(0, MAX_OFFERS)

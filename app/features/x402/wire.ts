@@ -29,6 +29,10 @@ const V1_CHAIN_IDS = new Map(
   }),
 )
 
+/** Whether a network is among those of the `x402` package, from which version 1's clients are built. */
+export const isOldNetwork = (network: string): boolean =>
+  /^(abstract|avalanche|base|iotex|polygon|sei)(-(testnet|fuji|sepolia|amoy))?$/.test(network)
+
 interface Named {
   name: string
   chainId: number

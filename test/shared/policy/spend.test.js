@@ -39,6 +39,29 @@ test('each limit allows its exact amount and stops the next millionth', (t) => {
   }
 })
 
+test('assets in a shared budget count against each other, with no price', (t) => {
+  const shared = 'shared_budget, symbols: [usdt0, USDC]'
+  const usdc = (amount) => payment(amount, { symbol: 'USDC', chain: 'base' })
+  const spent = [{ amount: '60' }, { amount: '30', symbol: 'USDC', chain: 'base' }]
+  t.alike(judge([DAILY], usdc('1')), ['block max_per_day'], 'without one, USDC has no limit')
+  for (const pay of [payment, usdc]) {
+    t.alike(judge([DAILY, shared], pay('10'), { spent }), [])
+    t.alike(judge([DAILY, shared], pay('10.000001'), { spent }), ['block max_per_day'])
+    t.alike(judge([DAILY, shared, 'max_per_tx, symbol: USDC, amount: 5, agent: agent'], pay('6')), [
+      'block max_per_tx',
+    ])
+  }
+  const [daily] = limitStatus(compile(policyText([DAILY, shared])), factsOf(spent), [])
+  t.alike([daily.symbol, daily.sharedWith, daily.spent, daily.remaining], ['USDT', ['USDC'], '90', '10'])
+  for (const [symbols, cause] of [
+    ['[USDT]', /at least two/],
+    ['[USDT, USCD]', /USCD/],
+    ['[USDT, USD]', /spans all assets/],
+    ['[USDT, USDT0]', /already/],
+  ])
+    t.exception(() => compile(policyText([`shared_budget, symbols: ${symbols}`])), cause)
+})
+
 test('the session limit reads the session total', (t) => {
   const total = ({ period }) => (period === 'session' ? 0n : 50n * 10n ** 18n)
   t.alike(

@@ -83,13 +83,13 @@ export function bestOf(routes: Route[], worth: (route: Route) => bigint): Route 
 }
 
 /**
- * Direct routes, and those through USDT or the gas coin. More into a pool never gives less out, so only
+ * Direct routes, and those through USDT, USDC or the gas coin. More into a pool never gives less out, so only
  * the best first hop is carried on, which takes 8 quotes for each go-between and not 16.
  */
 export async function findRoutes(uniswap: Uniswap, from: Asset, to: Asset, units: bigint): Promise<Route[]> {
   const { coin, tokens } = uniswap.evm.chain
   const ends = [from, to].map((asset) => tokenOf(uniswap, asset))
-  const between = [coin, ...tokens.filter(({ symbol }) => symbol === 'USDT')].filter(
+  const between = [coin, ...tokens.filter(({ symbol }) => symbol === 'USDT' || symbol === 'USDC')].filter(
     (asset) => !ends.includes(tokenOf(uniswap, asset)),
   )
   const start: Route = { from, hops: [], out: units, gas: 0n }

@@ -6,6 +6,7 @@ import type { Sale } from '../../../shared/x402/request.ts'
 import { addressTopic, decode } from '../../families/evm/contracts.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { readHead } from '../../families/evm/fees.ts'
+import { isRounding } from '../../families/evm/reserve.ts'
 import { readLogsAfter } from '../../families/evm/rpc/logs.ts'
 import { type Log, readReceipt, TRANSFER_TOPIC } from '../../families/evm/rpc/reads.ts'
 import { invalidPayment, type Payment } from './settlement.ts'
@@ -49,7 +50,7 @@ async function findPayment(
   const receipt = await readReceipt(evm.node(), used.transactionHash, true)
   if (!receipt)
     throw new Error(`No node of ${evm.chain.name} has the receipt of ${used.transactionHash} yet.`)
-  const next = receipt.logs.find(({ logIndex }) => logIndex === used.logIndex + 1)
+  const next = receipt.logs.find((log) => log.logIndex > used.logIndex && !isRounding(evm, log))
   const pays =
     next?.address === token.toLowerCase() &&
     next.topics.join() === [TRANSFER_TOPIC, addressTopic(from), addressTopic(to)].join() &&

@@ -4,7 +4,7 @@ import { PurserError } from '../../../shared/errors.ts'
 import type { Params, Result } from '../../../shared/messages/api.ts'
 import { parseAmount } from '../../../shared/money/amount.ts'
 import { dollarsOf } from '../../../shared/money/dollars.ts'
-import type { Violation } from '../../../shared/money/proposal.ts'
+import type { Simulation, Violation } from '../../../shared/money/proposal.ts'
 import type { X402IsolateApi } from '../../../shared/x402/isolate-api.ts'
 import { isFinalAnswer, type PurchaseRequest } from '../../../shared/x402/request.ts'
 import { checkFreeze } from '../../core/checks.ts'
@@ -100,18 +100,23 @@ async function resume(wallet: Wallet, record: ProposalRecord): Promise<void> {
 }
 
 /** The cheapest offer in dollars that nothing blocks. Failing that the cheapest, whose refusal then says why. */
-async function choose(wallet: Wallet, { agent, offers }: Asked): Promise<number> {
-  if (offers.length === 1) return 0
+async function choose(
+  wallet: Wallet,
+  { agent, offers }: Asked,
+): Promise<{ index: number; simulation: Simulation }> {
   const judged = await Promise.all(
     offers.map(async (offer, index) => {
       const simulation = await simulate(wallet, { agent, ...offer })
       const cost = simulation.action && dollarsOf(simulation.action)
       const rank = (simulation.decision === 'block' ? 2 : 0) + (cost === undefined ? 1 : 0)
-      return { index, rank, cost: cost ?? parseAmount(offer.request.amount) }
+      return { index, simulation, rank, cost: cost ?? parseAmount(offer.request.amount) }
     }),
   )
-  return judged.sort((a, b) => a.rank - b.rank || Number(a.cost - b.cost))[0]?.index ?? 0
+  return judged.reduce((a, b) => ((b.rank - a.rank || Number(b.cost - a.cost)) < 0 ? b : a))
 }
+
+export const quote = async (wallet: Wallet, asked: Asked): Promise<Simulation> =>
+  (await choose(wallet, asked)).simulation
 
 /**
  * Takes up what an earlier call left: a paid answer that never came, an unused authorization or a question
@@ -151,7 +156,7 @@ export async function authorize(wallet: Wallet, asked: Asked): Promise<Authorize
     return { offer: offerOf(first, asked), ...again }
   }
 
-  const offer = await choose(wallet, asked)
+  const offer = asked.offers.length === 1 ? 0 : (await choose(wallet, asked)).index
   const chosen = asked.offers[offer]
   if (!chosen) throw new Error('A choice without an offer')
   const proposal = await propose(wallet, { agent: asked.agent, ...chosen }, frozen)

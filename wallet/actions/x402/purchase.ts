@@ -13,12 +13,11 @@ import type { Intent, Plan } from '../../core/plan.ts'
 import type { Wallet } from '../../core/wallet.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { evmOn } from '../../families/evm/evm.ts'
-import { readSnapshot, shortfalls } from '../../families/evm/funds.ts'
-import { readLosses } from '../../families/evm/losses.ts'
+import { shortfalls } from '../../families/evm/funds.ts'
 import { isTestChain } from '../../families/nodes.ts'
 import type { Grant } from '../../keys/grant.ts'
 import { aboveMaximum, signingTime } from './bounds.ts'
-import { snapshotFor } from './prefetch.ts'
+import { readNow, readsFor } from './prefetch.ts'
 import { authorizationsOn } from './rail.ts'
 import { addressOf, type Signing, signingOf, signTransfer } from './token.ts'
 import { type AuthorizationWork, originOf, RAIL } from './work.ts'
@@ -48,7 +47,7 @@ export async function signWork(
 function domainFaults({ symbol, chain, domain }: PurchaseRequest, signing?: Signing): Violation[] {
   if (!signing)
     return [block('no_eip3009', `${symbol} on ${chain} takes no signed authorizations (EIP-3009).`)]
-  if (domain ? signing.accepts(domain) : signing.domain) return []
+  if (domain ? signing.formOf(domain) : signing.domain) return []
   const [theirs, own] = [domain, signing.domain].map(
     (each) => each && `name ${quote(each.name)} and version ${quote(each.version)}`,
   )
@@ -83,10 +82,9 @@ async function planPurchase(
   const { chain, symbol, to, url } = request
   const rail = authorizationsOn(evm)
   const amount = parseAmount(request.amount)
-  const [snapshot, signing, losses] = await Promise.all([
-    approved ? readSnapshot(evm, asset) : snapshotFor(evm, asset, request.call),
+  const [[snapshot, losses], signing] = await Promise.all([
+    approved ? readNow(evm, asset, to) : readsFor(evm, asset, to, request.call),
     signingOf(evm, asset),
-    readLosses(evm, asset, to),
     requireCompared(evm),
   ])
   // What a seller has just taken is missing from the balance and still held, until the rail has seen it.
@@ -127,6 +125,7 @@ async function planPurchase(
         rail: RAIL,
         token: addressOf(evm, asset),
         domain,
+        ...(signing?.formOf(domain) === 'salted' && { salted: true }),
         authorization: {
           from: evm.address,
           to,

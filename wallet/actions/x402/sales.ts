@@ -103,13 +103,13 @@ async function watchSale(evm: Evm, txHash: string): Promise<void> {
 }
 
 export async function recordSale(
-  { evm, service, key }: Payment,
+  { evm, service, asset: { symbol }, key }: Payment,
   { transfer }: Sale,
   txHash: string,
 ): Promise<void> {
   const { wallet } = evm
   const { store, clock } = wallet
-  const { name, price, symbol } = service
+  const { name, price } = service
   const buyer = checksummed(transfer.authorization.from)
   const sale = { service: name, symbol, amount: price, calls: 1, lastAt: clock.now(), buyer }
   await wallet.inTurn(async () => {

@@ -1,24 +1,20 @@
 import * as v from 'valibot'
-import type { Service } from '../../../shared/config/x402.ts'
 import { messageOf, PurserError } from '../../../shared/errors.ts'
 import type { Handlers } from '../../../shared/messages/api.ts'
-import { parseAmount, toBaseUnits } from '../../../shared/money/amount.ts'
-import { findAsset } from '../../../shared/money/assets.ts'
 import type { Violation } from '../../../shared/money/proposal.ts'
-import { MINUTE, within } from '../../../shared/time.ts'
-import type { Price, X402IsolateApi } from '../../../shared/x402/isolate-api.ts'
+import { MINUTE } from '../../../shared/time.ts'
+import type { X402IsolateApi } from '../../../shared/x402/isolate-api.ts'
 import { type Sale, SETTLEMENT } from '../../../shared/x402/request.ts'
-import { CHAIN_PATIENCE_MS } from '../../core/accounts.ts'
 import { propose } from '../../core/money-path.ts'
 import { simulate } from '../../core/simulate.ts'
 import type { Wallet } from '../../core/wallet.ts'
 import { decode } from '../../families/evm/contracts.ts'
-import { evmOn } from '../../families/evm/evm.ts'
 import { readHead } from '../../families/evm/fees.ts'
 import { isRevert } from '../../families/evm/rpc/node.ts'
 import { readCode, readContract } from '../../families/evm/rpc/reads.ts'
 import { balanceOf } from '../../families/evm/tokens.ts'
 import { awaitPayment, COLLECT_MS, type Progress } from './arrival.ts'
+import { priceOn } from './prices.ts'
 import { followSalesByReceipt, recordSale } from './sales.ts'
 import {
   facilitatorOf,
@@ -28,7 +24,7 @@ import {
   type Payment,
   readPayment,
 } from './settlement.ts'
-import { addressOf, settlingCall, signingOf } from './token.ts'
+import { settlingCall } from './token.ts'
 
 /** The name under which settlements are proposed, and their fees counted. */
 const PAYWALL = 'x402-paywall'
@@ -42,27 +38,6 @@ interface Claim {
   purse: string
   units: bigint
   lapsesAt: number
-}
-
-async function priceOn(wallet: Wallet, { price, symbol }: Service, chain: string): Promise<Price> {
-  const evm = evmOn(wallet, chain)
-  const asset = findAsset(evm.chain, symbol)
-  const probed = await within(
-    CHAIN_PATIENCE_MS,
-    signingOf(evm, asset).then((signing) => ({ signing })),
-  )
-  if (!probed) throw new Error(`No node of ${chain} answered in time.`)
-  const domain = probed.signing?.domain
-  if (!domain) throw new Error(`${symbol} on ${chain} does not show that it takes authorizations (EIP-3009).`)
-  const units = `${toBaseUnits(parseAmount(price), asset)}`
-  return {
-    chain,
-    chainId: evm.chain.chainId,
-    token: addressOf(evm, asset),
-    units,
-    payTo: evm.address,
-    domain,
-  }
 }
 
 const cannotSell = (reasons: string[]): PurserError =>

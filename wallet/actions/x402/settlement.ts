@@ -1,4 +1,4 @@
-import type { Service } from '../../../shared/config/x402.ts'
+import { type Service, symbolOn } from '../../../shared/config/x402.ts'
 import { PurserError } from '../../../shared/errors.ts'
 import { checksummed } from '../../../shared/families/evm/address.ts'
 import { parseAmount, toBaseUnits } from '../../../shared/money/amount.ts'
@@ -51,17 +51,17 @@ export function readPayment(wallet: Wallet, { service: name, chain, transfer }: 
   const service = findService(wallet, name)
   const evm = evmOn(wallet, chain)
   if (!service.chains.includes(evm.chain.name)) throw invalidPayment('The service is not sold on this chain.')
-  const asset = findAsset(evm.chain, service.symbol)
+  const asset = findAsset(evm.chain, symbolOn(service, evm.chain.name))
   const { from, to, value, nonce } = transfer.authorization
   if (to !== evm.address.toLowerCase()) throw invalidPayment('The authorization pays another address.')
   if (BigInt(value) !== toBaseUnits(parseAmount(service.price), asset)) {
-    throw invalidPayment(`The authorization is not for the price, ${service.price} ${service.symbol}.`)
+    throw invalidPayment(`The authorization is not for the price, ${service.price} ${asset.symbol}.`)
   }
   const token = addressOf(evm, asset)
   return { evm, service, asset, token, key: `x402/sale/${evm.chain.chainId}/${token}/${from}/${nonce}` }
 }
 
-async function planSettlement({ evm, service, token }: Payment, { transfer }: Sale): Promise<Plan> {
+async function planSettlement({ evm, service, asset, token }: Payment, { transfer }: Sale): Promise<Plan> {
   const { name: chain, coin } = evm.chain
   const buyer = checksummed(transfer.authorization.from)
   const call = settlingCall(token, transfer)
@@ -74,7 +74,7 @@ async function planSettlement({ evm, service, token }: Payment, { transfer }: Sa
   return planSteps(evm, {
     action: {
       type: SETTLEMENT,
-      summary: `Collect ${service.price} ${service.symbol} from ${buyer} on ${chain} for ${service.name}`,
+      summary: `Collect ${service.price} ${asset.symbol} from ${buyer} on ${chain} for ${service.name}`,
       chain,
       symbol: coin.symbol,
       amount: '0',

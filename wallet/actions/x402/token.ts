@@ -1,6 +1,6 @@
 // EIP-3009, as a token has it.
 
-import { Signature, TypedDataEncoder } from 'ethers'
+import { Signature, TypedDataEncoder, toBeHex } from 'ethers'
 import { PurserError } from '../../../shared/errors.ts'
 import type { Asset } from '../../../shared/money/assets.ts'
 import type { Domain, SignedTransfer } from '../../../shared/x402/request.ts'
@@ -24,9 +24,13 @@ export function addressOf({ chain }: Evm, { address, symbol }: Asset): string {
   throw new PurserError('unknown_asset', `${symbol} is not a token on ${chain.name}.`, 'x402 pays in tokens.')
 }
 
-const fullDomain = ({ chain }: Evm, token: string, domain: Domain) => ({
+/** Polygon's bridged tokens, USDT0 among them, give the chain's id as the domain's salt. */
+const FORMS = ['standard', 'salted'] as const
+type Form = (typeof FORMS)[number]
+
+const fullDomain = ({ chain: { chainId } }: Evm, token: string, domain: Domain, form: Form) => ({
   ...domain,
-  chainId: chain.chainId,
+  ...(form === 'salted' ? { salt: toBeHex(chainId, 32) } : { chainId }),
   verifyingContract: token,
 })
 
@@ -34,7 +38,8 @@ const fullDomain = ({ chain }: Evm, token: string, domain: Domain) => ({
 export interface Signing {
   /** Its domain, where `name()` and `version()` give it. */
   domain?: Domain
-  accepts(domain: Domain): boolean
+  /** The form in which the token has this domain, if it does. */
+  formOf(domain: Domain): Form | undefined
 }
 
 async function readSigning(evm: Evm, token: string): Promise<Signing | undefined> {
@@ -51,12 +56,13 @@ async function readSigning(evm: Evm, token: string): Promise<Signing | undefined
   const [name = '', version = '1'] = texts.map((answer) =>
     answer && answer.length > 66 ? decode(['string'], answer)[0] : undefined,
   )
-  const matches = (domain: Domain): boolean =>
-    TypedDataEncoder.hashDomain(fullDomain(evm, token, domain)) === separator
-  const domain = matches({ name, version }) ? { name, version } : undefined
+  const formOf = (domain: Domain): Form | undefined =>
+    FORMS.find((form) => TypedDataEncoder.hashDomain(fullDomain(evm, token, domain, form)) === separator)
+  const own = formOf({ name, version })
+  if (!own) return { formOf }
   return {
-    domain,
-    accepts: (other) => (domain ? other.name === name && other.version === version : matches(other)),
+    domain: { name, version },
+    formOf: (other) => (other.name === name && other.version === version ? own : undefined),
   }
 }
 
@@ -73,13 +79,13 @@ export function signTransfer(
   evm: Evm,
   grant: Grant,
   asset: Asset,
-  { token, domain, authorization }: AuthorizationWork,
+  { token, domain, salted, authorization }: AuthorizationWork,
 ): Promise<string> {
   const { chainId } = evm.chain
   return evm.signer.signTransfer(grant, {
     chainId,
     asset,
-    domain: fullDomain(evm, token, domain),
+    domain: fullDomain(evm, token, domain, salted ? 'salted' : 'standard'),
     message: authorization,
   })
 }

@@ -8,6 +8,8 @@ const AuthorizationWork = v.object({
   rail: v.literal(RAIL),
   token: v.string(),
   domain: Domain,
+  /** The domain has the chain's id as its salt. */
+  salted: v.optional(v.boolean()),
   authorization: SignedTransfer.entries.authorization,
   /** Absent from the owner's approval until the fetch is repeated. Signing may only bring `validBefore` nearer. */
   signature: v.optional(v.string()),

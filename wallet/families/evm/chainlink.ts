@@ -71,8 +71,10 @@ async function readFeed(evm: Evm, { address, heartbeat }: Feed): Promise<bigint 
 export function feedsOf(evm: Evm): PriceFeeds {
   const feeds = new Map(Object.entries(PROTOCOLS[evm.chain.chainId]?.feeds ?? {}))
   const symbols = [...feeds.keys()]
+  // A daily limit in dollars opens every priced asset, and an upgrade must not open USDC that was added by hand.
+  const first = symbols.filter((symbol) => symbol !== 'USDC')
   return {
-    symbols: () => symbols,
+    symbols: () => (evm.wallet.policies.current().sealed.settings.presets ? symbols : first),
     async read(symbol) {
       const feed = feeds.get(symbol)
       return feed && readFeed(evm, feed)

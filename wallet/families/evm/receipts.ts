@@ -10,6 +10,7 @@ import type { Evm } from './evm.ts'
 import { learnBalances } from './known-balances.ts'
 import { type LogCursor, readOn } from './log-cursor.ts'
 import { checkBlocks } from './reorg-watch.ts'
+import { isRounding } from './reserve.ts'
 import { readLogsAfter } from './rpc/logs.ts'
 import {
   type Block,
@@ -138,7 +139,7 @@ export async function followReceipts(evm: Evm): Promise<(safeBlock: number) => v
     const overlap = Math.min(REREAD_BLOCKS, after - openedAt)
     const { logs, reached } = await readLogsAfter(evm.node(), filter, after, last, overlap)
     // Transfers of nothing are how lookalike addresses get into a history.
-    const transfers = logs.filter(({ data }) => unitsIn(data) > 0n)
+    const transfers = logs.filter((log) => unitsIn(log.data) > 0n && !isRounding(evm, log))
     // Blocks are read twice, and a deep reorg brings a transaction again in a later one.
     const known = await Promise.all(
       transfers.map((log) => store.get(`${key}/${log.transactionHash}`, v.boolean())),

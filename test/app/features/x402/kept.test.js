@@ -1,15 +1,17 @@
 import { readdirSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import test from 'brittle'
+import * as v from 'valibot'
 import { openKeptAnswers } from '../../../../app/features/x402/kept.ts'
 import { HOUR } from '../../../../shared/time.ts'
 import { eventually } from '../../../support/purser.js'
 
+const Head = v.object({ request: v.string(), since: v.number(), status: v.number(), headers: v.object({}) })
 const key = (n) => `${n}`.repeat(64)
 const answer = (body) => ({ request: 'r', since: 1, status: 200, headers: {}, body: Buffer.from(body) })
 const later = () => Date.now() + HOUR
 const open = (folder, limits) =>
-  openKeptAnswers(folder, console.error, limits && { sweepMs: HOUR, ...limits })
+  openKeptAnswers(folder, Head, console.error, limits && { sweepMs: HOUR, ...limits })
 
 test('a kept answer comes back byte for byte after a restart, until its time is over', async (t) => {
   const folder = await t.tmp()
@@ -29,7 +31,7 @@ test('a full store gives up unpaid answers, and stops selling before it gives up
     const answers = open(await t.tmp(), { ...most, safeMs: HOUR })
     for (const n of [1, 2]) await answers.keep(key(n), answer('x'.repeat(1000)), later())
     await t.exception(answers.makeRoom(), /no room for more/)
-    answers.markUnpaid(key(2), true)
+    answers.markSpare(key(2), true)
     await answers.makeRoom()
     t.alike([(await answers.find(key(1))).status, await answers.find(key(2))], [200, undefined])
   }

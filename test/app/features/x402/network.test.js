@@ -1,8 +1,10 @@
 import test from 'brittle'
 import { isAllowedHost, isPublicAddress } from '../../../../app/features/x402/network.ts'
 import { parseConfig, walletSettingsOf } from '../../../../shared/config/config.ts'
+import { symbolOn } from '../../../../shared/config/x402.ts'
 
 const words = (text) => text.trim().split(/\s+/)
+
 const sealedOf = (x402) => walletSettingsOf(parseConfig({ x402 })).x402
 
 test('loopback, private and link-local addresses are not public, in any family', (t) => {
@@ -46,5 +48,16 @@ test('a mistake in the x402 settings names its cause', (t) => {
   t.exception(service({ price: '0.0000001' }), /services\.a.*decimals/)
   t.exception(service({ chains: ['mars'] }), /no chain named/)
   t.exception(service({ upstream: 'file:///x' }), /http or https/)
-  t.alike(service({})().services[0].chains, ['plasma', 'stable'])
+})
+
+test('a service is sold in USDC first, unless it names a token or the home is an older one', (t) => {
+  const sold = (more, presets) => {
+    const services = { a: { price: '1', upstream: 'http://127.0.0.1/', ...more } }
+    const [service] = walletSettingsOf(parseConfig({ presets, x402: { services } })).x402.services
+    return service.chains.map((chain) => `${symbolOn(service, chain)} ${chain}`).join(', ')
+  }
+  t.is(sold(), 'USDC base, USDC polygon, USDC arbitrum, USDT plasma, USDT stable')
+  t.is(sold({ symbol: 'usdt0' }), 'USDT plasma, USDT stable')
+  t.is(sold({}, 1), 'USDT plasma, USDT stable')
+  t.is(sold({ chains: ['arbitrum'] }, 1), 'USDT arbitrum')
 })
