@@ -57,6 +57,10 @@ function* ledgerMatches({ chain, disk, mined }) {
   if (told.join() !== real.join())
     yield ['ledger differs', `${told.length} settled, and ${real.length} mined`]
 
+  for (const ids of stored('batch/'))
+    if (!ids.every((id) => disk.has(`proposal/${id}`))) yield ['batch in part', ids.join()]
+  for (const { id, batch } of proposals) if (batch && !disk.has(`batch/${batch}`)) yield ['batch in part', id]
+
   const total = (type) =>
     sum(
       stored('entry/')

@@ -1,12 +1,14 @@
 // One wallet's story: agents and an owner at work through crashes, reorgs, lost replies and clock jumps.
+
 import { approvalOf } from '../../shared/messages/approval.ts'
 import { formatAmount } from '../../shared/money/amount.ts'
 import { compilePolicy } from '../../shared/policy/compile.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import { DAY, HOUR, MINUTE } from '../../shared/time.ts'
 import { configureAccounts } from '../../wallet/core/accounts.ts'
+import { recordsOf, wholeOf } from '../../wallet/core/batches.ts'
 import { createClock } from '../../wallet/core/clock.ts'
-import { propose, spendAsOwner } from '../../wallet/core/money-path.ts'
+import { propose, proposeBatch, spendAsOwner } from '../../wallet/core/money-path.ts'
 import { openCore } from '../../wallet/core/open.ts'
 import { approve, deny } from '../../wallet/owner/approvals.ts'
 import { replace } from '../../wallet/owner/replace.ts'
@@ -89,13 +91,26 @@ export async function runEpisode(seed, crashes, count) {
     return order
   }
 
-  function place(wallet, order) {
-    const { amount, to, keying, maxFee } = order
-    const request = { type: 'payment', chain: CHAIN.name, symbol: 'USDT', amount, to }
+  function newBatch() {
+    const keying = dice.pick(['same', 'none', 'new'])
+    const batch = Array.from({ length: dice.between(2, 3) }, newOrder)
+    for (const order of batch) Object.assign(order, { keying, batch, maxFee: undefined })
+    return batch[0]
+  }
+
+  const requestOf = ({ amount, to }) => ({ type: 'payment', chain: CHAIN.name, symbol: 'USDT', amount, to })
+
+  function place(wallet, chosen) {
+    const order = chosen.batch?.[0] ?? chosen
+    const { amount, keying, maxFee, batch } = order
+    const request = requestOf(order)
     order.tries++
     if (keying === 'owner') return spendAsOwner(wallet, request, { maxFee })
     const idempotencyKey = { same: amount, new: `${amount} ${order.tries}` }[keying]
-    return propose(wallet, { agent: 'agent', request, reason: 'An invoice', idempotencyKey })
+    const asker = { agent: 'agent', reason: 'An invoice' }
+    if (!batch) return propose(wallet, { ...asker, request, idempotencyKey })
+    const jobs = batch.map((each) => ({ intent: wallet.plugins.parse(wallet, requestOf(each)), asker }))
+    return proposeBatch(wallet, jobs, idempotencyKey)
   }
 
   function retry(wallet) {
@@ -117,12 +132,17 @@ export async function runEpisode(seed, crashes, count) {
       .filter((each) => each.status === status)
 
   /** The owner denies what is shown as a repeat, and approves most other asks. */
-  function answer(wallet, proposal = dice.pick(openAs(wallet, 'pending_approval'))) {
+  async function answer(wallet, proposal = dice.pick(openAs(wallet, 'pending_approval'))) {
     if (!proposal) return undefined
-    if (proposal.violations.some(({ rule }) => rule === 'duplicate_window') || dice.chance(0.15))
-      return deny(wallet, proposal.id)
-    orderOf(proposal).isApproved = true
-    return approve(wallet, proposal.id, digestOf(approvalOf(proposal)), 'passphrase')
+    const id = proposal.batch ?? proposal.id
+    const rows = (await recordsOf(wallet, id)).filter((each) => each.proposal.status === 'pending_approval')
+    if (rows.length === 0) return undefined
+    const shown = wholeOf(rows)
+    if (shown.violations.some(({ rule }) => rule === 'duplicate_window') || dice.chance(0.15))
+      return deny(wallet, id)
+    const leaveOut = rows.length > 1 && dice.chance(0.3) ? [rows[0].proposal.id] : []
+    for (const row of rows.slice(leaveOut.length)) orderOf(row.proposal).isApproved = true
+    return approve(wallet, { id, shown: digestOf(approvalOf(shown)), leaveOut }, 'passphrase')
   }
 
   function meddle(wallet, proposal = dice.pick(openAs(wallet, 'submitted'))) {
@@ -132,7 +152,8 @@ export async function runEpisode(seed, crashes, count) {
   }
 
   const EVENTS = {
-    order: [8, (wallet) => place(wallet, newOrder())],
+    order: [6, (wallet) => place(wallet, newOrder())],
+    batches: [2, (wallet) => place(wallet, newBatch())],
     retry: [6, retry],
     answer: [4, (wallet) => answer(wallet)],
     meddle: [1, (wallet) => meddle(wallet)],

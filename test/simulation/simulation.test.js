@@ -10,7 +10,7 @@ test('through 10,000 crashes nothing is paid twice, and no limit or fee ceiling 
   t.comment(`${((performance.now() - startedAt) / 1000).toFixed(1)} s: ${JSON.stringify(counts)}`)
   t.alike(problems.slice(0, 3), [], `seed ${SEED}, episode ${episode}`)
   t.is(counts.crashes, 10_000)
-  for (const name of ['payments', 'retries', 'reorgs', 'lost replies', 'clock jumps'])
+  for (const name of ['payments', 'batches', 'retries', 'reorgs', 'lost replies', 'clock jumps'])
     t.ok(counts[name] > 500, name)
 })
 

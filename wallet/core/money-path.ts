@@ -4,6 +4,7 @@ import crypto from 'hypercore-crypto'
 import { PurserError } from '../../shared/errors.ts'
 import type { OwnerWord } from '../../shared/messages/owner-action.ts'
 import type { Asker, Submission } from '../../shared/messages/wallet-api.ts'
+import { batchOf } from '../../shared/money/batch.ts'
 import {
   type Decision,
   decisionOf,
@@ -20,7 +21,7 @@ import { isUnvouched } from './checks.ts'
 import { FEE_ROSE } from './fee-checks.ts'
 import { judgeAndSign } from './judge.ts'
 import type { ProposalRecord, Work } from './record.ts'
-import { identify, unlessRepeated } from './repeats.ts'
+import { identify, identifyBatch, unlessRepeated } from './repeats.ts'
 import type { Wallet } from './wallet.ts'
 
 export const ASK_LIFE_MS = DAY
@@ -29,6 +30,10 @@ const PLANNING_MS = 33_000
 const BROADCAST_MS = 10_000
 const STATUS_OF = { allow: 'submitted', ask: 'pending_approval', block: 'rejected' } as const
 
+function requireAgent({ agent }: Asker): void {
+  if (agent === OWNER) throw new PurserError('not_owner', 'No agent is named "owner".', 'Use another name.')
+}
+
 /** An agent's proposal. `objections` are the caller's own reasons to refuse it. */
 export async function propose(
   wallet: Wallet,
@@ -36,12 +41,36 @@ export async function propose(
   objections?: Violation[],
 ): Promise<Proposal> {
   const { request, idempotencyKey: _, ...asker } = submission
-  if (asker.agent === OWNER)
-    throw new PurserError('not_owner', 'No agent is named "owner".', 'Use another name.')
+  requireAgent(asker)
   const intent = wallet.plugins.parse(wallet, request, false)
   const identity = identify(submission, intent)
   return unlessRepeated(wallet, identity, [intent], () =>
     runOne(wallet, { intent, asker, identity, objections }),
+  )
+}
+
+/** An agent's batch. */
+export function proposeBatch(wallet: Wallet, jobs: Job[], idempotencyKey?: string): Promise<Proposal> {
+  for (const { asker } of jobs) requireAgent(asker)
+  const identity = identifyBatch(jobs, idempotencyKey)
+  const intents = jobs.map(({ intent }) => intent)
+  return unlessRepeated(wallet, identity, intents, () =>
+    runBatch(
+      wallet,
+      jobs.map((job) => ({ ...job, identity })),
+    ),
+  )
+}
+
+/** Runs the jobs as a new batch. Where they are the owner's, the caller has checked the signature. */
+export async function runBatch(wallet: Wallet, jobs: Job[]): Promise<Proposal> {
+  const batch = newId(wallet.clock.now(), 'b')
+  return batchOf(
+    batch,
+    await run(
+      wallet,
+      jobs.map((job) => ({ ...job, batch })),
+    ),
   )
 }
 
@@ -80,7 +109,7 @@ async function runOne(wallet: Wallet, job: Job): Promise<Proposal> {
 }
 
 /** Decides the jobs as one: all are signed, all wait for the owner, or all are refused. */
-export async function run(wallet: Wallet, jobs: Job[]): Promise<Proposal[]> {
+async function run(wallet: Wallet, jobs: Job[]): Promise<Proposal[]> {
   const { version } = wallet.policies.current().sealed
   const planned = await within(PLANNING_MS, Promise.all(jobs.map((job) => planJob(wallet, job))))
   if (!planned) throw tooSlow()
@@ -186,5 +215,5 @@ function reserve(
 }
 
 /** Ids sort by time, which keeps new records together in the store. */
-export const newId = (now: number, prefix = 'p'): string =>
+const newId = (now: number, prefix = 'p'): string =>
   `${prefix}_${now.toString(36)}${crypto.randomBytes(5).toString('hex')}`

@@ -9,6 +9,9 @@ import type { Follower, Wallet } from './wallet.ts'
 /** One answer may be wrong, and a node that has not reached a block yet is more likely behind than right. */
 const LOOKS_TO_BELIEVE = { undone: 2, unreached: 10 }
 
+/** A reorg's transactions are mostly mined again at once, and their receipts then need no reversal. */
+const RETURN_MS = 3000
+
 const Receipt = v.object({ anchor: Anchor, reversal: v.pick(Entry, ['type', 'summary', 'data']) })
 
 export interface ReorgWatch extends Pick<Follower, 'review' | 'watch'> {
@@ -17,7 +20,7 @@ export interface ReorgWatch extends Pick<Follower, 'review' | 'watch'> {
 }
 
 export async function openReorgWatch(wallet: Wallet, chainId: number, rail: Rail): Promise<ReorgWatch> {
-  const { store, proposals } = wallet
+  const { store, proposals, clock } = wallet
   const prefix = `watch/${chainId}/${rail.name}/`
   const receipts = new Map(rail.reverse ? await store.scan({ prefix }, Receipt) : [])
   const anchors = new Map([...receipts].map(([id, { anchor }]) => [id, anchor]))
@@ -26,7 +29,7 @@ export async function openReorgWatch(wallet: Wallet, chainId: number, rail: Rail
     anchors.set(id, proof.anchor)
     proposals.earlierProofs.delete(id)
   }
-  let doubts = new Map<string, number>()
+  let doubts = new Map<string, { looks: number; since: number }>()
   const lock = mutexify()
 
   const watch: Follower['watch'] = (id, anchor, reversal) => {
@@ -76,9 +79,10 @@ export async function openReorgWatch(wallet: Wallet, chainId: number, rail: Rail
       else if (state === 'moved' && reversal) watch(id, finding.anchor, reversal)
       else if (state === 'moved') anchors.set(id, finding.anchor)
       else {
-        const looks = (before.get(id) ?? 0) + 1
-        if (looks >= LOOKS_TO_BELIEVE[state]) await wallet.inTurn(() => undo(id))
-        else doubts.set(id, looks)
+        const { looks, since } = before.get(id) ?? { looks: 1, since: clock.elapsed() }
+        const mayReturn = reversal !== undefined && clock.elapsed() - since < RETURN_MS
+        if (looks >= LOOKS_TO_BELIEVE[state] && !mayReturn) await wallet.inTurn(() => undo(id))
+        else doubts.set(id, { looks: looks + 1, since })
         isSound &&= state === 'unreached' && doubts.has(id)
       }
     }

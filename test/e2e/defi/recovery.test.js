@@ -122,7 +122,10 @@ test('a bridge that the owner cancels after its allowance leaves no allowance, a
   await eventually(async () => (await wallet.nonce()) === 1)
   await wallet.cli(['freeze'])
   t.ok((await wallet.status()).frozen)
-  await wallet.asOwner((owner) => replace(owner, id, 'cancel'))
+  await t.exception(
+    wallet.asOwner((owner) => replace(owner, id, 'cancel')),
+    /No node has taken/,
+  )
   await wallet.pass(2)
   const { status, note, feePaid } = await wallet.outcome({ id })
   t.alike([status, note], ['failed', 'The owner cancelled it.'])

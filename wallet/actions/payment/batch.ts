@@ -24,12 +24,11 @@ import { capsOn, defaultFeeCeiling } from '../../../shared/policy/caps.ts'
 import { isVouched } from '../../../shared/policy/compile.ts'
 import { USD } from '../../../shared/policy/document.ts'
 import { isPoisoning } from '../../../shared/policy/lookalike.ts'
-import { wholeOf } from '../../core/batches.ts'
 import { casesOf, type Job, planJob } from '../../core/cases.ts'
 import { judge } from '../../core/judge.ts'
-import { newId, run } from '../../core/money-path.ts'
+import { proposeBatch, runBatch } from '../../core/money-path.ts'
 import { lastPrice } from '../../core/prices.ts'
-import { identifyBatch, TWIN, unlessRepeated } from '../../core/repeats.ts'
+import { TWIN } from '../../core/repeats.ts'
 import { accountOn, type Wallet } from '../../core/wallet.ts'
 import { parsePayment } from './payment.ts'
 
@@ -71,12 +70,11 @@ function doubtsAmong(
 
 /** One bad payment fails them all, and its error says which. */
 function jobsOf(wallet: Wallet, payments: BatchPayment[], asker: Job['asker']): Job[] {
-  const batch = newId(wallet.clock.now(), 'b')
   const jobs = payments.map(({ reference, evidence, ...payment }, at): Job => {
     try {
       // "all" is not for a list, whoever asks.
       const intent = parsePayment(wallet, { type: 'payment', ...payment }, false)
-      return { intent, asker: { ...asker, reference, evidence }, identity: {}, batch }
+      return { intent, asker: { ...asker, reference, evidence }, identity: {} }
     } catch (error) {
       throw withNumber(error, at)
     }
@@ -107,27 +105,13 @@ function askAboutTotal(wallet: Wallet, jobs: Job[], agent: string): Violation[] 
   return [ask(BATCH_TOTAL, `The total of ${total} is over the approval threshold: ${max}.`)]
 }
 
-const runBatch = async (wallet: Wallet, jobs: Job[]): Promise<Proposal> =>
-  wholeOf((await run(wallet, jobs)).map((proposal) => ({ proposal })))
-
-function proposeBatch(wallet: Wallet, submission: BatchSubmission): Promise<Proposal> {
-  const { payments, idempotencyKey, ...asker } = submission
-  if (asker.agent === OWNER)
-    throw new PurserError('not_owner', 'No agent is named "owner".', 'Use another name.')
-  const parsed = jobsOf(wallet, payments, asker)
-  const identity = identifyBatch(parsed, idempotencyKey)
-  const total = askAboutTotal(wallet, parsed, asker.agent)
-  const jobs = parsed.map((job, at) => ({
-    ...job,
-    identity,
-    objections: [...(at === 0 ? total : []), ...(job.objections ?? [])],
-  }))
-  return unlessRepeated(
-    wallet,
-    identity,
-    jobs.map(({ intent }) => intent),
-    () => runBatch(wallet, jobs),
-  )
+function proposePayments(
+  wallet: Wallet,
+  { payments, idempotencyKey, ...asker }: BatchSubmission,
+): Promise<Proposal> {
+  const jobs = jobsOf(wallet, payments, asker)
+  jobs[0]?.objections?.unshift(...askAboutTotal(wallet, jobs, asker.agent))
+  return proposeBatch(wallet, jobs, idempotencyKey)
 }
 
 /** The owner's own batch. The caller has checked the owner's signature. */
@@ -148,7 +132,7 @@ export function payBatch(wallet: Wallet, word: BatchWord): Promise<Proposal> {
 /** What the owner's batch would meet, payment by payment. It signs and reserves nothing. */
 async function simulateBatch(wallet: Wallet, payments: BatchPayment[]): Promise<Simulation[]> {
   const planned = await Promise.all(
-    jobsOf(wallet, payments, { agent: OWNER }).map((job) => planJob(wallet, job)),
+    jobsOf(wallet, payments, { agent: OWNER }).map((job) => planJob(wallet, { ...job, batch: 'trial' })),
   )
   const cases = casesOf(wallet, planned).map((trial) => ({ ...trial, ceiling: undefined }))
   return judge(wallet, cases).map((violations, at) => {
@@ -159,6 +143,6 @@ async function simulateBatch(wallet: Wallet, payments: BatchPayment[]): Promise<
 }
 
 export const batchHandlers = (wallet: Wallet): Handlers<typeof batchApi> => ({
-  proposeBatch: (submission) => proposeBatch(wallet, submission),
+  proposeBatch: (submission) => proposePayments(wallet, submission),
   simulateBatch: async ({ payments }) => ({ payments: await simulateBatch(wallet, payments) }),
 })
