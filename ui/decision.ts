@@ -83,8 +83,8 @@ export function origins(decision: { evidence?: Evidence; action?: Action }): unk
   return findings.length > 0 && section('Where it came from', findings.map(finding))
 }
 
-export const ownWords = ({ reason, action }: { reason?: string; action?: Action }) =>
-  reason && quoted(describeReason(action), withoutGaps(reason))
+export const ownWords = ({ reason, ...asked }: { reason?: string; action?: Action; agent?: string }) =>
+  reason && quoted(describeReason(asked), withoutGaps(reason))
 
 function recipientOf({ to, toName, toPaidBefore, toIsContract }: Action): unknown {
   if (to === undefined) return undefined

@@ -116,8 +116,14 @@ export function section(heading: string, lines: Line[]): Line[] {
   return lines.length === 0 ? [] : ['', dim(heading), ...lines]
 }
 
-export const reasonLines = ({ reason, action }: { reason?: string; action?: Action }): Line[] =>
-  section(describeReason(action), reason ? quoted(withoutGaps(reason), QUOTED_LINES) : [])
+export const reasonLines = ({
+  reason,
+  ...asked
+}: {
+  reason?: string
+  action?: Action
+  agent?: string
+}): Line[] => section(describeReason(asked), reason ? quoted(withoutGaps(reason), QUOTED_LINES) : [])
 
 /** A definition, with a sign before each line that the other lacks. */
 function marked(definition: string, other: string, sign: string): string {

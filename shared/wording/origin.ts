@@ -1,6 +1,8 @@
 // Where a value came from and what it resembles, as approvals and explanations say it.
+
 import type { Evidence, Label, Near, NearKind, Origin, Source } from '../messages/origin.ts'
 import type { Action } from '../money/proposal.ts'
+import { OWNER } from '../money/proposal.ts'
 
 const LABELS: Record<Label, string> = {
   user: 'came from you',
@@ -99,7 +101,7 @@ export function findingsOf({ evidence, action }: { evidence?: Evidence; action?:
 }
 
 /** Whose words a proposal's `reason` is. For a deal, the wallet fills it with the listing's title. */
-export const describeReason = (action?: Action): string =>
-  action?.type === 'deal'
-    ? 'The listing, as its creator named it'
-    : "The agent's own words, which nothing has checked"
+export function describeReason({ action, agent }: { action?: Action; agent?: string }): string {
+  if (action?.type === 'deal') return 'The listing, as its creator named it'
+  return agent === OWNER ? 'Your own reason' : "The agent's own words, which nothing has checked"
+}

@@ -111,6 +111,14 @@ test('after every kind of action and a sweep, the books add up and only dust is 
   await cli('unlock')
   await booksAddUp('with what arrived while it was locked')
 
+  if (bitcoin) {
+    const closing = async () => (await rows()).find(({ id }) => id === 'closing-balance-bitcoin-BTC')?.balance
+    t.is(
+      await eventually(closing),
+      (await tool('wallet_balance', { chain: 'bitcoin', symbol: 'BTC' })).balance,
+    )
+  }
+
   const rent = (await rows()).find(({ counterpartyName }) => counterpartyName === 'Payee 0')
   t.alike([rent.agent, rent.amount, rent.usd], ['agent', '5', '5'])
   const today = rent.time.slice(0, 10)

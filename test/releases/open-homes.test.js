@@ -3,6 +3,7 @@ import test from 'brittle'
 import { extract } from 'tar'
 import * as v from 'valibot'
 import { approve } from '../../app/owner/actions.ts'
+import { exported } from '../../app/owner/export.ts'
 import { ownerKeys } from '../../app/owner/keys.ts'
 import { MINUTE } from '../../shared/time.ts'
 import { copyBuild } from '../faults/build.js'
@@ -70,5 +71,17 @@ for (const file of readdirSync(FOLDER).filter((name) => name.endsWith('.json')))
     const { limits } = await tool('policy_status')
     t.is(limits.find(({ type, symbol }) => type === 'max_per_day' && symbol === 'USDT').spent, '23.01')
     t.is((await owner.daemon.call('purser/verify', {})).ok, true)
+
+    // The release read no balance, so the opening one is worked back from a reading that is taken now.
+    const booked = await eventually(async () => {
+      const balances = {}
+      for await (const line of exported(owner.daemon, { money: true, jsonLine: JSON.stringify })) {
+        const { kind, asset, balance } = JSON.parse(line)
+        if (balance) balances[`${kind} ${asset}`] = balance
+      }
+      return balances['closing balance USDT'] && balances['closing balance XPL'] && balances
+    }, 90_000)
+    t.alike([booked['opening balance USDT'], booked['closing balance USDT']], ['100', '76.99'])
+    t.is(booked['closing balance XPL'], await chain.balanceOf(left.address, 'XPL'))
   })
 }

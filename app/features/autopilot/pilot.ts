@@ -183,7 +183,8 @@ export function openPilot(
     record('schedules', steps)
     for (const { lacks } of steps) if (lacks) addNeed(lacks)
     const next = steps.find(canGo)
-    if (!next?.submission) return undefined
+    // However seldom its strategy asks to be looked at, a schedule must not become late by that.
+    if (!next?.submission) return steps.length > 0 ? MINUTE : undefined
     const { id, status } = await carryOutScheduled(host, next.submission, next.supersedes)
     const { strategy, summary } = next
     lastAction = { at: Date.now(), strategy, summary, id, status }
