@@ -125,6 +125,10 @@ test('invoices', { timeout: 300_000 }, async (t) => {
       'owner',
       '12',
     ])
+    await press(page, 'Show From the app')
+    await press(page, 'Cancel the invoice')
+    await press(page, 'Cancel it')
+    await eventually(async () => (await find({ reference: 'From the app' })).status === 'cancelled')
     t.alike([await accessibilityFaults(page), page.faults], [[], []])
   })
 })

@@ -1,14 +1,16 @@
 // Making one invoice, and showing it to its payer.
+
 import { describeStatus, type Invoice, paymentUri, restOf } from '../../shared/invoices/invoice.ts'
 import { assetsOf, type Chain } from '../../shared/money/assets.ts'
 import { qrSvg } from '../../shared/qr.ts'
 import { act, wallet } from '../calls.ts'
 import { download } from '../download.ts'
-import { field, form, labelled, selectField, type Values } from '../form.ts'
+import { askFirst, field, form, labelled, selectField, type Values } from '../form.ts'
 import { capital, moment, money } from '../format.ts'
 import { html } from '../html.ts'
+import { mark } from '../mark.ts'
 import { qrCode, wrongAddress } from '../overview/receive.ts'
-import { button, copyButton, facts, forOwner, show } from '../parts.ts'
+import { button, copyButton, facts, forOwner, notice, show } from '../parts.ts'
 import { readSealed } from '../sealed.ts'
 import { view } from '../view.ts'
 
@@ -68,10 +70,11 @@ function request(invoice: Invoice, chains: Chain[]): unknown {
       <p>Pay exactly <strong>${toPay} ${symbol}</strong> on ${capital(chain.name)}. Its last digits tell it from other invoices.</p>
       <p class="mono">${address}</p>
       <div class="row">
-        ${copyButton(uri, 'Copy the URI')} ${copyButton(address, 'Copy address')}
-        ${button({ label: 'Save the code', icon: 'download', run: save })}
+        ${copyButton(uri, 'Copy URI')} ${copyButton(address, 'Copy address')}
+        ${button({ label: 'Save QR', icon: 'download', run: save })}
       </div>
-    </div>`
+    </div>
+    ${mark() && notice('bad', html`<strong>This is a ${mark()}.</strong> Never send real funds to it.`)}`
   )
 }
 
@@ -83,7 +86,14 @@ export const invoiceDetail = view<[reference: string, close: () => void]>((scope
   return (_reference, close) =>
     show(read, ([invoice, { sealed }]) => {
       const { symbol, payments, toPay } = invoice
-      const cancel = () => act({ type: 'cancel-invoice', reference })
+      const cancel = () =>
+        askFirst('Cancel the invoice', {
+          submit: 'Cancel it',
+          cancelLabel: 'Keep it',
+          danger: true,
+          fields: html`<p>No later payment is matched to ${invoice.reference}, and its reference stays taken.</p>`,
+          run: () => act({ type: 'cancel-invoice', reference }),
+        })
       return html`<div class="stack">
         ${request(invoice, sealed?.settings.chains ?? [])}
         ${facts([

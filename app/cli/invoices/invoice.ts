@@ -8,9 +8,12 @@ import { act } from '../../owner/actions.ts'
 import { asOwner } from '../../owner/session.ts'
 import { asAgent } from '../as-agent.ts'
 import { type Define, examples, globalsOf, homeOf, wholeNumber } from '../command.ts'
-import { bold, fields, green, report, table, timeOf } from '../output.ts'
+import { bold, fields, green, report, table, timeOf, yellow } from '../output.ts'
 import { withAgentOptions } from '../remote.ts'
 import { secretsOf } from '../secrets.ts'
+
+const NOT_PROVED =
+  'The address is what the daemon says. Before you send this out, compare it with `purser address --verify`.'
 
 function show(command: Command, invoice: Invoice): void {
   const { reference, amount, symbol, chain, address, toPay, uri, payments } = invoice
@@ -31,6 +34,7 @@ function show(command: Command, invoice: Invoice): void {
       ['To', toPay && address],
       ['URI', uri],
     ]),
+    ...(toPay ? ['', yellow(NOT_PROVED)] : []),
   ])
   // The code sets its own black and white, so that it scans on any theme.
   if (uri && !qr && !globalsOf(command).json && process.stdout.isTTY && process.stdout.hasColors())
