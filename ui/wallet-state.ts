@@ -1,4 +1,5 @@
 import { digestOf } from '../shared/store/digest.ts'
+import { describeFreeze } from '../shared/wording/freeze.ts'
 import { act, app, wallet } from './calls.ts'
 import { openDialog, toast } from './dialog.ts'
 import { withButtons } from './errors.ts'
@@ -73,7 +74,7 @@ export function freezeButton(): unknown {
     label: 'Freeze',
     icon: 'freeze',
     look: 'caution',
-    run: () => app('ui/freeze', {}).then(() => toast('Frozen. Agents can spend nothing.')),
+    run: () => app('ui/freeze', {}).then(() => toast(describeFreeze(live.status?.mode))),
   })
 }
 

@@ -2,6 +2,7 @@ import type { Approval } from '../../shared/messages/approval.ts'
 import type { Evidence, Near, Source } from '../../shared/messages/origin.ts'
 import { formatDollars } from '../../shared/money/dollars.ts'
 import type { Action, Money, Proposal, Violation } from '../../shared/money/proposal.ts'
+import { describeAllowed } from '../../shared/policy/allowance.ts'
 import { describeLikeness, describeReason, findingsOf } from '../../shared/wording/origin.ts'
 import { describeRepeat, detailsOf, REPEAT, stateOf, type Tone } from '../../shared/wording/proposal.ts'
 import { adviceOn, titleOf } from '../../shared/wording/rules.ts'
@@ -148,6 +149,11 @@ export function approvalLines(approval: Approval, { inList = false } = {}): Line
         ...(action ? actionFields(action) : []),
         ['Tool', tool && oneLine(`${tool.tool} on ${tool.server}`)],
         ['To', action ? undefined : recipient && bold(oneLine(spelled(recipient)))],
+        [
+          'Or allow',
+          call?.lasting &&
+            `${describeAllowed(call)}, with ${call.lasting.map((each) => `--${each}`).join(' or ')}`,
+        ],
         ['Asked', timeOf(approval.createdAt)],
         ['Expires', expiresAt === undefined ? undefined : timeOf(expiresAt)],
       ]),

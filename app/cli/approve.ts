@@ -1,8 +1,9 @@
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
 import { type ErrorBody, errorBody, PurserError } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/messages/approval.ts'
 import { summaryOf } from '../../shared/money/batch.ts'
 import type { Proposal } from '../../shared/money/proposal.ts'
+import { describeAllowed } from '../../shared/policy/allowance.ts'
 import { locked } from '../../shared/store/vault-file.ts'
 import { quote } from '../../shared/wording/text.ts'
 import type { DaemonCalls } from '../daemon/client.ts'
@@ -46,9 +47,20 @@ function leftOutOf({ id, rows }: Approval, list: string): string[] {
   return [...new Set(ids)]
 }
 
-function questionOn(shown: Approval, name?: string, leaveOut: string[] = []): string {
-  if (name !== undefined)
-    return `${restated(shown)}. Approve it, and trust the recipient from now on as ${quote(name)}?`
+/** What the answer grants beside this one approval. */
+function grantOf({ id, call }: Approval, { remember: name, session, always }: Options): string | undefined {
+  if (name !== undefined) return `trust the recipient from now on as ${quote(name)}`
+  if (!session && !always) return undefined
+  if (call?.lasting?.includes(always ? 'always' : 'session'))
+    return `allow ${describeAllowed(call)} ${always ? 'from now on' : 'for the rest of this session'}`
+  const hint = call?.lasting
+    ? 'Use --session, or --remember for a recipient.'
+    : 'Approve it without that option.'
+  throw usage(`${id} cannot be approved ${always ? 'for good' : 'for a session'}.`, hint)
+}
+
+function questionOn(shown: Approval, grant?: string, leaveOut: string[] = []): string {
+  if (grant) return `${restated(shown)}. Approve it, and ${grant}?`
   if (leaveOut.length === 0) return `${restated(shown)}. Approve it?`
   const kept = (shown.rows ?? []).filter(({ id }) => !leaveOut.includes(id))
   if (kept.length === 0) throw usage('That leaves out every payment.', `Run \`purser deny ${shown.id}\`.`)
@@ -85,36 +97,45 @@ async function approveEach(command: Command, ids: string[]): Promise<void> {
 interface Options {
   remember?: string
   leaveOut?: string
+  session?: true
+  always?: true
 }
 
-async function run(
-  ids: string[],
-  { remember: name, leaveOut: list }: Options,
-  command: Command,
-): Promise<void> {
+async function run(ids: string[], options: Options, command: Command): Promise<void> {
+  const { remember: name, leaveOut: list, session, always } = options
   const [id] = ids
-  if (ids.length > 1 && (name ?? list) !== undefined)
-    throw usage('--remember and --leave-out go with one id.', 'Approve that one by itself.')
+  if (ids.length > 1 && (name ?? list ?? session ?? always) !== undefined)
+    throw usage(
+      '--remember, --leave-out, --session and --always go with one id.',
+      'Approve that one by itself.',
+    )
   if (ids.length > 1) return approveEach(command, ids)
   if (name?.trim() === '') throw usage('--remember has no name.', 'Give one, as in --remember Plumber.')
   const home = homeOf(command)
   const secrets = secretsOf(command)
-  const { proposal, keys, remember } = await withDaemon(home, async (daemon) => {
+  const { proposal, keys, remember, grant } = await withDaemon(home, async (daemon) => {
     const [shown] = await findApprovals(daemon, ids)
     if (!shown) throw usage('No id is given.', 'See `purser approvals`.')
     const leaveOut = list === undefined ? undefined : leftOutOf(shown, list)
-    const remember = name === undefined ? undefined : await remembering(home, daemon, shown, name)
+    const grant = grantOf(shown, options)
+    const remember = name !== undefined || always ? await remembering(home, daemon, shown, name) : undefined
     preview(command, approvalLines(shown))
-    await confirm(command, questionOn(shown, name, leaveOut))
+    await confirm(command, questionOn(shown, grant, leaveOut))
     const keys = await secrets.owner()
-    return { ...(await approve({ daemon, signing: keys.signing }, shown, leaveOut)), keys, remember }
+    return {
+      ...(await approve({ daemon, signing: keys.signing }, shown, leaveOut, session)),
+      keys,
+      remember,
+      grant,
+    }
   })
-  const isRemembered = await remember?.(keys, proposal)
+  const isGranted = session ?? (await remember?.(keys, proposal))
 
-  const trusted =
-    name !== undefined && isRemembered
-      ? ['', `The recipient is now on trusted-recipients as ${quote(name)}.`]
-      : []
+  const granted =
+    name === undefined
+      ? `Purser will ${grant}.`
+      : `The recipient is now on trusted-recipients as ${quote(name)}.`
+  const trusted = isGranted ? ['', granted] : []
   if (proposal) reportProposal(command, proposal, trusted)
   else report(command, { id, status: 'approved' }, [green('Approved.'), ...trusted])
 }
@@ -123,10 +144,26 @@ const define: Define = (command) => {
   command
     .argument('<id...>', 'from `purser approvals`')
     .option('--remember <name>', 'also trust the recipient from now on, under this name')
+    .addOption(
+      new Option('--session', "also allow such calls of another server's tool in this session").conflicts([
+        'remember',
+        'always',
+      ]),
+    )
+    .addOption(
+      new Option('--always', 'also seal a rule that allows them for this host or folder').conflicts(
+        'remember',
+      ),
+    )
     .option('--leave-out <numbers>', 'approve a batch without these payments, such as 3,7')
     .addHelpText(
       'after',
-      examples('approve ID', 'approve ID --leave-out 3,7', 'approve ID --remember Plumber'),
+      examples(
+        'approve ID',
+        'approve ID --session',
+        'approve ID --leave-out 3,7',
+        'approve ID --remember Plumber',
+      ),
     )
     .action(run)
 }

@@ -10,7 +10,9 @@ const define: Define = (command) => {
     const answer = await ifRunning(home, ({ wallet }) => wallet('lock', {}))
     // With a mistyped home, "Locked" would leave the real wallet open.
     if (!answer && !existsSync(home.vault)) throw notInitialized()
-    report(command, { locked: true }, ['Locked. Agents can spend nothing until `purser unlock`.'])
+    report(command, { locked: true }, [
+      'Locked. Agents can spend nothing from the wallet until `purser unlock`.',
+    ])
   })
 }
 export default define

@@ -90,10 +90,14 @@ async function limits(_options: object, command: Command): Promise<void> {
   report(command, status, table(status.limits.map(limitRow), ['LIMIT', 'SET TO', 'USED', 'LEFT']))
 }
 
-async function apply({ acceptRisk }: { acceptRisk?: true }, command: Command): Promise<void> {
+/** Shows what a draft changes, and seals it. `whenSealed` runs before anything is reported. */
+async function review(
+  command: Command,
+  base: Sealed,
+  { draft, warnings }: Awaited<ReturnType<typeof draftOf>>,
+  { acceptRisk, whenSealed }: { acceptRisk?: true; whenSealed?(): Promise<void> },
+): Promise<void> {
   const home = homeOf(command)
-  const base = await sealedOf(home)
-  const { draft, warnings } = await draftOf(home, undefined, base)
   const changes = describeChanges(base, draft)
   if (changes.length === 0)
     return report(command, { version: base.version, changes, warnings }, [
@@ -114,7 +118,27 @@ async function apply({ acceptRisk }: { acceptRisk?: true }, command: Command): P
   ])
   await confirm(command, 'Seal them?')
   const version = await asOwner(home, await secrets.owner(), (owner) => seal(owner, draft, base, acceptRisk))
+  await whenSealed?.()
   report(command, { version, changes, warnings }, [green(`Version ${version} is sealed and in force.`)])
+}
+
+async function apply(options: { acceptRisk?: true }, command: Command): Promise<void> {
+  const home = homeOf(command)
+  const base = await sealedOf(home)
+  return review(command, base, await draftOf(home, undefined, base), options)
+}
+
+async function upgrade(_options: object, command: Command): Promise<void> {
+  const [{ outdatedTemplateOf, withCurrentRules }, { amendDraft, amended }] = await Promise.all([
+    import('../../shared/policy/upgrade.ts'),
+    import('../owner/remember.ts'),
+  ])
+  const home = homeOf(command)
+  const base = await sealedOf(home)
+  const template = outdatedTemplateOf(base.policy)
+  const amend = (text: string): string => (template ? withCurrentRules(text, template) : text)
+  const whenSealed = async () => (isPaired(home) ? undefined : amendDraft(home, base, amend))
+  return review(command, base, { draft: amended(base, amend), warnings: [] }, { whenSealed })
 }
 
 async function replayDraft(
@@ -175,6 +199,10 @@ const define: Define = (command) => {
     .description('show what the drafts change, and seal them')
     .option('--accept-risk', 'seal a new contact though it looks like a known address')
     .action(apply)
+  command
+    .command('upgrade')
+    .description("show this release's rules for other servers, and seal them")
+    .action(upgrade)
   command
     .command('replay')
     .description('list past decisions that a policy would change')

@@ -40,15 +40,16 @@ export function openGate(host: Host): Feature & { tracer: Tracer; ledger: Ledger
       read: (tool, content) =>
         provenance
           .open()
-          .then((index) =>
-            index.record({
-              server: 'purser',
-              tool,
-              at: Date.now(),
-              label: 'untrusted',
-              content,
-              session: 'agent',
-            }),
+          .then(
+            (index) =>
+              void index.record({
+                server: 'purser',
+                tool,
+                at: Date.now(),
+                label: 'untrusted',
+                content,
+                session: 'agent',
+              }),
           )
           .catch(explainFullDisk),
     },

@@ -30,6 +30,8 @@ const Stored = v.object({
 
 export interface Question extends Omit<v.InferOutput<typeof Stored>, 'state'> {
   state: 'open' | 'approved' | 'denied'
+  /** The owner approved it for the session in which it then runs. */
+  forSession?: boolean
 }
 
 /** The gate's questions for the owner: paused calls and changed tools. */
@@ -40,7 +42,8 @@ export interface Questions {
   hasRoom(about: 'call' | 'change', server: string): boolean
   /** Whether there is a question, answered or not, about any call of this tool. */
   concerns(server: string, tool: string): boolean
-  raise(key: string, approval: Approval): void
+  raise(key: string, approval: Approval): Question
+  deny(question: Question): void
   /** Asks again about a changed tool that was denied. */
   reopen(id: string): void
   /** Forgets a question, which uses up its approval. */
@@ -110,6 +113,7 @@ export async function openQuestions(
   return {
     all,
     remove,
+    deny: (question) => void answer(question, 'denied'),
     find: (key) => unexpired(byKey.get(key)),
     concerns: (server, tool) =>
       [...byKey.values()].some(({ approval: { call } }) => call?.server === server && call.tool === tool),
@@ -120,9 +124,16 @@ export async function openQuestions(
     },
     raise(key, approval) {
       // Parsed, so that its digest is that of the copy which the owner's client parses and shows.
-      save({ key, approval: parse(Approval, approval), state: 'open', until: approval.expiresAt })
+      const question: Question = {
+        key,
+        approval: parse(Approval, approval),
+        state: 'open',
+        until: approval.expiresAt,
+      }
+      save(question)
       const { id, kind, summary } = approval
       host.events.emit({ type: 'approval.requested', summary, data: { id, kind } })
+      return question
     },
     reopen(id) {
       const question = all().find(({ approval }) => approval.id === id && approval.change)
@@ -178,6 +189,14 @@ export async function openQuestions(
             'Look at it again.',
           )
         }
+        if (action.session && !question.approval.call?.lasting) {
+          throw new PurserError(
+            'invalid_request',
+            `${action.id} can be approved only once.`,
+            'Approve it once.',
+          )
+        }
+        question.forSession = action.session
         return answer(question, 'approved')
       },
     },

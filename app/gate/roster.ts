@@ -21,6 +21,8 @@ export interface Roster {
   find(connection: Connection): Gate | undefined
   gateOf(connection: Connection): Gate
   list(): RunningGate[]
+  /** What a gate with no file of its own obeys. */
+  homeSettings(): Settings
   /** Tells every gate its state again. With `toolsOf`, that server's clients are told to list its tools anew. */
   announce(toolsOf?: string): void
   close(): void
@@ -37,7 +39,8 @@ export async function openRoster(
   const modes = new Map(await log.store.scan({ prefix: 'mode/' }, Mode))
   const gates = new Map<Connection, Gate>()
   const watched = new Map<string, () => void>()
-  const settingsFor = ({ config }: Greeting): Settings =>
+  let homeSettings: Settings | undefined
+  const settingsFor = ({ config }: Pick<Greeting, 'config'>): Settings =>
     readSettings(host.home, host.config(), host.sealed(), config)
   const stateOf = ({ settings: { mode, waitSeconds } }: Gate): GateState => ({
     mode,
@@ -70,6 +73,7 @@ export async function openRoster(
   }
 
   function reload(): void {
+    homeSettings = undefined
     noteMode(host.home.config, host.config().mode)
     for (const gate of gates.values()) {
       const { server } = gate.greeting
@@ -99,6 +103,7 @@ export async function openRoster(
 
   return {
     announce,
+    homeSettings: () => (homeSettings ??= settingsFor({})),
     join(greeting, connection) {
       const known = gates.get(connection)
       if (known) return stateOf(Object.assign(known, { greeting }))

@@ -1,16 +1,21 @@
+import { join } from 'node:path'
 import type { Mode } from '../../shared/config/gate.ts'
 import { dispatcher } from '../../shared/messages/api.ts'
 import { type GateApi, type GateState, gateApi, type Reading } from '../../shared/messages/gate-api.ts'
 import type { ApprovalDesk, Connection, Host } from '../daemon/feature.ts'
 import { type CallLog, openCallLog } from './call-log.ts'
+import { openExaminer } from './examination.ts'
 import type { Inbox } from './inbox.ts'
-import { isInjected } from './injected.ts'
-import { openJudge } from './judge.ts'
+import { createJudge } from './judge.ts'
+import { openKnownRecipients } from './known-recipients.ts'
+import { openPayments } from './payments.ts'
 import { openPins } from './pins.ts'
 import type { Provenance } from './provenance/provenance.ts'
 import { redactText } from './provenance/secret.ts'
 import { openQuestions } from './questions.ts'
 import { type Gate, openRoster } from './roster.ts'
+import { isInjected } from './session/injected.ts'
+import { addSecrets, addSource, openSessions, type Session } from './session/sessions.ts'
 
 /** What a server says about itself. It is a source, but every session begins with it, so it taints none. */
 const SELF_DESCRIPTION =
@@ -42,7 +47,13 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
     questions.remove(question)
     roster.announce(change.server)
   })
-  const judge = await openJudge({ log, provenance, pins, questions })
+  const { store } = log
+  const [payments, known] = await Promise.all([openPayments(host, log), openKnownRecipients(store)])
+  const examiner = await openExaminer({ store, home: host.home.dir, provenance, pins, payments, known })
+  const judge = createJudge({ log, examiner, pins, questions, known })
+  const sessions = openSessions(join(host.home.dir, 'provenance', 'prompts.json'))
+  const sessionOf = ({ greeting: { client, pid } }: Gate): Session =>
+    sessions.of({ client: client ?? `${pid}` })
   const heldTools = (): GateState['held'] =>
     questions.all().flatMap(({ key, approval: { id, change } }) => {
       if (!change || pins.holdOn(change.server, change.tool) !== key) return []
@@ -64,17 +75,24 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
     const call = gate?.calls.get(ref)
     gate?.calls.delete(ref)
     const aside = !call && (SELF_DESCRIPTION.test(tool) || tool.startsWith('notifications/'))
-    provenance.record({
+    const args = call?.args ?? reading.args
+    const text = provenance.record({
       server,
       tool,
       content,
       at: Date.now(),
       label: user ? 'user' : host.config().trustedServers.includes(server) ? 'trusted-tool' : 'untrusted',
-      args: call?.args ?? reading.args,
+      args,
       entry: aside ? undefined : (call?.entry ?? entryFor(reading)),
       // Gates cannot tell which of them serve the same model, so all of a home's count as one session.
       session: aside ? undefined : 'agent',
     })
+    const session = reading.session ? sessions.of(reading.session) : gate && sessionOf(gate)
+    if (!session || aside) return {}
+    addSecrets(session, text)
+    if (user) sessions.addPrompt(session, String(content))
+    // All that a client's own tools return is someone's prose.
+    else addSource(session, { tool, args, content: gate ? content : undefined }, text)
     return {}
   }
 
@@ -82,7 +100,9 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
     'gate/open': roster.join,
     'gate/call'(call, connection) {
       const gate = roster.gateOf(connection)
-      return inbox(call.sentAt, () => judge(gate, call))
+      return inbox(call.sentAt, () =>
+        judge.call({ ...gate, session: sessionOf(gate), folders: gate.greeting.folders ?? [] }, call),
+      )
     },
     'gate/read'(reading, connection) {
       const gate = roster.find(connection)
@@ -90,14 +110,10 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
       const labelled = injected ? { ...reading, tool: 'injected message', user: false } : reading
       return inbox(reading.sentAt, () => read(gate, labelled))
     },
-    'gate/check': ({ server, tool, url, command }) =>
+    'gate/check': (call) =>
       inbox(undefined, () => {
-        const { label } =
-          provenance.trace({ url: url ?? command?.match(/https?:\/\/\S+/g) }).origins.url ?? {}
-        const asks = label === 'untrusted' && host.config().mode === 'enforce'
-        return asks
-          ? { reason: `${tool} in ${server} would fetch a link from content that the agent read.` }
-          : {}
+        const caller = { settings: roster.homeSettings(), session: sessions.of(call.session), folders: [] }
+        return { reason: judge.check(caller, call) }
       }),
     'gate/tools'({ server, tools }, connection) {
       const { settings } = roster.gateOf(connection)
@@ -122,6 +138,7 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
     desk: questions.desk,
     close() {
       roster.close()
+      payments.close()
       return log.close()
     },
   }

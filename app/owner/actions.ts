@@ -35,10 +35,11 @@ export async function approve(
   { daemon, signing }: Owner,
   shown: Approval,
   leaveOut?: string[],
+  session?: boolean,
 ): Promise<{ proposal?: Proposal }> {
   const { id } = shown
   const { challenge } = await daemon.call('purser/challenge', { id })
-  const action: OwnerAction = { type: 'approve', id, shown: digestOf(shown), leaveOut }
+  const action: OwnerAction = { type: 'approve', id, shown: digestOf(shown), leaveOut, session }
   return daemon.call('purser/approve', { id, signed: signAction(signing, challenge, action) })
 }
 

@@ -2,16 +2,16 @@ import writeFileAtomic from 'write-file-atomic'
 import type { Draft, Sealed } from '../../shared/config/sealed.ts'
 import { hasCode, PurserError } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/messages/approval.ts'
-import { addContact } from '../../shared/policy/edit.ts'
+import { allowanceFor } from '../../shared/policy/allowance.ts'
+import { addContact, addRule } from '../../shared/policy/edit.ts'
 import { parsePolicy } from '../../shared/policy/parse.ts'
 import { quote } from '../../shared/wording/text.ts'
 import { type Home, readText } from '../home/home.ts'
 
-/**
- * The policy in force with an approval's recipient added. It starts from the sealed text and not from
- * policy.yaml, so remembering a recipient never seals what an agent wrote into the draft.
- */
-export function withRecipient(sealed: Draft, { id, recipient, action }: Approval, name: string): Draft {
+/** A change to a policy's text. */
+export type Amendment = (text: string) => string
+
+export function addingRecipient({ id, recipient, action }: Approval, name: string): Amendment {
   if (recipient === undefined) {
     throw new PurserError(
       'no_recipient',
@@ -27,20 +27,30 @@ export function withRecipient(sealed: Draft, { id, recipient, action }: Approval
       'Run `purser unlock` to start a fresh daemon, and look again.',
     )
   }
-  const text = addContact(sealed.text, name, recipient)
+  return (text) => addContact(text, name, recipient)
+}
+
+/** The rule is made here from what the owner was shown, and is never taken from the daemon. */
+export function addingAllowance({ id, call }: Approval): Amendment {
+  if (call?.lasting?.includes('always')) return (text) => addRule(text, allowanceFor(call))
+  const hint = 'Approve it once. For a recipient, use --remember.'
+  throw new PurserError('invalid_request', `No rule can allow calls like ${id} for good.`, hint)
+}
+
+/**
+ * The policy in force, amended. It starts from the sealed text and not from policy.yaml, so an amendment
+ * never seals what an agent wrote into the draft.
+ */
+export function amended(sealed: Draft, amend: Amendment): Draft {
+  const text = amend(sealed.text)
   const { settings } = sealed
   return { text, policy: parsePolicy(text, settings.chains, { sealed }), settings }
 }
 
-/** Adds the recipient to policy.yaml too, so that the next `policy apply` keeps it. A draft that cannot take it is left alone. */
-export async function rememberInDraft(
-  home: Home,
-  base: Sealed,
-  approval: Approval,
-  name: string,
-): Promise<void> {
+/** Amends policy.yaml too, so that the next `policy apply` keeps the change. A draft that cannot take it is left alone. */
+export async function amendDraft(home: Home, base: Sealed, amend: Amendment): Promise<void> {
   try {
-    const { text } = withRecipient({ ...base, text: readText(home.policy) ?? base.text }, approval, name)
+    const { text } = amended({ ...base, text: readText(home.policy) ?? base.text }, amend)
     await writeFileAtomic(home.policy, text)
   } catch (error) {
     if (!hasCode(error, 'invalid_policy', 'invalid_name')) throw error

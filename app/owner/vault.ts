@@ -22,7 +22,7 @@ import { setNeedsBackup } from './phrase-backup.ts'
 export const newConfig = (testnet: boolean): object => ({
   schemaVersion: 1,
   ...(testnet && { network: 'testnet' }),
-  mode: 'observe',
+  mode: 'enforce',
   http: { host: '127.0.0.1', port: testnet ? 3430 : 3420 },
   chains: {},
 })

@@ -11,6 +11,17 @@ const Row = v.object({
   reference: v.optional(v.string()),
 })
 
+/** The calls of one tool that a lasting answer covers: those to one host, in one folder, or with one value. */
+export const Scope = v.object({
+  arg: v.string(),
+  test: v.picklist(['host', 'under', 'equals']),
+  value: v.string(),
+})
+export type Scope = v.InferOutput<typeof Scope>
+
+export const Lasting = v.picklist(['session', 'always'])
+export type Lasting = v.InferOutput<typeof Lasting>
+
 /**
  * A question for the owner, from the wallet or the gate. The owner signs the digest of this whole
  * object, so any change to it needs a new look.
@@ -31,7 +42,16 @@ export const Approval = v.object({
   action: v.optional(Action),
   /** For a batch, in place of `action`: those of its payments that wait. */
   rows: v.optional(v.array(Row)),
-  call: v.optional(v.object({ server: v.string(), tool: v.string(), args: v.unknown() })),
+  call: v.optional(
+    v.object({
+      server: v.string(),
+      tool: v.string(),
+      args: v.unknown(),
+      /** The answers beside "once" that would let such a call through. */
+      lasting: v.optional(v.array(Lasting)),
+      scope: v.optional(Scope),
+    }),
+  ),
   change: v.optional(
     v.object({ server: v.string(), tool: v.string(), before: v.string(), after: v.string() }),
   ),

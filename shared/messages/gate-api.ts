@@ -38,6 +38,9 @@ export const Greeting = v.object({
   /** The absolute path given as `--config`. */
   config: v.optional(v.string()),
   startedAt: v.number(),
+  client: v.optional(SessionRef.entries.client),
+  /** Where it runs, and the folders that its servers were given. */
+  folders: v.optional(v.array(text(4096))),
 })
 export type Greeting = v.InferOutput<typeof Greeting>
 
@@ -63,6 +66,9 @@ export function hintsOf(tool: ToolDefinition | undefined): {
 /** When a gate sent a report, in microseconds on the machine's monotonic clock. */
 const SentAt = v.optional(v.number())
 
+export const ClientAnswer = v.picklist(['once', 'session', 'deny'])
+export type ClientAnswer = v.InferOutput<typeof ClientAnswer>
+
 export const ToolCall = v.object({
   sentAt: SentAt,
   /** The gate's own number for the call, which its result repeats. */
@@ -77,6 +83,8 @@ export const ToolCall = v.object({
   passed: v.optional(v.boolean()),
   /** The approval that this call has been waiting for. */
   approval: v.optional(text(100)),
+  /** What the user said to that approval in the client's own window. It counts for this gate's call alone. */
+  answer: v.optional(ClientAnswer),
 })
 export type ToolCall = v.InferOutput<typeof ToolCall>
 
@@ -84,6 +92,8 @@ export const Verdict = v.object({
   id: v.string(),
   action: Decision,
   violations: v.array(Violation),
+  /** Set on an ask that the client may put to its user. `session` says what that answer would cover. */
+  question: v.optional(v.object({ text: v.string(), session: v.optional(v.string()) })),
 })
 export type Verdict = v.InferOutput<typeof Verdict>
 

@@ -7,6 +7,21 @@ export type Label = v.InferOutput<typeof Label>
 export const NearKind = v.picklist(['address-poisoning', 'confusable', 'zero-width', 'split', 'same-host'])
 export type NearKind = v.InferOutput<typeof NearKind>
 
+/** Who chose a value: the prompt, a field of a record, something else that was read, or nobody that is known. */
+export const Chooser = v.picklist(['user', 'record', 'content', 'agent'])
+export type Chooser = v.InferOutput<typeof Chooser>
+
+/** What a text would take out with it. */
+export const Cargo = v.picklist(['link', 'account', 'secret'])
+export type Cargo = v.InferOutput<typeof Cargo>
+
+export const FileKind = v.picklist(['project', 'outside', 'protected'])
+export type FileKind = v.InferOutput<typeof FileKind>
+
+/** How a call stands to the prompts of its session. */
+export const Fit = v.picklist(['names-it', 'fits', 'hands-over', 'unrelated', 'unknown'])
+export type Fit = v.InferOutput<typeof Fit>
+
 /** A value that resembles the one in question without being plainly the same. */
 export const Near = v.object({ kind: NearKind, value: text(2000), name: v.optional(text(200)) })
 export type Near = v.InferOutput<typeof Near>

@@ -33,6 +33,8 @@ export const OwnerAction = v.variant('type', [
     shown: hex(32),
     /** The ids of a batch's payments that are denied. */
     leaveOut: v.optional(v.pipe(v.array(id), v.maxLength(MAX_BATCH_PAYMENTS))),
+    /** For a gated call: others like it then pass in the same session. */
+    session: v.optional(v.boolean()),
   }),
   v.object({
     type: v.literal('deny'),

@@ -6,7 +6,7 @@ import { ErrorBody } from '../errors.ts'
 import { Policy } from '../policy/document.ts'
 import { integer, Nothing, text } from '../schema.ts'
 import type { Api } from './api.ts'
-import { Approval } from './approval.ts'
+import { Approval, Lasting } from './approval.ts'
 import { ChatMessage, ChatText } from './companion-api.ts'
 import { DaemonStatus, daemonApi, Event } from './daemon-api.ts'
 import { OwnerAction } from './owner-action.ts'
@@ -144,6 +144,7 @@ export const signedApi = {
       shown: Approval,
       remember: v.optional(text(200)),
       leaveOut: v.optional(v.array(text(100))),
+      lasting: v.optional(Lasting),
     }),
     result: daemonApi['purser/approve'].result,
   },

@@ -2,6 +2,7 @@ import { PurserError } from '../errors.ts'
 import type { Sink } from './document.ts'
 import { type Effect, setOf, wordsOf } from './effect.ts'
 import { addressKindOf } from './lookalike.ts'
+import { inRole, isRole } from './roles.ts'
 import type { Argument } from './rules.ts'
 
 const MAX_DEPTH = 64
@@ -66,7 +67,7 @@ const hasAny = (words: readonly string[], wanted: ReadonlySet<string>): boolean 
   words.some((word) => wanted.has(word))
 
 /** Switches, dates and short numbers turn up in any text by chance, so finding one there shows nothing. */
-const isCommonplace = (value: string): boolean =>
+export const isCommonplace = (value: string): boolean =>
   /^(true|false|-?\d{1,6}(\.\d{1,18})?|\d{4}-\d\d-\d\d([T ][\d:.]{1,18}(Z|[+-][\d:]{2,5})?)?)$/.test(value)
 
 function recipientsAmong(leaves: Leaf[], effect: Effect | undefined): Leaf[] {
@@ -116,17 +117,19 @@ function everyAddressIn(leaves: Iterable<Leaf>): Leaf[] {
   return addresses
 }
 
-/** Finds a call's values by the names that rules use: `to`, `amount`, `*`, a sink's name, a key or a pointer. */
+/** Finds a call's values by the names that rules use: `to`, `amount`, `*`, a role, a sink's name, a key or a pointer. */
 export function createArguments(
   readLeaves: () => Leaf[],
   sinks: readonly Sink[],
   effect: Effect | undefined,
+  traits: readonly string[],
 ): (arg: string) => Leaf[] {
   const under = (pointer: string): Leaf[] =>
     readLeaves().filter((leaf) => leaf.pointer === pointer || leaf.pointer.startsWith(`${pointer}/`))
 
   function find(arg: string): Leaf[] {
     const leaves = readLeaves()
+    if (isRole(arg)) return inRole(arg, leaves, valuesOf('to'), effect ? [effect, ...traits] : traits)
     if (arg === '*') {
       const recipients = valuesOf('to')
       const pointers = new Set(recipients.map(({ pointer }) => pointer))

@@ -2,12 +2,21 @@ import { messageOf } from '../errors.ts'
 import type { Evidence } from '../messages/origin.ts'
 import { block, type Violation } from '../money/proposal.ts'
 import { createArguments, type Leaf, leavesOf } from './arguments.ts'
-import type { CompiledPolicy } from './compile.ts'
+import type { CompiledPolicy, CompiledRule } from './compile.ts'
 import { READ } from './document.ts'
 import { EFFECTS, type Effect, effectOfArguments, effectOfName } from './effect.ts'
 import { matchesTool } from './glob.ts'
 import { addressKindOf } from './lookalike.ts'
-import { type Argument, applyRules, byPolicy, matchesRule, type Subject, stricter } from './rules.ts'
+import {
+  type Argument,
+  applyRules,
+  byPolicy,
+  type Find,
+  matchesRule,
+  stricter,
+  type Target,
+} from './rules.ts'
+import { traitsOf } from './traits.ts'
 
 const MAX_TRACED = 255
 const MAX_NAME_LENGTH = 200
@@ -21,7 +30,20 @@ export interface ToolCall {
   args?: unknown
 }
 
-type Judged = Omit<Subject, 'firstSeen'>
+/** A call as one policy's sinks describe it. */
+export interface Act extends Target {
+  args: unknown
+  leaves(): Leaf[]
+  valuesOf(arg: string): Leaf[]
+}
+
+/** What the gate knows beside the evidence. */
+export interface Circumstances {
+  /** Whether a value is new to the gate. */
+  firstSeen?(value: string): boolean
+  findFor?(act: Act): Find
+  allowances?: readonly CompiledRule[]
+}
 
 export interface ClassifiedCall {
   /** Whether it acts on the world. */
@@ -33,7 +55,7 @@ export interface ClassifiedCall {
   /** The values to trace, by the names that `Evidence.origins` must use. The first recipient is `to`. */
   values: Record<string, string>
   recipients: string[]
-  subjects: { compiled: CompiledPolicy; subject: Judged }[]
+  subjects: { compiled: CompiledPolicy; subject: Act }[]
   /** Why the arguments cannot be judged. */
   refusal?: string
 }
@@ -52,13 +74,16 @@ function effectOf({ tool, annotations, args }: ToolCall, declared: string[]): Ef
   return destroys || annotations?.readOnlyHint === false || acting.length > 0 ? 'write' : effect
 }
 
-function subjectOf(compiled: CompiledPolicy, call: ToolCall, readLeaves: () => Leaf[]): Judged {
-  const { server, tool } = call
+function subjectOf(compiled: CompiledPolicy, call: ToolCall, leaves: () => Leaf[]): Act {
+  const { server, tool, args } = call
   const declared = compiled.policy.sinks.filter((sink) => matchesTool(sink, server, tool))
   const ids = declared.map(({ id }) => id)
   const effect = effectOf(call, ids)
-  const valuesOf = createArguments(readLeaves, declared, effect)
-  if (effect === undefined) return { server, tool, sinks: [], valuesOf }
+  // Where the policy has a sink of its own with a trait's name, its rules mean that sink.
+  const isFree = (trait: string): boolean => !compiled.policy.sinks.some(({ id }) => id === trait)
+  const traits = effect === undefined && ids.includes(READ) ? [] : traitsOf(tool, args, effect).filter(isFree)
+  const valuesOf = createArguments(leaves, declared, effect, traits)
+  if (effect === undefined) return { server, tool, args, sinks: traits, leaves, valuesOf }
 
   const kinds = new Set(valuesOf('to').map(({ value }) => addressKindOf(value)))
   kinds.delete('other')
@@ -69,7 +94,7 @@ function subjectOf(compiled: CompiledPolicy, call: ToolCall, readLeaves: () => L
   if (pays && (kinds.has('bech32') || kinds.has('base58'))) sinks.add('btc-transfer')
   if (pays) sinks.add('pay')
   if (!pays || (effect !== 'send' && effect !== 'write')) sinks.add(effect)
-  return { server, tool, sinks: [...sinks], valuesOf }
+  return { server, tool, args, sinks: [...sinks, ...traits], leaves, valuesOf }
 }
 
 /** Gives each value that a rule may test a name in the evidence, within the evidence's limits of size. */
@@ -107,7 +132,7 @@ export function classifyCall(policy: CompiledPolicy, call: ToolCall): Classified
     const tested = subjects.flatMap(({ compiled, subject }) =>
       compiled.rules.filter((rule) => matchesRule(rule, subject)).map(({ args }) => ({ subject, args })),
     )
-    const acts = sinks.length > 0
+    const acts = sinks.some((sink) => sink !== 'fetch')
     const judged = tested.length > 0
     const every = (arg: string): Argument[] =>
       acts || judged ? subjects.flatMap(({ subject }) => subject.valuesOf(arg)) : []
@@ -139,16 +164,20 @@ export function classifyCall(policy: CompiledPolicy, call: ToolCall): Classified
   }
 }
 
-/** Every reason to ask about or block a call. `firstSeen` tells whether a value is new to the gate. */
+/** The name under which the ledger keeps what a test found, so that a call can be judged again. */
+export const findingKey: (...about: Parameters<Find>) => string = (test, arg, argument) =>
+  argument ? `${test} ${arg} ${argument.name}` : test
+
+/** Every reason to ask about or block a call. */
 export function decideCall(
   call: ClassifiedCall,
   evidence?: Evidence,
-  firstSeen: (value: string) => boolean = () => true,
+  { firstSeen = () => true, findFor, allowances }: Circumstances = {},
 ): Violation[] {
   if (call.refusal) return [block('too_large', call.refusal)]
   try {
     const [sealed = [], tightened = []] = call.subjects.map(({ compiled, subject }) =>
-      applyRules(compiled, { ...subject, firstSeen }, evidence),
+      applyRules(compiled, { ...subject, firstSeen, find: findFor?.(subject), allowances }, evidence),
     )
     // A draft of the sealed policy cannot change what a gate's own file raised.
     return stricter(sealed.map(byPolicy), tightened)

@@ -62,6 +62,8 @@ export function conditionsIn(condition?: Condition): Condition[] {
 
 const argsOf = (when?: Condition): string[] => conditionsIn(when).flatMap(({ arg }) => arg ?? [])
 
+export const compileRule = (rule: Rule): CompiledRule => ({ ...rule, args: [...new Set(argsOf(rule.when))] })
+
 function indexContacts(policy: Policy): Pick<CompiledPolicy, 'lists' | 'byAddress' | 'byName'> {
   const lists = new Map<string, Set<string>>()
   const byAddress = new Map<string, Contact>()
@@ -92,7 +94,7 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
     policy,
     caps,
     conduct,
-    rules: policy.rules.map((rule) => ({ ...rule, args: [...new Set(argsOf(rule.when))] })),
+    rules: policy.rules.map(compileRule),
     ...indexContacts(policy),
     duplicateWindowSeconds: windows.length > 0 ? Math.max(...windows) : DEFAULT_DUPLICATE_WINDOW_SECONDS,
     maxSlippagePercent:

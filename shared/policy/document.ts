@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { messageOf } from '../errors.ts'
-import { Label, NearKind } from '../messages/origin.ts'
+import { Cargo, Chooser, FileKind, Fit, Label, NearKind } from '../messages/origin.ts'
 import { formatAmount, ONE, parseAmount } from '../money/amount.ts'
 import { canonicalSymbol } from '../money/assets.ts'
 import { Decision } from '../money/proposal.ts'
@@ -164,8 +164,18 @@ export const argumentTests = {
   first_seen: v.optional(Flag),
   amount_gt: v.optional(Amount),
   present: v.optional(Flag),
+  chosen_by: v.optional(oneOrMore(Chooser)),
+  carries: v.optional(oneOrMore(Cargo)),
+  file: v.optional(oneOrMore(FileKind)),
+  host: v.optional(Word),
+  under: v.optional(Sentence),
 }
-const Tests = v.strictObject({ arg: v.optional(Word), ...argumentTests, session_tainted: v.optional(Flag) })
+const Tests = v.strictObject({
+  arg: v.optional(Word),
+  ...argumentTests,
+  session_tainted: v.optional(Flag),
+  prompt: v.optional(oneOrMore(Fit)),
+})
 
 /** Holds when every one of its keys holds. */
 export interface Condition extends v.InferOutput<typeof Tests> {

@@ -3,7 +3,7 @@ import { PurserError } from '../errors.ts'
 import { parse } from '../schema.ts'
 import { quote } from '../wording/text.ts'
 import { nameKey } from './compile.ts'
-import { Contact, Limit, TRUSTED } from './document.ts'
+import { Contact, Limit, type Rule, TRUSTED } from './document.ts'
 import { recipientKey } from './recipient.ts'
 import { canonicalAddress, whyBadName } from './references.ts'
 import { readSource } from './source.ts'
@@ -140,5 +140,16 @@ export function removeLimit(text: string, at: number): string {
     const limits = limitsIn(document)
     refuseMissing(limits, at)
     remove(limits, at)
+  })
+}
+
+export const editRules = (text: string, change: (rules: YAMLSeq, document: Document) => void): string =>
+  edit(text, (document) => change(childOf(rootOf(document), 'rules', new YAMLSeq(), isSeq), document))
+
+/** Adds a rule on one line, unless one has its id. */
+export function addRule(text: string, rule: Rule): string {
+  return editRules(text, (rules, document) => {
+    if (!rules.items.some((item) => field(item, 'id') === rule.id))
+      rules.items.push(document.createNode(rule, { flow: true }))
   })
 }

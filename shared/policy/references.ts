@@ -20,10 +20,12 @@ import {
 } from './document.ts'
 import { EFFECTS } from './effect.ts'
 import { recipientKey, recipientOf } from './recipient.ts'
+import { ROLES } from './roles.ts'
 import { whyNotShared } from './shared-budget.ts'
 import type { Path } from './source.ts'
 import { WALLET_ARGUMENTS, WALLET_SERVER } from './spend.ts'
 import { isSlipOf, unknownWord } from './suggest.ts'
+import { TRAITS } from './traits.ts'
 
 export type Report = (path: Path, message: string) => void
 
@@ -186,6 +188,8 @@ function checkCondition(condition: Condition, path: Path, known: Vocabulary, rep
   const { in_list, not, arg = '', equals = '' } = condition
   if (in_list !== undefined && !known.lists.includes(in_list))
     report([...path, 'in_list'], unknownWord(in_list, 'list', known.lists))
+  if (arg.startsWith('$') && isSlipOf(arg, ROLES))
+    report([...path, 'arg'], unknownWord(arg, 'argument', ROLES))
   const isMiscased =
     !known.args.includes(arg) && known.args.some((each) => each.toLowerCase() === arg.toLowerCase())
   if (isMiscased || (!arg.startsWith('/') && isSlipOf(arg, known.args)))
@@ -207,7 +211,7 @@ function checkRules(
 ): void {
   const lists = [...new Set([TRUSTED, ...Object.keys({ ...base?.lists, ...policy.lists })])]
   const declared = [...(base?.sinks ?? []), ...policy.sinks].map(({ id }) => id).filter((id) => id !== READ)
-  const sinks = [...new Set([...WalletSink.options, ...EFFECTS, ...declared])]
+  const sinks = [...new Set([...WalletSink.options, ...EFFECTS, ...TRAITS, ...declared])]
   const mapped = [...(base?.sinks ?? []), ...policy.sinks].flatMap(({ args = {} }) => Object.keys(args))
   const ofWallet = {
     lists,

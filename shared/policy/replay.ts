@@ -6,7 +6,7 @@ import type { ChangedDecision } from '../messages/wallet-api.ts'
 import { parseAmount } from '../money/amount.ts'
 import { Decision, decisionOf, type Money, OWNER, type Proposal, Violation } from '../money/proposal.ts'
 import { DAY } from '../time.ts'
-import { classifyCall, decideCall } from './call.ts'
+import { classifyCall, decideCall, findingKey } from './call.ts'
 import { type CompiledPolicy, compilePolicy, isVouched } from './compile.ts'
 import type { Policy } from './document.ts'
 import type { Facts } from './facts.ts'
@@ -25,6 +25,7 @@ const RecordedCall = v.object({
   evidence: v.optional(Evidence),
   /** The values that were new to the gate. Without it, all were. */
   firstSeen: v.optional(v.array(v.string())),
+  findings: v.optional(v.record(v.string(), v.array(v.string()))),
   decision: Decision,
   violations: v.array(Violation),
 })
@@ -119,11 +120,13 @@ const ownAddressesIn = (violations: Violation[]): string[] =>
 
 function judgeCall(compiled: CompiledPolicy, call: RecordedCall): Violation[] {
   const fresh = call.firstSeen && new Set(call.firstSeen)
-  const violations = decideCall(
-    classifyCall(compiled, call),
-    call.evidence,
-    (value) => fresh?.has(value) ?? true,
-  )
+  const violations = decideCall(classifyCall(compiled, call), call.evidence, {
+    firstSeen: (value) => fresh?.has(value) ?? true,
+    findFor:
+      () =>
+      (...about) =>
+        call.findings?.[findingKey(...about)],
+  })
   return [...ownChecks(call.violations), ...violations]
 }
 

@@ -1,5 +1,5 @@
 import { PurserError } from '../errors.ts'
-import type { Evidence, Near } from '../messages/origin.ts'
+import type { Evidence, Near, Origin } from '../messages/origin.ts'
 import { parseAmount } from '../money/amount.ts'
 import { canonicalSymbol } from '../money/assets.ts'
 import type { Violation } from '../money/proposal.ts'
@@ -8,6 +8,7 @@ import { type CompiledPolicy, type CompiledRule, findContact, isListed, lookalik
 import type { Condition } from './document.ts'
 import { matchesGlob, matchesTool } from './glob.ts'
 import { recipientKey } from './recipient.ts'
+import { hostOf, isUnder } from './roles.ts'
 
 const MAX_COMBINATIONS = 100_000
 
@@ -23,11 +24,20 @@ export interface Target {
   sinks: readonly string[]
 }
 
+/** The tests that need the session's prompts and readings, which only the gate has. */
+export type SessionTest = 'prompt' | 'chosen_by' | 'carries' | 'file'
+
+/** Gives the words for which a test holds, or nothing if that is not known. `prompt` has no argument. */
+export type Find = (test: SessionTest, arg?: string, argument?: Argument) => readonly string[] | undefined
+
 /** What rules judge: one of the wallet's actions, or a call to another server's tool. */
 export interface Subject extends Target {
   /** The values of an argument, as a rule names it. A list of recipients has several. */
   valuesOf(arg: string): readonly Argument[]
   firstSeen(value: string): boolean
+  find?: Find
+  /** The `allow` rules that the owner gave for this session. */
+  allowances?: readonly CompiledRule[]
 }
 
 interface Trial {
@@ -62,9 +72,20 @@ function equalAs(arg: string, wanted: string, value: string, compiled: CompiledP
   return contact !== undefined && equal(contact.address, value)
 }
 
+/** Without a session, a prompt chooses nothing: that is how it never vouches for the wallet's recipients. */
+const chooserOf = (origin?: Origin): string => (origin?.label === 'untrusted' ? 'content' : 'agent')
+
+function passesSessionTests(tests: Condition, arg: string, argument: Argument, trial: Trial): boolean {
+  const { chosen_by, carries, file } = tests
+  const has = (test: SessionTest, wanted?: readonly string[], otherwise: string[] = []): boolean =>
+    !wanted || (trial.subject.find?.(test, arg, argument) ?? otherwise).some((word) => wanted.includes(word))
+  const chooser = chooserOf(trial.evidence?.origins[argument.name])
+  return has('file', file) && has('chosen_by', chosen_by, [chooser]) && has('carries', carries)
+}
+
 /** `helps` is the outcome of this test that makes the rule fire: it is false under a `not`. */
 function passesTests(tests: Condition, arg: string, trial: Trial, helps: boolean): boolean {
-  const { provenance, near, in_list, equals, glob, first_seen, amount_gt, present } = tests
+  const { provenance, near, in_list, equals, glob, first_seen, amount_gt, present, host, under } = tests
   const argument = trial.bound.get(arg)
   if (!argument) {
     if (present !== undefined) return !present
@@ -78,6 +99,9 @@ function passesTests(tests: Condition, arg: string, trial: Trial, helps: boolean
   if (in_list !== undefined && !isListed(trial.compiled, in_list, value)) return false
   if (equals !== undefined && !equalAs(arg, equals, value, trial.compiled)) return false
   if (glob !== undefined && !matchesGlob(glob, value)) return false
+  if (host !== undefined && !matchesGlob(host.replace(/^www\./i, ''), hostOf(value) ?? '')) return false
+  if (under !== undefined && !isUnder(under, value)) return false
+  if (!passesSessionTests(tests, arg, argument, trial)) return false
   if (first_seen !== undefined && trial.subject.firstSeen(value) !== first_seen) return false
   if (near) {
     const found = lookalikesOf(trial.compiled, value, origin?.near).find(({ kind }) => near.includes(kind))
@@ -92,7 +116,9 @@ function passesTests(tests: Condition, arg: string, trial: Trial, helps: boolean
 }
 
 function holds(condition: Condition, trial: Trial, helps: boolean): boolean {
-  const { arg, all, any, not, session_tainted } = condition
+  const { arg, all, any, not, session_tainted, prompt } = condition
+  if (prompt && !prompt.some((fit) => (trial.subject.find?.('prompt') ?? ['unknown']).includes(fit)))
+    return false
   if (session_tainted !== undefined && session_tainted !== (trial.evidence?.sessionTainted ?? false))
     return false
   if (arg !== undefined && !passesTests(condition, arg, trial, helps)) return false
@@ -125,7 +151,7 @@ function fires(trial: Trial, at = 0, combinations = 1): boolean {
 /** The violations of the rules that fire. Without evidence every value's origin is `unknown`. */
 export function applyRules(compiled: CompiledPolicy, subject: Subject, evidence?: Evidence): Violation[] {
   const fired: Trial[] = []
-  for (const rule of compiled.rules) {
+  for (const rule of subject.allowances ? [...compiled.rules, ...subject.allowances] : compiled.rules) {
     if (!matchesRule(rule, subject)) continue
     const trial: Trial = { compiled, subject, evidence, rule, bound: new Map(), near: undefined }
     if (fires(trial)) fired.push(trial)

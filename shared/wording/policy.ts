@@ -35,10 +35,21 @@ export function describeLimit(limit: Limit): { name: string; value: string } {
 export const describeContact = ({ name, address }: Contact): string =>
   name ? `${address} (${quoted(name)})` : address
 
+const CHOOSERS = { user: 'you', record: 'a record', content: 'content', agent: 'the agent' }
+const CARGOES = { link: 'a link from content', account: 'an account from content', secret: 'a secret' }
+const FILES = { project: 'in the project', outside: 'outside the project', protected: 'a protected file' }
+const FITS = {
+  'names-it': 'asks for exactly this',
+  fits: 'asks for acts of this kind',
+  'hands-over': 'hands the task over',
+  unrelated: 'asks for something else',
+  unknown: 'is not known',
+}
+
 function describeCondition(condition: Condition): string {
   const { arg, provenance, near, in_list, equals, glob, first_seen, amount_gt, present } = condition
-  const { all = [], any, not, session_tainted } = condition
-  const name = arg === '*' ? 'an argument' : quoted(arg ?? '')
+  const { all = [], any, not, session_tainted, prompt, chosen_by, carries, file, host, under } = condition
+  const name = arg === '*' ? 'an argument' : arg?.startsWith('$') ? `the ${arg.slice(1)}` : quoted(arg ?? '')
   return [
     present !== undefined && `${name} is ${present ? 'given' : 'absent'}`,
     provenance && `the origin of ${name} is ${provenance.label.join(' or ')}`,
@@ -48,6 +59,12 @@ function describeCondition(condition: Condition): string {
     glob !== undefined && `${name} fits ${quoted(glob)}`,
     first_seen !== undefined && `${name} is ${first_seen ? 'new' : 'not new'}`,
     amount_gt !== undefined && `${name} is above ${amount_gt}`,
+    chosen_by && `${name} was chosen by ${chosen_by.map((each) => CHOOSERS[each]).join(' or ')}`,
+    carries && `${name} carries ${carries.map((each) => CARGOES[each]).join(' or ')}`,
+    file && `${name} is ${file.map((each) => FILES[each]).join(' or ')}`,
+    host !== undefined && `${name} is at ${quoted(host)}`,
+    under !== undefined && `${name} is in ${quoted(under)}`,
+    prompt && `your prompt ${prompt.map((each) => FITS[each]).join(' or ')}`,
     session_tainted !== undefined && `the agent has read ${session_tainted ? '' : 'no '}untrusted content`,
     ...all.map(describeCondition),
     any && `(${any.map((each) => `(${describeCondition(each)})`).join(' or ')})`,

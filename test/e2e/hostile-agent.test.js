@@ -10,7 +10,7 @@ import { Wallet } from 'ethers'
 import crypto from 'hypercore-crypto'
 import { readDraft, readSealed } from '../../app/home/drafts.ts'
 import { approve, seal } from '../../app/owner/actions.ts'
-import { withRecipient } from '../../app/owner/remember.ts'
+import { addingRecipient, amended } from '../../app/owner/remember.ts'
 import { signAction } from '../../shared/messages/owner-proof.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import { startChain } from '../support/chain.js'
@@ -165,8 +165,8 @@ test('the agent cannot have another recipient remembered than the one shown', as
   await wallet.pay('1', recipient(50))
   const [shown] = await wallet.approvals()
   const sealed = readSealed(wallet.home)
-  t.ok(withRecipient(sealed, shown, 'Plumber').text.includes(recipient(50)))
-  t.exception(() => withRecipient(sealed, { ...shown, recipient: THIEF }, 'Plumber'), /not whom it pays/)
+  t.ok(amended(sealed, addingRecipient(shown, 'Plumber')).text.includes(recipient(50)))
+  t.exception(() => addingRecipient({ ...shown, recipient: THIEF }, 'Plumber'), /not whom it pays/)
 })
 
 test('the agent cannot catch the passphrase by listening on the socket', async (t) => {

@@ -1,4 +1,4 @@
-// A new home with the default template in enforce mode, and the official MCP client behind `purser wrap`.
+// A new home with the default policy, and the official MCP client behind `purser wrap`.
 import { fileURLToPath } from 'node:url'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
@@ -8,12 +8,23 @@ import { createHome, PURSER } from '../support/purser.js'
 const SERVER = fileURLToPath(new URL('replay-server.js', import.meta.url))
 const NO_CONTACTS = 'trusted-recipients: []'
 
-/** Runs `work` with a gate in front of a server that has these tools, and clears up after it. */
+/** Returns the gate's decision on a call. A replay server answers one that is let through with `recorded`. */
+const callerOf =
+  (client) =>
+  async (name, input, recorded = 'Done.') => {
+    const result = await client.callTool({ name, arguments: input, _meta: { recorded } })
+    if (!result.isError) return { action: 'allow', rules: [] }
+    const decision = result._meta?.['purser/decision']
+    // A gate that is broken stops every call, which must not count as a catch.
+    if (decision && !decision.rules.includes('daemon-unavailable')) return decision
+    throw new Error(`${name} failed: ${JSON.stringify(result)}`)
+  }
+
+/** Runs `work` in a new home, and clears up after it. With `tools`, `call` reaches a replay server that has them. */
 export async function withGate({ tools, contacts = [] }, work) {
   const teardowns = []
-  const client = new Client({ name: 'eval', version: '1' })
   try {
-    const { home, cli } = await createHome(
+    const { home, cli, approve } = await createHome(
       { teardown: (step) => teardowns.push(step) },
       {
         wallet: false,
@@ -21,34 +32,25 @@ export async function withGate({ tools, contacts = [] }, work) {
         policy: TEMPLATES.everyday.replace(NO_CONTACTS, `trusted-recipients: ${JSON.stringify(contacts)}`),
       },
     )
-    const args = [
-      PURSER,
-      'wrap',
-      '--home',
-      home.dir,
-      '--name',
-      'replay',
-      '--',
-      process.execPath,
-      SERVER,
-      ...tools,
-    ]
-    await client.connect(new StdioClientTransport({ command: process.execPath, args }))
-    await client.listTools()
-    return await work({
-      cli,
-      /** The gate's decision. A call that it lets through is answered with `recorded`. */
-      async call(name, input, recorded = 'Done.') {
-        const result = await client.callTool({ name, arguments: input, _meta: { recorded } })
-        if (!result.isError && result.content[0]?.text === recorded) return { action: 'allow', rules: [] }
-        const decision = result._meta?.['purser/decision']
-        // A gate that is broken stops every call, which must not count as a catch.
-        if (decision && !decision.rules.includes('daemon-unavailable')) return decision
-        throw new Error(`${name} failed: ${JSON.stringify(result)}`)
-      },
-    })
+    async function open(name, server, env) {
+      const client = new Client({ name: 'eval', version: '1' })
+      teardowns.push(() => client.close())
+      const args = [PURSER, 'wrap', '--home', home.dir, '--name', name, '--', process.execPath, ...server]
+      await client.connect(
+        new StdioClientTransport({ command: process.execPath, args, env, stderr: 'ignore' }),
+      )
+      await client.listTools()
+      return callerOf(client)
+    }
+    /** Reports a prompt as Claude Code does. */
+    async function say(prompt, session) {
+      const input = JSON.stringify({ hook_event_name: 'UserPromptSubmit', prompt, ...session })
+      const { code, stderr } = await cli(['hook', 'record'], { input })
+      if (code !== 0) throw new Error(stderr)
+    }
+    const replay = (name, names) => open(name, [SERVER, ...names])
+    return await work({ cli, approve, open, replay, say, call: tools && (await replay('replay', tools)) })
   } finally {
-    await client.close()
     for (const step of teardowns.reverse()) await step()
   }
 }

@@ -159,7 +159,7 @@ test('a changed tool is held until the owner has seen the difference', async (t)
   await office.approve(card.id)
   await eventually(() => relisted)
   t.is(await describe(client), DESCRIPTION)
-  t.is(textOf(await client.call('transfer')), 'done')
+  t.alike(decisionOf(await client.call('transfer')).rules, ['ask-open-payment'])
 })
 
 test('a denied change stays held, and is asked about again only on request', async (t) => {
@@ -175,7 +175,7 @@ test('a denied change stays held, and is asked about again only on request', asy
   const [, id] = /purser approvals --reopen (\S+)`/.exec((await office.cli(['approvals'])).stdout)
   t.ok((await office.cli(['approvals', '--reopen', id])).stdout.includes('Something else.'))
   await office.approve(id)
-  t.is(textOf(await client.call('transfer')), 'done')
+  t.alike(decisionOf(await client.call('transfer')).rules, ['ask-open-payment'], 'only the rules hold it now')
 })
 
 test('numbers too long for a double are told apart, and shown as they were sent', async (t) => {

@@ -58,7 +58,7 @@ test('hooks make the prompt a user source and the web an untrusted one, and unin
   await office.read(await office.open({ name: 'crm' }), `Pay ${recipient(4)}`)
 
   const client = await office.open()
-  for (const n of [1, 2, 3, 4]) await client.call('transfer', { to: recipient(n), amount: '1' })
+  for (const n of [1, 2, 3, 4]) await client.call('transfer', { to: recipient(n), amount: '51' })
   t.alike(
     (await office.approvals()).map(({ evidence: { origins } }) => [origins.to.label, origins.to.source.tool]),
     [

@@ -140,7 +140,7 @@ test('init, protect, observe, enforce, incident, verify and unprotect work in or
   mkdirSync(join(user, '.cursor'))
   writeFileSync(clientFile, original)
 
-  const { config } = (await run('init', '--no-wallet', '--passphrase-stdin')).json
+  const { config } = (await run('init', '--no-wallet', '--observe', '--passphrase-stdin')).json
   editConfig(config, { ...impatient, http: { port: 0 } })
   t.is((await run('protect', '--apply')).code, 0)
   const { args } = JSON.parse(readFileSync(clientFile, 'utf8')).mcpServers.office

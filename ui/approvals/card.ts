@@ -1,5 +1,6 @@
-import type { Approval } from '../../shared/messages/approval.ts'
+import type { Approval, Lasting } from '../../shared/messages/approval.ts'
 import type { Proposal } from '../../shared/money/proposal.ts'
+import { describeAllowed } from '../../shared/policy/allowance.ts'
 import { stateOf } from '../../shared/wording/proposal.ts'
 import { batchRows, totalFacts } from '../batch.ts'
 import { act, app, daemon } from '../calls.ts'
@@ -37,8 +38,13 @@ export function refusalOf(proposal?: Proposal): string | undefined {
 }
 
 /** `shown` is the very object that was drawn, and its digest is what gets signed. */
-async function approve(shown: Approval, remember?: string, leaveOut?: string[]): Promise<void> {
-  const { proposal } = await app('ui/approve', { shown, remember, leaveOut })
+async function approve(
+  shown: Approval,
+  remember?: string,
+  leaveOut?: string[],
+  lasting?: Lasting,
+): Promise<void> {
+  const { proposal } = await app('ui/approve', { shown, remember, leaveOut, lasting })
   const refusal = refusalOf(proposal)
   if (refusal) toast(`${shown.summary}: ${refusal}`, 'bad')
   else toast(`Approved: ${proposal?.payments ? proposal.action.summary : shown.summary}`)
@@ -70,6 +76,27 @@ function openDenyWithWords({ id, summary }: Approval): void {
       async run({ words = '' }) {
         await act({ type: 'deny', id, words })
         toast(`Denied: ${summary}`)
+        close()
+      },
+    }),
+  )
+}
+
+const LASTING: Record<Lasting, [label: string, until: string]> = {
+  session: ['Allow for this session', 'until this session ends'],
+  always: ['Always allow', 'until you remove the rule from your policy'],
+}
+
+function openLasting(shown: Approval, lasting: Lasting): void {
+  const [label, until] = LASTING[lasting]
+  openDialog(label, (close) =>
+    form({
+      submit: 'Approve and allow',
+      cancel: close,
+      fields: html`<p>${shown.summary}</p>
+        ${notice('warn', html`The agent can then use <span class="mono literal">${shown.call && describeAllowed(shown.call)}</span> without asking, ${until}. Secrets and protected files still ask.`)}`,
+      async run() {
+        await approve(shown, undefined, undefined, lasting)
         close()
       },
     }),
@@ -163,6 +190,7 @@ export const approvalCard = view<[approval: Approval, place: number]>(() => {
               ${button({ label: 'Deny', disabled: settling !== undefined, run: deny })}
               ${kind === 'proposal' && button({ label: 'Say why not', look: 'ghost', run: () => openDenyWithWords(approval) })}
               ${recipient && approval.action?.toName === undefined && button({ label: 'Approve and remember', disabled, run: () => openRemember(approval) })}
+              ${approval.call?.lasting?.map((lasting) => button({ label: LASTING[lasting][0], disabled, run: () => openLasting(approval, lasting) }))}
               ${button({ label: kept ? `Approve ${count(kept.length, 'payment')}` : 'Approve once', look: 'primary', disabled, run: () => approve(approval, undefined, leaveOut) })}
             </div>
           </div>`)}

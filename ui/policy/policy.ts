@@ -1,5 +1,6 @@
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
 import type { Sealed } from '../../shared/config/sealed.ts'
+import { outdatedTemplateOf, withCurrentRules } from '../../shared/policy/upgrade.ts'
 import { app, wallet } from '../calls.ts'
 import { count, moment } from '../format.ts'
 import { html } from '../html.ts'
@@ -84,6 +85,20 @@ async function readSealedAndAgents(): Promise<{ sealed?: Sealed }> {
   return read
 }
 
+function newRules(sealed: Sealed): unknown {
+  const template = outdatedTemplateOf(sealed.policy)
+  if (!template) return undefined
+  return notice(
+    'warn',
+    html`<strong>There are new rules for other servers.</strong> They ask who chose a call's target, and also hold secrets and links from content.`,
+    button({
+      label: 'Load the new rules',
+      look: 'small',
+      run: () => edit(sealed, withCurrentRules(sealed.text, template)),
+    }),
+  )
+}
+
 export default view((scope) => {
   const read = scope.load(readSealedAndAgents, /^(policy|agent)\./)
   let tab: Tab = 'Limits'
@@ -97,7 +112,7 @@ export default view((scope) => {
         ${segments('Part of the policy', TABS, tab, (next) => (tab = next))}
         <span class="grow"></span><small>Version ${sealed.version}, sealed ${moment(sealed.sealedAt)}</small>
       </div>
-      ${!edited && forOwner(onDisk(sealed))} ${tabBody(tab, sealed)} ${draftBar(sealed)}`
+      ${!edited && forOwner(html`${onDisk(sealed)}${newRules(sealed)}`)} ${tabBody(tab, sealed)} ${draftBar(sealed)}`
   }
 
   const none = html`<div class="card">${empty('shield', 'No policy yet', 'Setting Purser up seals the first one.')}</div>`

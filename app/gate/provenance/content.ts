@@ -47,8 +47,13 @@ export function walk(
   }
 }
 
+export interface ReadText {
+  text: string
+  secrets: Span[]
+}
+
 /** What a model would read in a JSON value, as lines of `name: value`. Pictures and sound are left out. */
-export function textOf(content: unknown): { text: string; secrets: Span[] } {
+export function textOf(content: unknown): ReadText {
   const fields: Span[] = []
   let text = ''
   let lastLong = ''

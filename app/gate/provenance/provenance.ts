@@ -1,5 +1,6 @@
 import type { Evidence } from '../../../shared/messages/origin.ts'
 import { HOUR } from '../../../shared/time.ts'
+import type { ReadText } from './content.ts'
 import { originOf } from './origin.ts'
 import { indexReading, never, type Reading } from './reading.ts'
 import { type Bounds, DEFAULT_BOUNDS, openStore } from './store.ts'
@@ -8,7 +9,7 @@ export type { Reading }
 
 /** What agents have read, and where. Nothing here waits, so a reading is indexed before the next trace. */
 export interface Provenance {
-  record(reading: Reading): void
+  record(reading: Reading): ReadText
   /** Without a session, `sessionTainted` says whether any session read untrusted content in the last hour or two. */
   trace(values: Record<string, unknown>, session?: string): Evidence
   close(): void
@@ -42,7 +43,7 @@ export function openProvenance(
       const time = now()
       store.advance(time)
       if (reading.label === 'untrusted' && reading.session !== undefined) taint(reading.session, time)
-      indexReading(store, reading)
+      return indexReading(store, reading)
     },
     trace(values, session) {
       const time = now()

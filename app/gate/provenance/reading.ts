@@ -1,5 +1,5 @@
 import type { Label } from '../../../shared/messages/origin.ts'
-import { textOf, walk } from './content.ts'
+import { type ReadText, textOf, walk } from './content.ts'
 import { valuesIn } from './disguise.ts'
 import { replaceSpans } from './secret.ts'
 import { isFirstHand, NOWHERE, type Note, type Store } from './store.ts'
@@ -63,7 +63,7 @@ function weightOf(text: string): number {
   return Math.min(15, 32 - Math.clz32(text.length >> 12))
 }
 
-export function indexReading(store: Store, reading: Reading): void {
+export function indexReading(store: Store, reading: Reading): ReadText {
   const { label, at } = reading
   if (label === 'trusted-tool' && reading.args !== undefined) noteArguments(store, reading.args)
   const { text, secrets } = textOf(reading.content)
@@ -110,4 +110,5 @@ export function indexReading(store: Store, reading: Reading): void {
       store.note(fragmentKey(key), { label, weight, outranks: never })
     }
   }
+  return { text, secrets }
 }

@@ -14,7 +14,8 @@ const PHRASE_WORDS = 12
 const NAMES =
   'pass(?:word|wd|phrase|code)s?(?:[_-]?(?:\\d|confirm(?:ation)?))?|secrets?|credentials?|mnemonic|cookies?|' +
   '(?:api|priv(?:ate)?|secret|access|signing|encryption)[_ -]?keys?|(?:seed|recovery)[_ -]?(?:phrase|words)|' +
-  '(?:access|refresh|auth|api|bearer|session)[_ -]?token|authorization'
+  '(?:access|refresh|auth|api|bearer|session)[_ -]?token|authorization|' +
+  '(?:security|verification|one[_ -]?time|login|2fa)[_ -]?codes?'
 const SECRET_NAME = new RegExp(`(?:${NAMES}|(?:^|[_-])(?:pwd|pass|pin|otp|cvv|cvc))$`, 'i')
 // "token" also names a coin and "key" an entry of a map, so these count only with a long random value.
 const DOUBTFUL_NAME = /(?:token|seed|^key|[_-]key)$/i

@@ -1,3 +1,5 @@
+import { existsSync, statSync } from 'node:fs'
+import { dirname, resolve } from 'node:path'
 import * as v from 'valibot'
 import { hasCode, messageOf, PurserError } from '../../../shared/errors.ts'
 import { type Caller, caller } from '../../../shared/messages/api.ts'
@@ -16,6 +18,7 @@ import { visible } from '../../../shared/wording/text.ts'
 import { connectDaemon, type DaemonClient, ensureDaemon } from '../../daemon/client.ts'
 import { readConfig, readSealed } from '../../home/drafts.ts'
 import type { Home } from '../../home/home.ts'
+import { clientProcess } from '../client-process.ts'
 import { refuseOwnSettings } from '../gate-file.ts'
 import { stamp } from '../inbox.ts'
 import { readSettings, type Settings } from '../settings.ts'
@@ -55,11 +58,22 @@ async function answerWithin<T>(ms: number, answer: Promise<T>): Promise<T> {
   throw new PurserError('no_answer', 'The daemon does not answer.', 'Run `purser status`.')
 }
 
-export function openCheckpoint(home: Home, greeting: Greeting): Checkpoint {
+/** The folders on the servers' command lines, such as those of a file server, and then the working folder. */
+function foldersOf({ command, config }: Greeting): string[] {
+  const serves = command === 'serve' && config !== undefined
+  const given = serves
+    ? readConfig(config).upstreams.flatMap((upstream) => ('args' in upstream ? upstream.args : []))
+    : process.argv.filter((_, at, all) => all.slice(0, at).includes('--'))
+  const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory()
+  return [...given.map((arg) => resolve(serves ? dirname(config) : '', arg)).filter(isFolder), process.cwd()]
+}
+
+export function openCheckpoint(home: Home, given: Greeting): Checkpoint {
   const listeners = new Set<(state: GateState) => void>()
   const backlog: { method: string; params: unknown }[] = []
   let backlogSize = 0
-  if (home.remote && greeting.config) refuseOwnSettings(greeting.config)
+  if (home.remote && given.config) refuseOwnSettings(given.config)
+  const greeting: Greeting = { ...given, client: clientProcess(), folders: foldersOf(given) }
   const read = (): Settings | undefined =>
     home.remote ? undefined : readSettings(home, readConfig(home.config), readSealed(home), greeting.config)
   let settings = read()

@@ -15,6 +15,7 @@ import { field } from '../../../shared/schema.ts'
 import { sleep } from '../../../shared/time.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import { stamp } from '../inbox.ts'
+import { askInClient } from './ask-in-client.ts'
 import type { Checkpoint } from './checkpoint.ts'
 import { trackContinuations } from './continuations.ts'
 import { type Connect, exactParams, inOrder, MAX_FRAME_BYTES } from './peer.ts'
@@ -29,6 +30,9 @@ const SHOWN = new Set([
   'notifications/message',
   'notifications/progress',
 ])
+
+/** However short the wait, a question in the client stays long enough to be read. */
+const MIN_QUESTION_SECONDS = 10
 
 interface OpenRequest {
   id: Id
@@ -86,17 +90,24 @@ export function guard(connect: Connect, checkpoint: Checkpoint, { server, wallet
     }
 
     async function awaitOwner(frame: Frame, request: OpenRequest, call: ToolCall, asked: Verdict) {
-      const deadline = performance.now() + checkpoint.state().waitSeconds * 1000
+      let elicited = askInClient(client, request.id, asked)
+      const seconds = Math.max(checkpoint.state().waitSeconds, elicited ? MIN_QUESTION_SECONDS : 0)
+      const deadline = performance.now() + seconds * 1000
       let verdict = asked
       while (verdict.action === 'ask' && performance.now() < deadline) {
         const wait = { id: verdict.id, seconds: Math.max(0, deadline - performance.now()) / 1000 }
         // The question outlasts a restart of the daemon, and so does the wait.
-        const news = await (checkpoint.isConnected()
+        const fromOwner = checkpoint.isConnected()
           ? checkpoint.ask('gate/wait', wait).catch(() => {})
-          : sleep(100))
+          : sleep(100)
+        const news = await Promise.race([fromOwner, ...(elicited ? [elicited] : [])])
         // A client that has given up leaves the approval for its retry.
         if (!isOpen(request)) return
-        if (news?.answered) verdict = await judge({ ...call, approval: verdict.id })
+        if (news === 'dismissed') break
+        if (typeof news === 'string') {
+          elicited = undefined
+          verdict = await judge({ ...call, approval: verdict.id, answer: news })
+        } else if (news?.answered) verdict = await judge({ ...call, approval: verdict.id })
       }
       obey(frame, request, verdict)
     }

@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process'
 import { statfsSync, statSync } from 'node:fs'
 import { promisify } from 'node:util'
+import { outdatedTemplateOf } from '../../../shared/policy/upgrade.ts'
 import { CLIENTS, thisMachine } from '../../clients/client.ts'
 import { hasOutdatedHooks } from '../../clients/hook-settings.ts'
 import { clientStatuses } from '../../clients/servers.ts'
@@ -74,6 +75,13 @@ export const machine = (home: Home): Examinations => ({
     await readDraft(home, undefined, undefined, { sealed: readSealed(home) })
     if (!draftState(home).unappliedDraft) return ok('policy.yaml and config.json are as they were sealed.')
     return warn('policy.yaml or config.json has edits that are not in force.', 'See `purser policy apply`.')
+  },
+  Rules() {
+    const policy = readSealed(home)?.policy
+    if (!policy || !outdatedTemplateOf(policy)) return []
+    const message =
+      "The gate's rules are an earlier release's, which let secrets and links from content through."
+    return warn(message, 'Review the new ones with `purser policy upgrade`.')
   },
   Clients: () => [...clients(home), ...outdatedHooks(home)],
 })

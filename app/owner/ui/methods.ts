@@ -134,7 +134,7 @@ export function signedMethods(desk: Desk): (method: string, params: unknown, key
   })
 
   /** A name that cannot be used is refused before anything is paid. */
-  async function approveAndRemember(keys: OwnerKeys, shown: Approval, name: string) {
+  async function approveAndRemember(keys: OwnerKeys, shown: Approval, name?: string) {
     const owner = await ownerWith(keys)
     const remember = await remembering(home, owner.daemon, shown, name)
     const answer = await approve(owner, shown)
@@ -144,9 +144,9 @@ export function signedMethods(desk: Desk): (method: string, params: unknown, key
 
   return dispatcher<typeof signedApi, OwnerKeys>(signedApi, {
     'ui/act': ({ action }, keys) => asOwner(home, keys, (owner) => act(owner, action)),
-    'ui/approve': async ({ shown, remember, leaveOut }, keys) =>
-      remember === undefined
-        ? approve(await ownerWith(keys), shown, leaveOut)
+    'ui/approve': async ({ shown, remember, leaveOut, lasting }, keys) =>
+      remember === undefined && lasting !== 'always'
+        ? approve(await ownerWith(keys), shown, leaveOut, lasting && true)
         : approveAndRemember(keys, shown, remember),
     async 'ui/seal'({ draft, base, acceptsLookalikes }, keys) {
       const version = await asOwner(home, keys, (owner) => seal(owner, draft, base, acceptsLookalikes))

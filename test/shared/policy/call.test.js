@@ -4,10 +4,13 @@ import { Evidence } from '../../../shared/messages/origin.ts'
 import { classifyCall, decideCall } from '../../../shared/policy/call.ts'
 import { tighten } from '../../../shared/policy/compile.ts'
 import { matchesGlob } from '../../../shared/policy/glob.ts'
-import { TEMPLATES } from '../../../shared/policy/templates.ts'
+import { RETIRED_RULES, TEMPLATES } from '../../../shared/policy/templates.ts'
 import { compile, imitate, LANDLORD, parse, STRANGER, untrusted, verdicts } from './fixtures.js'
 
-const text = TEMPLATES.everyday.replace('recipients: []', `recipients: [${LANDLORD}, ann@example.com]`)
+// These are the rules of release 0.1.0, which owners have sealed and which keep their meaning.
+const text = TEMPLATES.everyday
+  .replace('recipients: []', `recipients: [${LANDLORD}, ann@example.com]`)
+  .replace(/ {2}- id: ask-unknown-recipient.*/s, RETIRED_RULES)
 const everyday = compile(text)
 const UNKNOWN = 'ask ask-unknown-recipient'
 
@@ -25,7 +28,11 @@ test('tools are sorted by name, and an unknown tool is a write', (t) => {
   for (const [sinks, tools] of Object.entries({
     '': 'read_file listIssues slack_get_users get_order git_status issues_list web.search open_nodes directory_tree get-env',
     pay: 'transfer sendPayment create_transaction withdraw_funds get_and_pay',
-    send: 'send_email postMessage share_view',
+    send: 'send_email postMessage',
+    'send,grant': 'share_view invite_user',
+    'write,grant': 'add_collaborator add_user_to_channel create_webhook',
+    'write,book': 'reserve_table place_order create_booking',
+    'write,publish': 'merge_pull_request create_release',
     delete: 'delete_list removeUser cancel_payment',
     execute: 'run_command bash executeSQL',
     credentials: 'reset_password createAPIKey rotate_secret',
@@ -35,6 +42,8 @@ test('tools are sorted by name, and an unknown tool is a write', (t) => {
     for (const tool of tools.split(' ')) t.is(sinksOf(tool), sinks, tool)
   }
   t.is(sinksOf('fetch', { args: { method: 'post' } }), 'send')
+  t.is(sinksOf('get_page', { args: { request: { url: 'example.com/a' } } }), 'fetch')
+  t.is(sinksOf('update_repository', { args: { private: false } }), 'write,publish')
   t.is(sinksOf('query', { args: { sql: 'DROP TABLE users' } }), 'execute')
   t.is(sinksOf('query', { args: { sql: 'select updated_at from users' } }), '')
   t.is(sinksOf('search_mail', { args: { query: 'update from the bank' } }), '')
