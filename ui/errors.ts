@@ -7,8 +7,8 @@ const PLACES: [command: RegExp, place: string][] = [
   [/^unlock/, 'the Unlock button'],
   [/^lock/, 'the Lock button'],
   [/^unfreeze/, 'the Unfreeze button'],
-  [/^reinstate/, 'the Review button above'],
-  [/^accept-gap/, 'Networks in Settings'],
+  [/^reinstate/, 'the list of what is suspended, above'],
+  [/^accept-gap/, '"Accept the gap" above'],
   [/^start/, 'the Start button'],
   [/^(status|doctor)/, 'the check-up in Settings'],
   [/^(approvals|approve|deny)/, 'the Approvals screen'],
@@ -43,6 +43,8 @@ export function withButtons(text: string): string {
 
 export function forApp({ code, message, hint }: ErrorBody): ErrorBody {
   if (code === 'connection_lost') return { code, message, hint: 'Look at Activity before you try again.' }
+  if (hint.includes('--accept-risk'))
+    return { code, message, hint: 'Nothing was changed. Check the address with its owner.' }
   // The hint follows on the same line.
   return { code, message: withButtons(message).replace(/[^.?!]$/, '$&.'), hint: withButtons(hint) }
 }

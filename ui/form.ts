@@ -107,6 +107,10 @@ export function field(label: string, name: string, options: FieldOptions = {}) {
 export const secretField = (label: string, name: string, hint?: string) =>
   labelled(label, html`<input type="password" name=${name} autocomplete="off" required />`, hint)
 
+/** A statement that the owner must tick before the form is sent. */
+export const checkbox = (statement: string) =>
+  html`<label class="check"><input type="checkbox" required /><span>${statement}</span></label>`
+
 /** An option is its own label, or a value with a label. */
 export function selectField(
   label: string,

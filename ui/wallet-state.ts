@@ -9,6 +9,7 @@ import { html } from './html.ts'
 import { icon } from './icons.ts'
 import { live } from './live.ts'
 import { button, forOwner, notice, type Tone } from './parts.ts'
+import { restoreNotices } from './settings/restored.ts'
 import { leaveServerButtons } from './settings/server.ts'
 import { setup } from './setup/progress.ts'
 import { openUnlock } from './unlock.ts'
@@ -38,15 +39,15 @@ export function connection(): unknown {
 }
 
 export function lockButton(): unknown {
-  // Unlocking here starts a new daemon, so it helps whatever became of the old one.
-  if (!live.status && live.paired) return undefined
+  // Unlocking starts a daemon that is not running. Any other that cannot be seen may be unlocked.
+  if (!live.status && !isStopped()) return undefined
   if (live.status?.locked !== false)
     return html`<button @click=${openUnlock}>${icon('unlock')}Unlock</button>`
   return button({
     label: 'Lock',
     icon: 'lock',
     async run() {
-      await Promise.all([wallet('lock', {}), app('ui/signOut', {})])
+      await wallet('lock', {}).finally(() => app('ui/signOut', {}))
       toast('The wallet is locked.')
     },
   })
@@ -100,6 +101,6 @@ export function banners(): unknown {
   })
   return html`
     ${!setUp && notice('info', html`<strong>Purser is not set up.</strong> Approving needs a passphrase.`, forOwner(resume))}
-    ${!status && outOfReach()}
+    ${status ? restoreNotices(status) : outOfReach()}
     ${status?.frozen && notice('bad', html`<strong>Spending is frozen.</strong> ${withButtons(status.frozenReason ?? '')}`)}`
 }

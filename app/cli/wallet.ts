@@ -5,6 +5,7 @@ import { ifRunning } from '../daemon/client.ts'
 import { readVaultFile } from '../home/drafts.ts'
 import { newKeys, type OwnerKeys } from '../owner/keys.ts'
 import { needsBackup } from '../owner/phrase-backup.ts'
+import { recordNewPassphrase } from '../owner/session.ts'
 import { unlock } from '../owner/unlock.ts'
 import { changePassphrase, createWallet, exportPhrase, recoverWallet } from '../owner/vault.ts'
 import { backUp, proveBackup, showPhrase } from './backup.ts'
@@ -67,6 +68,7 @@ async function passphrase(_options: object, command: Command): Promise<void> {
   const keys = await newKeys(await secrets.newPassphrase())
   await changeVault(command, keys, async () => {
     await changePassphrase(homeOf(command), old, keys)
+    await recordNewPassphrase(homeOf(command), keys)
     return [green('The passphrase is changed.'), 'A copy of the old vault.json still opens with the old one.']
   })
 }
@@ -79,6 +81,7 @@ async function recover(_options: object, command: Command): Promise<void> {
   const keys = await newKeys(await secrets.newPassphrase())
   await changeVault(command, keys, async () => {
     await secrets.withPhrase((phrase) => recoverWallet(home, phrase, keys))
+    await recordNewPassphrase(home, keys)
     return [green('The new passphrase is set. The policy, budgets and ledger are as they were.')]
   })
 }

@@ -29,3 +29,10 @@ export async function asOwner<T>(
     await (found ? daemon.wallet('lock', {}) : stopDaemon(home)).finally(daemon.link.close)
   }
 }
+
+/**
+ * The wallet records a new passphrase when it is next opened, so this opens it for a moment. Where that
+ * fails the passphrase is set all the same, and the next unlock records it or says what is wrong.
+ */
+export const recordNewPassphrase = (home: Home, keys: OwnerKeys): Promise<void> =>
+  asOwner(home, keys, async () => {}).catch(() => {})

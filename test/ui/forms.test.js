@@ -1,4 +1,5 @@
 // A hurried owner: double clicks, Back, reloads, and a daemon that is slow or gone.
+import { existsSync } from 'node:fs'
 import test from 'brittle'
 import { goTo, openApp, press, sees, signIn, step } from '../support/page.js'
 import { PASSPHRASE, policyWith, recipient, startWallet } from '../support/purser.js'
@@ -94,6 +95,45 @@ test("the app says only what it knows, and loses none of the owner's work", {
       (await wallet.approvals()).map(({ id }) => id),
       [twin.id],
     )
+
+    await goTo(page, 'Activity')
+    await page
+      .getByRole('listitem')
+      .filter({ hasText: 'Pay 2.5 USDT' })
+      .getByRole('button', { name: 'Explain' })
+      .click()
+    await press(dialog, 'Undo the denial')
+    await sees(page, 'It waits for you again')
+    await press(dialog, 'Close')
+    t.is((await wallet.approvals()).length, 2)
+  })
+
+  await step(t, 'a lookalike must be acknowledged, to send to it and to trust it', async (t) => {
+    const known = recipient(1).toLowerCase()
+    const lookalike = `${known.slice(0, 20)}${known[20] === '0' ? '1' : '0'}${known.slice(21)}`
+    await goTo(page, 'Overview')
+    await press(page, 'Send')
+    await dialog.getByLabel('To', { exact: true }).fill(lookalike)
+    await dialog.getByLabel('Amount').fill('3')
+    await press(dialog, 'Review')
+    await sees(dialog, 'I have checked each warning')
+    t.absent(await dialog.locator('form').evaluate((form) => form.checkValidity()))
+    await dialog.getByRole('checkbox').check()
+    await press(dialog, 'Send')
+    await sees(dialog, 'Confirmed')
+    await press(dialog, 'Done')
+
+    await goTo(page, 'Policy')
+    await press(page, 'Recipients')
+    await press(page, 'Add a recipient')
+    await dialog.getByLabel('Address').fill(lookalike)
+    await press(dialog, 'Save to draft')
+    await press(page, 'Review and seal')
+    await press(dialog, 'Seal as version 2')
+    await dialog.getByLabel('I have checked this address').check()
+    await press(dialog, 'Seal as version 2')
+    await sees(page, 'Version 2 is in force')
+    await press(page, 'Limits')
   })
 
   await step(t, 'a double click removes one row, which Undo brings back', async (t) => {
@@ -110,7 +150,7 @@ test("the app says only what it knows, and loses none of the owner's work", {
     // Under this version the payments above would have been refused.
     const strict = policyWith(['type: max_per_day, symbol: USDT, amount: 2'])
     await wallet.seal(strict)
-    await sees(page, 'Version 2, sealed')
+    await sees(page, 'Version 3, sealed')
     const [yaml, draft] = [page.getByLabel('Policy as YAML'), `# A comment\n${strict}`]
     await press(page, 'YAML')
     await yaml.fill(draft)
@@ -186,17 +226,35 @@ test("the app says only what it knows, and loses none of the owner's work", {
         await page.getByRole('heading', { level: 1, name: screen }).waitFor()
         await sees(page.locator('.content .card'), /./)
         t.absent(
-          /is locked|spend nothing|Nothing waits|None/.test(await page.locator('body').innerText()),
+          /is locked|can spend nothing,|Nothing waits|None/.test(await page.locator('body').innerText()),
           screen,
         )
       }
     }
     const { pids } = await wallet.status()
     process.kill(pids.daemon, 'SIGSTOP')
-    await claimsNothing('Purser does not answer').finally(() => process.kill(pids.daemon, 'SIGCONT'))
-    await sees(page, 'Running here')
+    try {
+      await claimsNothing('Purser does not answer')
+      for (const screen of ['Activity', 'Market', 'x402', 'Policy', 'Strategies']) await goTo(page, screen)
+      await press(page, 'Freeze')
+      await sees(page, 'Frozen. Agents')
+      t.ok(existsSync(wallet.home.frozen), 'reads that hang do not hold a freeze up')
+    } finally {
+      process.kill(pids.daemon, 'SIGCONT')
+    }
+    await sees(page, 'Spending is frozen')
     await wallet.stop()
     await claimsNothing('Purser is not running')
+  })
+
+  await step(t, 'a new passphrase is in the ledger', async (t) => {
+    await press(page, 'Change')
+    await dialog.getByLabel('Present passphrase').fill(PASSPHRASE)
+    for (const label of ['New passphrase', 'Type it again'])
+      await dialog.getByLabel(label).fill('another one, for tests')
+    await press(dialog, 'Change it')
+    await sees(page, 'The passphrase is changed')
+    t.ok((await wallet.cli(['ledger'])).stdout.includes('The passphrase was changed.'))
   })
 
   t.alike(page.faults, [])

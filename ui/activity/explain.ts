@@ -3,6 +3,7 @@ import type { LedgerEntry, Verification } from '../../shared/messages/ledger.ts'
 import type { Proposal } from '../../shared/money/proposal.ts'
 import { type Explanation, explainCall, explainProposal } from '../../shared/wording/decision.ts'
 import { describeRepeat, stateOf } from '../../shared/wording/proposal.ts'
+import { undoDenialButton } from '../approvals/denial.ts'
 import { batchRows } from '../batch.ts'
 import { callerOf, wallet } from '../calls.ts'
 import {
@@ -72,7 +73,8 @@ export const proposalDetail = view<[Proposal]>((scope, first) => {
       )}
       ${decided(`What policy version ${proposal.policyVersion} said`, explainProposal(proposal, moment))}
       ${origins(proposal)} ${ownWords(proposal)}
-      ${status === 'submitted' && html`<div class="actions">${replaceButtons(proposal)}</div>`}`
+      ${status === 'submitted' && html`<div class="actions">${replaceButtons(proposal)}</div>`}
+      ${undoDenialButton(proposal)}`
   }
 })
 

@@ -45,10 +45,11 @@ const openRevoke = (name: string) =>
     run: () => app('ui/revokeAgent', { name }).then(() => toast(`${name} is revoked.`)),
   })
 
-const agentRow = ({ name, addedAt, revokedAt }: Agent) => html`
+const agentRow = ({ name, addedAt, revokedAt, suspended }: Agent) => html`
   <li>
-    ${tile('agent', revokedAt ? 'plain' : 'good')}
+    ${tile('agent', revokedAt || suspended ? 'plain' : 'good')}
     <div class="grow"><strong>${name}</strong><small>Added ${time(addedAt)}${revokedAt && html` · revoked ${time(revokedAt)}`}</small></div>
+    ${suspended && badge('Suspended', 'warn')}
     ${revokedAt ? badge('Revoked') : button({ label: 'Revoke', look: 'small', run: () => openRevoke(name) })}
   </li>`
 

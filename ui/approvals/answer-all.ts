@@ -1,11 +1,11 @@
 // Answering many requests at once.
-import { errorBody } from '../../shared/errors.ts'
+import { errorBody, hasCode } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/messages/approval.ts'
 import { totalFacts } from '../batch.ts'
 import { app, daemon } from '../calls.ts'
 import { feeOf, valued } from '../decision.ts'
 import { openDialog, toast } from '../dialog.ts'
-import { askFirst, form } from '../form.ts'
+import { form, selectField } from '../form.ts'
 import { count } from '../format.ts'
 import { html } from '../html.ts'
 import { live } from '../live.ts'
@@ -95,19 +95,38 @@ export function openApproveAll(): void {
   openDialog('Approve all', approveAll, { wide: true })
 }
 
-export function openDenyAll(): void {
+/** Says whether it was still there to deny: one may expire or be answered meanwhile. */
+const denyOne = ({ id }: Approval): Promise<boolean> =>
+  daemon('purser/deny', { id }).then(
+    () => true,
+    (error) => (hasCode(error, 'not_pending', 'not_found') ? false : Promise.reject(error)),
+  )
+
+const denyAll = view<[close: () => void]>((_scope, close) => {
   const { approvals } = live
-  askFirst('Deny all', {
-    submit: `Deny ${count(approvals.length, 'request')}`,
-    danger: true,
-    fields: html`<p class="muted">Nothing is paid or run, and a denied request does not come back.</p>`,
-    async run() {
-      // While the daemon is out of reach none is listed, and yet all may still wait.
-      const waiting = approvals.filter(
-        ({ id }) => !live.status || live.approvals.some((each) => each.id === id),
-      )
-      await Promise.all(waiting.map(({ id }) => daemon('purser/deny', { id })))
-      toast(`Denied ${count(waiting.length, 'request')}.`)
-    },
-  })
+  const agents = [...new Set(approvals.map(({ agent }) => agent))]
+  let chosen = ''
+  return () => {
+    const listed = approvals.filter(({ agent }) => chosen === '' || agent === chosen)
+    const whose = selectField('From', 'agent', [['', 'All agents'], ...agents], {
+      value: chosen,
+      onChange: (agent) => (chosen = agent),
+    })
+    return form({
+      submit: `Deny ${count(listed.length, 'request')}`,
+      danger: true,
+      cancel: close,
+      fields: html`${agents.length > 1 && whose}
+        <p class="muted">Nothing is paid or run, and a denied request does not come back. You can undo a payment's denial in Activity.</p>`,
+      async run() {
+        const denied = (await Promise.all(listed.map(denyOne))).filter(Boolean)
+        toast(`Denied ${count(denied.length, 'request')}.`)
+        close()
+      },
+    })
+  }
+})
+
+export function openDenyAll(): void {
+  openDialog('Deny all', denyAll)
 }

@@ -1,4 +1,5 @@
 import { repeat } from 'lit/directives/repeat.js'
+import * as v from 'valibot'
 import { type ChatMessage, companionApi, MAX_CHAT_CHARACTERS } from '../../shared/messages/companion-api.ts'
 import { DEFAULT_AGENT } from '../../shared/money/proposal.ts'
 import { withoutGaps } from '../../shared/wording/text.ts'
@@ -6,6 +7,7 @@ import { app, callerOf, wallet } from '../calls.ts'
 import { form, selectField, typedIn } from '../form.ts'
 import { html, lines } from '../html.ts'
 import { empty, show, time } from '../parts.ts'
+import { kept } from '../unfinished.ts'
 import { view } from '../view.ts'
 
 const companion = callerOf(companionApi)
@@ -13,9 +15,16 @@ const companion = callerOf(companionApi)
 const PAGE = 50
 const MAX_SHOWN = 1000
 
-/** What is typed outlasts closing the panel. */
-let unsent = ''
+const stored = kept('message', v.string())
+
+/** What is typed outlasts closing the panel, and a reload. */
+let unsent = stored.restored ?? ''
 let addressee = DEFAULT_AGENT
+
+function setUnsent(text: string): void {
+  unsent = text
+  stored.keep(text || undefined)
+}
 
 function authorOf({ from, agent, name, read }: ChatMessage): string {
   if (from === 'owner')
@@ -79,10 +88,10 @@ export default view((scope) => {
       submit: 'Send',
       fields: html`${addresseeField()}<textarea name="text" rows="2" aria-label="Message" placeholder="Write to your agent" required
         maxlength=${MAX_CHAT_CHARACTERS} .value=${unsent}
-        @input=${(event: Event) => (unsent = typedIn(event))} @keydown=${sendOnEnter}></textarea>`,
+        @input=${(event: Event) => setUnsent(typedIn(event))} @keydown=${sendOnEnter}></textarea>`,
       async run({ text = '', agent }) {
         await app('ui/say', { text, agent })
-        if (unsent === text) unsent = ''
+        if (unsent === text) setUnsent('')
       },
     })}`
 })

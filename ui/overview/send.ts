@@ -1,14 +1,13 @@
 import type { Sealed } from '../../shared/config/sealed.ts'
-import { PurserError } from '../../shared/errors.ts'
-import { feeCeiling } from '../../shared/messages/owner-action.ts'
 import type { Balance } from '../../shared/messages/wallet-api.ts'
 import { assetsOf } from '../../shared/money/assets.ts'
-import { type Action, OWNER, type Proposal, type Violation } from '../../shared/money/proposal.ts'
+import { OWNER, type Proposal, type Simulation } from '../../shared/money/proposal.ts'
 import type { PaymentRequest } from '../../shared/money/request.ts'
 import { TRUSTED } from '../../shared/policy/document.ts'
 import { proposalDetail } from '../activity/explain.ts'
 import { act, wallet } from '../calls.ts'
-import { effects, feeOf, likenesses, rules } from '../decision.ts'
+import { feeLimit, refuseBlocked, warningFields, wordOn } from '../consent.ts'
+import { effects } from '../decision.ts'
 import { field, form, selectField, type Values } from '../form.ts'
 import { capital, exact } from '../format.ts'
 import { html } from '../html.ts'
@@ -20,46 +19,34 @@ const SUGGESTIONS = 200
 
 interface Quote {
   request: PaymentRequest
-  action: Action
-  violations: Violation[]
+  simulation: Simulation
   forBooks: { reason?: string; reference?: string }
 }
 
-async function quoteOf({
-  amount = '',
-  symbol = '',
-  chain = '',
-  to = '',
-  reason,
-  reference,
-}: Values): Promise<Quote> {
-  const asked: PaymentRequest = { type: 'payment', amount: amount.trim(), symbol, chain, to: to.trim() }
-  const { decision, violations, action } = await wallet('simulate', { agent: OWNER, request: asked })
-  if (decision === 'block' || !action)
-    throw new PurserError('refused', violations.map(({ message }) => message).join(' '), 'Nothing was sent.')
-  // What was typed is signed. The quote came over the socket, where an agent could have put in its own address.
+async function quoteOf(values: Values): Promise<Quote> {
+  const { amount = '', symbol = '', chain = '', to = '', reason, reference } = values
+  const request: PaymentRequest = { type: 'payment', amount: amount.trim(), symbol, chain, to: to.trim() }
+  const simulation = await wallet('simulate', { agent: OWNER, request })
+  refuseBlocked(simulation)
   const forBooks = { reason: reason?.trim() || undefined, reference: reference?.trim() || undefined }
-  return { request: asked, action, violations, forBooks }
+  // What was typed is signed. The quote came over the socket, where an agent could have put in its own address.
+  return { request, simulation, forBooks }
 }
 
 function review(
-  { request, action, violations, forBooks }: Quote,
+  { request, simulation, forBooks }: Quote,
   back: () => void,
   sent: (proposal?: Proposal) => void,
 ) {
-  const maxFee = feeCeiling(action.fee)
-  const ceiling =
-    maxFee &&
-    action.fee &&
-    html`${feeOf({ amount: maxFee, symbol: action.fee.symbol })}, should fees rise first`
+  const { action, violations } = simulation
   return form({
     submit: 'Send',
     cancel: back,
     cancelLabel: 'Back',
-    fields: html`${likenesses({ violations }, action.to)} ${effects(action, [['Fee limit', ceiling]])}
-      ${violations.length > 0 && rules(violations)}
+    fields: html`${action && effects(action, [feeLimit(simulation)])} ${warningFields(violations, action?.to)}
       ${notice('plain', 'It cannot be undone. It uses none of the budgets of your agents.')}`,
-    run: async () => sent((await act({ type: 'spend', request, maxFee, ...forBooks })).proposal),
+    run: async () =>
+      sent((await act({ type: 'spend', request, ...wordOn(simulation), ...forBooks })).proposal),
   })
 }
 

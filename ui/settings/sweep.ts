@@ -1,31 +1,50 @@
 import { PurserError } from '../../shared/errors.ts'
-import type { Result } from '../../shared/messages/api.ts'
-import type { safekeepingApi } from '../../shared/messages/safekeeping-api.ts'
+import {
+  type Destinations,
+  isSwept,
+  remarksOn,
+  type SweepOutcome,
+  type SweepPlan,
+  type SweepResult,
+  type SweepStep,
+  verdictOn,
+} from '../../shared/money/sweep.ts'
+import { STATUSES } from '../../shared/wording/proposal.ts'
 import { app } from '../calls.ts'
+import { warningFields } from '../consent.ts'
+import { feeOf, section } from '../decision.ts'
 import { openDialog } from '../dialog.ts'
-import { field, form } from '../form.ts'
-import { capital } from '../format.ts'
+import { checkbox, field, form } from '../form.ts'
 import { html } from '../html.ts'
 import { badge, button, notice } from '../parts.ts'
 import { view } from '../view.ts'
 
-type Plan = Result<typeof safekeepingApi, 'ui/sweepPlan'>
-type Results = Result<typeof safekeepingApi, 'ui/sweep'>['results']
+const remarks = (plan: SweepPlan) => remarksOn(plan).map((text) => notice('warn', text))
 
-const isDone = ({ status }: Results[number]): boolean => status === 'confirmed' || status === 'submitted'
+const stepRow = ({ summary, to, fee, problem }: SweepStep, at: number) => html`<li>
+  ${badge(`${at + 1}`)}
+  <div class="grow">
+    ${summary} ${to && !summary.includes(to) && html`<small class="mono literal">${to}</small>`}
+    ${fee && html`<small>Network fee at most ${feeOf(fee)}</small>`}
+    ${problem && html`<small class="toned bad">${problem}</small>`}
+  </div>
+</li>`
 
-const leftOut = ({ unread }: Plan) => unread.map((problem) => notice('warn', `Left out: ${problem}`))
+function resultRow({ summary, status, problem, txHash }: SweepResult): unknown {
+  const state =
+    status === 'skipped' ? badge('Skipped', 'warn') : badge(STATUSES[status].label, STATUSES[status].tone)
+  return html`<li><div class="grow">${summary}<small>${problem ?? txHash}</small></div>${state}</li>`
+}
 
-const resultRow = (result: Results[number]) => html`
-  <li>
-    <div class="grow">${result.summary}<small>${result.problem ?? result.txHash}</small></div>
-    ${badge(capital(result.status), isDone(result) ? 'good' : 'bad')}
-  </li>`
+const outcomeSheet = (outcome: SweepOutcome) => html`
+  ${notice(isSwept(outcome) ? 'good' : 'bad', verdictOn(outcome))}
+  ${outcome.left.length > 0 && section('Still in the wallet', html`<ul class="rows">${outcome.left.map(({ summary }) => html`<li>${summary}</li>`)}</ul>`)}
+  ${section('Steps', html`<ul class="rows">${outcome.results.map(resultRow)}</ul>`)}`
 
 const sweep = view<[close: () => void]>((_scope, close) => {
-  let to: { evm?: string; bitcoin?: string } = {}
-  let plan: Plan | undefined
-  let results: Results | undefined
+  let to: Destinations = {}
+  let plan: SweepPlan | undefined
+  let outcome: SweepOutcome | undefined
 
   const ending = (body: unknown) =>
     html`<div class="stack">${body}<div class="actions">${button({ label: 'Done', look: 'primary', run: close })}</div></div>`
@@ -46,28 +65,26 @@ const sweep = view<[close: () => void]>((_scope, close) => {
       },
     })
 
-  const review = (shown: Plan) =>
+  const review = (shown: SweepPlan) =>
     form({
       submit: 'Sweep everything',
       danger: true,
       cancel: () => (plan = undefined),
       cancelLabel: 'Back',
-      fields: html`<ol class="rows">${shown.steps.map(({ summary }, at) => html`<li>${badge(`${at + 1}`)}<span class="grow">${summary}</span></li>`)}</ol>
-        ${leftOut(shown)}
-        <label class="check"><input type="checkbox" required /><span>I can receive on each of these chains at that address. This cannot be undone.</span></label>
-        <small>Each step waits for its confirmation, which can take minutes. Activity shows the progress.</small>`,
+      fields: html`${remarks(shown)}<ol class="rows">${shown.steps.map(stepRow)}</ol>
+        ${warningFields(shown.warnings, shown.steps.find((step) => step.to)?.to)}
+        ${checkbox('I can receive on each of these chains at that address. This cannot be undone.')}
+        <small>Tokens that arrive on these chains meanwhile are sent too. Should fees rise, a step pays up to twice its fee.
+          Each waits for its confirmation, which can take minutes. Activity shows the progress.</small>`,
       async run() {
-        results = (await app('ui/sweep', { steps: shown.steps })).results
+        outcome = await app('ui/sweep', { plan: shown })
       },
     })
 
   return () => {
     if (!plan) return destinations()
-    if (plan.steps.length === 0) return ending(html`<p>There is nothing to sweep.</p>${leftOut(plan)}`)
-    if (!results) return review(plan)
-    const whole = results.every(isDone) && plan.unread.length === 0
-    return ending(html`${whole ? notice('good', 'Swept.') : notice('bad', 'Something is left. Put that right, and sweep again.')}
-      <ul class="rows">${results.map(resultRow)}</ul>${leftOut(plan)}`)
+    if (plan.steps.length === 0) return ending(html`<p>There is nothing to sweep now.</p>${remarks(plan)}`)
+    return outcome ? ending(outcomeSheet(outcome)) : review(plan)
   }
 })
 

@@ -36,8 +36,11 @@ export interface PhraseStep {
  * The phrase is given only for the passphrase typed anew, never to a page that is merely signed in. It is
  * dropped when the wallet locks, from wherever that is done.
  */
-export const withPhrase = view<[PhraseStep]>((_scope, { known }) => {
+export const withPhrase = view<[PhraseStep]>((scope, { known }) => {
   let revealed = known
+  scope.onEvent(({ type }) => {
+    if (type === 'wallet.locked') revealed = undefined
+  })
   let wasUnlocked = false
   return ({ fetch = (passphrase) => app('ui/phrase', { passphrase }), draw, cancel, cancelLabel }) => {
     const isUnlocked = live.status?.locked === false

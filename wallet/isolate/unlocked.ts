@@ -16,7 +16,7 @@ import { factsOf } from '../core/judge.ts'
 import { propose } from '../core/money-path.ts'
 import { proposalByKey } from '../core/repeats.ts'
 import { simulate, simulateLimits } from '../core/simulate.ts'
-import { chainsOf } from '../core/wallet.ts'
+import { accountOn, chainsOf } from '../core/wallet.ts'
 import { actAsOwner } from '../owner/actions.ts'
 import { deny, expireAsks, listApprovals, withdrawOwn } from '../owner/approvals.ts'
 import type { OwnedWallet } from '../owner/owned-wallet.ts'
@@ -70,6 +70,7 @@ async function stateOf(wallet: OwnedWallet, ownerOnly: boolean, locksAt?: number
 function handlersOf(wallet: OwnedWallet, watching: boolean): Omit<Handlers<WalletApi>, 'state' | 'lock'> {
   const { store, proposals, devices } = wallet
   const owner = createOwnerCheck((key) => speaksForOwner(devices.owners(), key), wallet.clock.elapsed)
+  const woken = new Set<string>()
 
   /** Nothing is reported before it is on disk. */
   async function committed<T>(result: T): Promise<T> {
@@ -106,9 +107,17 @@ function handlersOf(wallet: OwnedWallet, watching: boolean): Omit<Handlers<Walle
     proposalByKey: async ({ agent, idempotencyKey }) =>
       committed({ proposal: await proposalByKey(wallet, agent, idempotencyKey) }),
     withdraw: async ({ id, agent }) => committed(await withdrawOwn(wallet, id, agent)),
-    openProposals: () => ({
-      proposals: [...proposals.open.values()].flatMap(({ proposal, work }) => (work ? [proposal] : [])),
-    }),
+    openProposals() {
+      const open = [...proposals.open.values()].flatMap(({ proposal, work }) => (work ? [proposal] : []))
+      // An unlock for the owner alone follows no chain until the owner waits for something, as a sweep does.
+      for (const { action } of open) {
+        if (watching || woken.has(action.chain)) continue
+        woken.add(action.chain)
+        const { chainId } = accountOn(wallet, action.chain).chain
+        for (const { wake } of wallet.tracker.followersOn(chainId)) wake(0)
+      }
+      return { proposals: open }
+    },
     approvals: async () => ({ approvals: await listApprovals(wallet) }),
     deny: ({ id }) => deny(wallet, id),
     devices: devices.owners,

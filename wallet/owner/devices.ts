@@ -9,6 +9,7 @@ import type { Journal } from '../store/journal.ts'
 import { SUSPENDED_BECAUSE, type Suspendable } from './suspension.ts'
 
 const KEY = 'devices'
+const LAST_OWNER = 'last-owner'
 const MAX_DEVICES = 16
 
 const Stored = v.object({
@@ -46,12 +47,31 @@ export const ownersOf = (owner: string | undefined, stored: Stored[]): Owners =>
   devices: stored.filter(({ suspended }) => !suspended).map((device) => v.parse(Device, device)),
 })
 
+/** A passphrase is changed while the journal is closed, so it is noticed at the next opening by its key. */
+async function noteNewPassphrase(store: Store, journal: Journal, owner: string): Promise<void> {
+  const last = await store.get(LAST_OWNER, hex(32))
+  if (last === owner) return
+  store.put(LAST_OWNER, owner)
+  const all = (await store.get(KEY, v.array(Stored))) ?? []
+  const unpaired = all.filter(({ pairedBy }) => pairedBy !== owner).map(({ name }) => name)
+  // Version 0.1.0 did not store the key, and then only its devices show a change.
+  if (last === undefined && unpaired.length === 0) return
+  store.put(KEY, await readStoredDevices(store, owner))
+  const names = unpaired.map((name) => quote(name)).join(', ')
+  journal.append({
+    type: 'wallet.passphrase_changed',
+    summary: `The passphrase was changed${names && `, which unpaired ${names}`}.`,
+    data: { unpaired },
+  })
+}
+
 export async function openDevices(
   store: Store,
   journal: Journal,
   clock: Clock,
   owner: string,
 ): Promise<Devices> {
+  await noteNewPassphrase(store, journal, owner)
   let stored = await readStoredDevices(store, owner)
 
   function save(

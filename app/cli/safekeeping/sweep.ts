@@ -1,51 +1,102 @@
 import type { Command } from 'commander'
+import { PurserError } from '../../../shared/errors.ts'
+import { formatAmount, parsePositiveAmount } from '../../../shared/money/amount.ts'
+import {
+  isSwept,
+  remarksOn,
+  type SweepPlan,
+  type SweepResult,
+  type SweepStep,
+  verdictOn,
+} from '../../../shared/money/sweep.ts'
 import { asOwner } from '../../owner/session.ts'
-import { type SweepResult, sweep, sweepPlan } from '../../owner/sweep.ts'
+import { sweepPlan } from '../../owner/sweep/plan.ts'
+import { sweep } from '../../owner/sweep/sweep.ts'
+import { violationLines } from '../approval-card.ts'
 import { type Define, examples, homeOf, usage } from '../command.ts'
-import { bold, green, indent, type Line, red, remark, report, yellow } from '../output.ts'
+import { withConsent } from '../consent.ts'
+import { bold, dim, green, indent, type Line, red, remark, report, yellow } from '../output.ts'
 import { confirm, isInteractive } from '../prompt.ts'
 import { secretsOf } from '../secrets.ts'
 
-const isDone = ({ status }: SweepResult): boolean => status === 'confirmed' || status === 'submitted'
+interface Options {
+  to?: string
+  btcTo?: string
+  plan?: true
+  maxFee?: string
+  acceptRisk?: true
+}
 
-const resultLine = (result: SweepResult): Line => [
-  (isDone(result) ? green : red)(`${result.status}: `),
-  [result.summary, result.problem ?? result.txHash].filter(Boolean).join('. '),
+const resultLine = ({ status, summary, problem, txHash }: SweepResult): Line => [
+  (status === 'confirmed' || status === 'submitted' ? green : red)(`${status}: `),
+  [summary, problem ?? txHash].filter(Boolean).join('. '),
 ]
 
-async function run(
-  { to, btcTo, plan }: { to?: string; btcTo?: string; plan?: true },
+const stepLines = ({ summary, to, fee, problem }: SweepStep, at: number): Line[] => [
+  `${at + 1}. ${summary}${to && !summary.includes(to) ? ` (${to})` : ''}`,
+  ...indent(
+    [...(fee ? [dim(`Fee: at most ${fee.amount} ${fee.symbol}`)] : []), ...(problem ? [red(problem)] : [])],
+    '   ',
+  ),
+]
+
+const planLines = (plan: SweepPlan): Line[] => [
+  bold(plan.steps.length > 0 ? 'The plan:' : 'There is nothing to sweep now.'),
+  ...indent(plan.steps.flatMap(stepLines)),
+  ...remarksOn(plan).map((text) => yellow(text)),
+  ...violationLines(plan.warnings, plan.steps.find(({ to }) => to)?.to),
+]
+
+/** A person answers each question. A script has nobody to read a warning, so it must say that it expects one. */
+async function agree(
   command: Command,
+  { warnings }: SweepPlan,
+  { maxFee, acceptRisk }: Options,
 ): Promise<void> {
+  if (warnings.length > 0 && !acceptRisk) {
+    if (!isInteractive(command)) {
+      const message = warnings.map((warning) => warning.message).join(' ')
+      throw new PurserError('refused', message, 'Nothing was sent. If you mean it, add --accept-risk.')
+    }
+    await confirm(command, 'Have you checked each warning above, and do you mean this address?')
+  }
+  if (!isInteractive(command)) return
+  remark([
+    dim(
+      maxFee
+        ? `No step pays more than ${maxFee} in fees.`
+        : 'Should fees rise, a step pays up to twice its fee.',
+    ),
+  ])
+  await confirm(command, 'Can you receive on each of these chains at that address? This cannot be undone.')
+}
+
+async function run(options: Options, command: Command): Promise<void> {
+  const { to, btcTo } = options
   if (to === undefined && btcTo === undefined)
     throw usage('There is nowhere to sweep to.', 'Give --to, --btc-to or both.')
+  const maxFee = options.maxFee === undefined ? undefined : formatAmount(parsePositiveAmount(options.maxFee))
   await asOwner(homeOf(command), await secretsOf(command).owner(), async (owner) => {
-    const { steps, unread } = await sweepPlan(owner.daemon, { evm: to, bitcoin: btcTo })
-    const lines: Line[] = [
-      bold(steps.length > 0 ? 'The plan:' : 'There is nothing to sweep.'),
-      ...indent(steps.map(({ summary }, at) => `${at + 1}. ${summary}`)),
-      ...unread.map((problem) => yellow(`Left out: ${problem}`)),
-    ]
-    if (unread.length > 0) process.exitCode = 1
-    if (plan || steps.length === 0) return report(command, { steps, unread, results: [] }, lines)
+    const plan = await sweepPlan(owner.daemon, { evm: to, bitcoin: btcTo })
+    if (options.plan || plan.steps.length === 0) {
+      if (plan.unread.length > 0 || (!options.plan && plan.open.length > 0)) process.exitCode = 1
+      return report(command, { ...plan, results: [] }, planLines(plan))
+    }
 
-    remark(lines)
-    if (isInteractive(command))
-      await confirm(
-        command,
-        'Can you receive on each of these chains at that address? This cannot be undone.',
-      )
-    const results = await sweep(owner, steps, (result) => remark([resultLine(result)]))
-    const whole = results.every(isDone) && unread.length === 0
-    if (!whole) process.exitCode = 1
-    report(command, { steps, unread, results }, [
-      whole ? green('Swept.') : red('Something is left. Put that right, and sweep again.'),
+    remark(planLines(plan))
+    await agree(command, plan, options)
+    const consent = { sawFees: isInteractive(command), maxFee }
+    const outcome = await sweep(owner, plan, consent, (result) => remark([resultLine(result)]))
+    if (!isSwept(outcome)) process.exitCode = 1
+    report(command, { ...plan, ...outcome }, [
+      (isSwept(outcome) ? green : red)(verdictOn(outcome)),
+      ...indent(outcome.left.map(({ summary }) => `Left: ${summary}`)),
     ])
   })
 }
 
 const define: Define = (command) => {
-  command
+  withConsent(command)
     .option('--to <address>', 'where every EVM asset goes')
     .option('--btc-to <address>', 'where the bitcoin goes')
     .option('--plan', 'only show the plan')

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { hasCode } from '../../../shared/errors.ts'
 import { dispatcher } from '../../../shared/messages/api.ts'
 import type { Approval } from '../../../shared/messages/approval.ts'
 import { openApi, signedApi } from '../../../shared/messages/ui-api.ts'
@@ -17,9 +18,10 @@ import { freeze } from '../freeze.ts'
 import { checkNewPassphrase, newKeys, type OwnerKeys, ownerKeys } from '../keys.ts'
 import { setNeedsBackup } from '../phrase-backup.ts'
 import { remembering } from '../remembering.ts'
-import { asOwner } from '../session.ts'
+import { asOwner, recordNewPassphrase } from '../session.ts'
 import { setConfigKey } from '../settings.ts'
-import { sweep, sweepPlan } from '../sweep.ts'
+import { sweepPlan } from '../sweep/plan.ts'
+import { sweep } from '../sweep/sweep.ts'
 import { unlock } from '../unlock.ts'
 import { changePassphrase, createWallet, exportPhrase, initHome, recoverWallet } from '../vault.ts'
 import { connectClient, listClients, protectClient } from './clients.ts'
@@ -58,12 +60,18 @@ export function openMethods(desk: Desk): (method: string, params: unknown) => un
 
   return dispatcher(openApi, {
     'ui/signIn': async ({ passphrase }) => ({ session: sessions.open(await ownerKeys(home, passphrase)) }),
-    'ui/signOut'() {
+    async 'ui/signOut'() {
       sessions.endAll()
+      await watch.refresh()
       return {}
     },
     'ui/start': () => done(desk, startDaemon(home)),
-    'ui/freeze': () => done(desk, freeze(home)),
+    'ui/freeze': () =>
+      // Here the freeze is a file, which holds whether or not the daemon has heard of it.
+      watch.unlessStuck(done(desk, freeze(home))).catch((error) => {
+        if (isPaired(home) || !hasCode(error, 'no_answer')) throw error
+        return {}
+      }),
     async 'ui/unlock'({ passphrase, seconds }) {
       const keys = await ownerKeys(home, passphrase)
       const { unlocked } = await unlock(home, keys, { seconds })
@@ -92,15 +100,17 @@ export function openMethods(desk: Desk): (method: string, params: unknown) => un
       phrase: await exportPhrase(home, await ownerKeys(home, passphrase)),
     }),
     async 'ui/recover'({ phrase, passphrase }) {
-      await recoverWallet(home, phrase, await newKeys(passphrase))
+      const keys = await newKeys(passphrase)
+      await recoverWallet(home, phrase, keys)
       sessions.endAll()
-      return {}
+      return done(desk, recordNewPassphrase(home, keys))
     },
     async 'ui/changePassphrase'({ passphrase, next }) {
       checkNewPassphrase(next)
-      await changePassphrase(home, await ownerKeys(home, passphrase), await newKeys(next))
+      const [old, keys] = [await ownerKeys(home, passphrase), await newKeys(next)]
+      await changePassphrase(home, old, keys)
       sessions.endAll()
-      return {}
+      return done(desk, recordNewPassphrase(home, keys))
     },
     async 'ui/join'({ invite, passphrase }) {
       const { joinInvite } = await import('../../features/pairing/join.ts')
@@ -167,9 +177,13 @@ export function signedMethods(desk: Desk): (method: string, params: unknown, key
         asOwner(home, keys, (owner) => revokeAgent(home, owner, name)),
       ),
     'ui/sweepPlan': (to, keys) => asOwner(home, keys, ({ daemon }) => sweepPlan(daemon, to)),
-    'ui/sweep': async ({ steps }, keys) => ({
-      results: await asOwner(home, keys, (owner) => sweep(owner, steps)),
-    }),
+    'ui/sweep'({ plan }, keys) {
+      // A sweep can outlast the page's session, whose key is wiped when it has been idle.
+      const signing = { ...keys.signing, secretKey: Buffer.from(keys.signing.secretKey) }
+      return asOwner(home, { ...keys, signing }, (owner) => sweep(owner, plan, { sawFees: true })).finally(
+        () => signing.secretKey.fill(0),
+      )
+    },
     async 'ui/invite'(_params, keys) {
       const { openInvite } = await import('../../features/pairing/invite.ts')
       const { invite, expiresAt, joined, close } = await openInvite(home, keys)

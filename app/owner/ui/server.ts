@@ -79,8 +79,10 @@ export async function startUi(home: Home, { port = 0, idleMs = IDLE_MS } = {}): 
       const keys = () => sessions.keys(String(headers[SESSION_HEADER]))
       if (Object.hasOwn(openApi, method)) return open(method, params)
       if (Object.hasOwn(signedApi, method)) return signed(method, params, keys())
-      const daemon = await watch.daemon()
-      if (!HARMLESS.has(method) && !(await isRead(daemon, method, params))) keys()
+      const daemon = await watch.unlessStuck(watch.daemon())
+      const harmless = HARMLESS.has(method) || (await watch.unlessStuck(isRead(daemon, method, params)))
+      if (harmless) return watch.unlessStuck(daemon.link.request(method, params))
+      keys()
       return daemon.link.request(method, params)
     },
   })

@@ -19,6 +19,8 @@ export interface Watch {
   subscribe(listener: (push: Push) => void): () => void
   /** Returns once the listeners have a snapshot that is newer than the call. */
   refresh(): Promise<void>
+  /** Gives up on `work` once the daemon does not answer. A browser has six connections, and Freeze needs one. */
+  unlessStuck<T>(work: Promise<T>): Promise<T>
   /** Drops the connection, for when the home has got another daemon. */
   reconnect(): void
   close(): void
@@ -30,7 +32,9 @@ type Setting = Omit<Snapshot, keyof State>
 const notRunning = (): PurserError =>
   new PurserError('not_running', 'Purser is not running.', 'Unlock the wallet to start it.')
 
-const NO_ANSWER = { code: 'no_answer', message: 'Purser does not answer.', hint: 'It may be busy or stuck.' }
+const noAnswer = (): PurserError =>
+  new PurserError('no_answer', 'Purser does not answer.', 'It may be busy or stuck.')
+const NO_ANSWER = errorBody(noAnswer())
 
 export function openWatch(home: Home, setting: () => Setting): Watch {
   const listeners = new Set<(push: Push) => void>()
@@ -40,6 +44,7 @@ export function openWatch(home: Home, setting: () => Setting): Watch {
   let reading = Promise.resolve()
   let queued: Promise<void> | undefined
   let closed = false
+  const waiters = new Set<(error: Error) => void>()
 
   function push(message: Push): void {
     for (const listener of listeners) listener(message)
@@ -86,6 +91,7 @@ export function openWatch(home: Home, setting: () => Setting): Watch {
       looking = undefined
     })
     const state = (await within(PATIENCE_MS, looking)) ?? { approvals: [], problem: NO_ANSWER }
+    if (state.problem === NO_ANSWER) for (const giveUp of waiters) giveUp(noAnswer())
     const snapshot = { ...state, ...setting() }
     const json = JSON.stringify(snapshot)
     if (json === latest?.json) return
@@ -114,6 +120,12 @@ export function openWatch(home: Home, setting: () => Setting): Watch {
     daemon,
     refresh,
     reconnect: disconnect,
+    unlessStuck: (work) =>
+      new Promise((resolve, reject) => {
+        if (latest?.snapshot.problem === NO_ANSWER) reject(noAnswer())
+        waiters.add(reject)
+        work.then(resolve, reject).finally(() => waiters.delete(reject))
+      }),
     subscribe(listener) {
       if (listeners.size === 0) latest = undefined
       listeners.add(listener)

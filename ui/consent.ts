@@ -1,0 +1,32 @@
+// What the owner agrees to before a signature that costs money: its fee ceiling, and any warnings.
+import { PurserError } from '../shared/errors.ts'
+import { feeCeiling, type OwnerWord } from '../shared/messages/owner-action.ts'
+import type { Simulation, Violation } from '../shared/money/proposal.ts'
+import { feeOf, likenesses, rules } from './decision.ts'
+import { checkbox } from './form.ts'
+import { html } from './html.ts'
+
+export function refuseBlocked({ decision, violations }: Simulation): void {
+  if (decision !== 'block') return
+  throw new PurserError('refused', violations.map(({ message }) => message).join(' '), 'Nothing was sent.')
+}
+
+/** The owner's word on a simulation that was shown with `feeLimit` and `warningFields`. */
+export const wordOn = ({ action, violations }: Simulation): Pick<OwnerWord, 'maxFee' | 'acknowledged'> => ({
+  maxFee: feeCeiling(action?.fee),
+  acknowledged: violations.map(({ rule }) => rule),
+})
+
+export function feeLimit({ action }: Simulation): [label: string, value: unknown] {
+  const [fee, amount] = [action?.fee, feeCeiling(action?.fee)]
+  return [
+    'Fee limit',
+    fee && amount && html`${feeOf({ amount, symbol: fee.symbol })}, should fees rise first`,
+  ]
+}
+
+/** The form around these is not sent until they are acknowledged. */
+export const warningFields = (violations: Violation[], recipient?: string): unknown =>
+  violations.length > 0 &&
+  html`${likenesses({ violations }, recipient)} ${rules(violations)}
+    ${checkbox('I have checked each warning, and mean to go on')}`
