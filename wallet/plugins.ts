@@ -8,6 +8,7 @@ import { parseBridge } from './actions/bridge/bridge.ts'
 import { parseDeal } from './actions/deal/deal.ts'
 import { marketHandlers } from './actions/deal/handlers.ts'
 import { parseFeedback, parseRegister } from './actions/deal/identity.ts'
+import { delegationHandlers, parseUndelegate } from './actions/delegation/delegation.ts'
 import { readPositions } from './actions/lend/aave.ts'
 import { parseYield } from './actions/lend/lend.ts'
 import { batchHandlers, payBatch } from './actions/payment/batch.ts'
@@ -55,6 +56,8 @@ function parse(wallet: Wallet, request: Request, byOwner: boolean): Intent {
       return parseFeedback(wallet, request)
     case 'register':
       return parseRegister(wallet, request, byOwner)
+    case 'undelegate':
+      return parseUndelegate(wallet, request, byOwner)
     case 'x402':
       return parsePurchase(wallet, request)
     case 'x402-settlement':
@@ -67,6 +70,7 @@ export const plugins: Plugins = { openAccount, parse, payBatch }
 /** What actions serve to the daemon, beside their proposals. */
 export const pluginHandlers = (wallet: Wallet) => ({
   ...batchHandlers(wallet),
+  ...delegationHandlers(wallet),
   ...marketHandlers(wallet),
   ...x402Handlers(wallet),
 })

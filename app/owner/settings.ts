@@ -1,20 +1,29 @@
 import writeFileAtomic from 'write-file-atomic'
 import type { Config } from '../../shared/config/config.ts'
-import { setKeys, treeOf } from '../clients/json-text.ts'
+import { setKeys, setPath, treeOf } from '../clients/json-text.ts'
 import { reloadDaemon } from '../daemon/client.ts'
 import { parseConfigText } from '../home/drafts.ts'
 import { type Home, readText } from '../home/home.ts'
 
-/** Changes one key of config.json, and keeps the comments and layout of the rest. */
-export async function setConfigKey<K extends keyof Config>(
-  home: Home,
-  key: K,
-  value: Config[K],
-): Promise<void> {
+/** Edits config.json, and keeps the comments and layout of the rest. */
+async function editConfig(home: Home, edit: (text: string) => string): Promise<void> {
   const text = readText(home.config) ?? ''
   parseConfigText(text)
   // A file that is empty, or all comments, is valid and has no object to edit.
-  const object = treeOf(text) ? text : `${text}\n{}\n`.trimStart()
-  await writeFileAtomic(home.config, setKeys(object, { [key]: value }))
+  await writeFileAtomic(home.config, edit(treeOf(text) ? text : `${text}\n{}\n`.trimStart()))
   await reloadDaemon(home)
+}
+
+export function setConfigKey<K extends keyof Config>(home: Home, key: K, value: Config[K]): Promise<void> {
+  return editConfig(home, (text) => setKeys(text, { [key]: value }))
+}
+
+/** Sets one key of a chain's settings, or with undefined removes it. */
+export function setChainKey(home: Home, chain: string, key: string, value: unknown): Promise<void> {
+  return editConfig(home, (text) => {
+    const name = Object.keys(parseConfigText(text).chains).find((each) => each.toLowerCase() === chain)
+    return name === undefined && value === undefined
+      ? text
+      : setPath(text, ['chains', name ?? chain, key], value)
+  })
 }

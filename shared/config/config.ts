@@ -3,6 +3,7 @@ import { messageOf, PurserError } from '../errors.ts'
 import { bitcoinChainOf, Certificate, rgbSettings, whyBadServers } from '../families/bitcoin/config.ts'
 import { BitcoinNetwork } from '../families/bitcoin/network.ts'
 import { parseEvmAddress } from '../families/evm/address.ts'
+import { bundlerFor } from '../families/evm/gasless.ts'
 import { type Asset, Chain, canonicalSymbol, KNOWN_CHAINS } from '../money/assets.ts'
 import { isSlipOf, unknownWord } from '../policy/suggest.ts'
 import { integer, parse } from '../schema.ts'
@@ -39,6 +40,7 @@ const ChainSettings = v.strictObject({
   chainId: v.optional(integer(1)),
   confirmations: v.optional(integer(1, 1000)),
   gasCoin: v.optional(Name),
+  gasless: v.optional(v.union([v.boolean(), Url], 'Expected true, false or the URL of a bundler')),
   test: v.optional(v.boolean()),
   network: v.optional(BitcoinNetwork),
   certificate: v.optional(Certificate),
@@ -119,8 +121,8 @@ function tokensOf(base: Chain, settings: ChainSettings['tokens']): Asset[] {
 }
 
 function resolveBitcoin(base: Chain, settings: ChainSettings): Chain {
-  if (settings.chainId || settings.gasCoin || Object.keys(settings.tokens).length > 0)
-    throw invalid('"chains.bitcoin" takes no "chainId", "gasCoin" or "tokens"')
+  if (settings.chainId || settings.gasCoin || settings.gasless || Object.keys(settings.tokens).length > 0)
+    throw invalid('"chains.bitcoin" takes no "chainId", "gasCoin", "gasless" or "tokens"')
   const chain = bitcoinChainOf(base, settings)
   const why = whyBadServers(chain.rpc)
   if (why) throw invalid(`"chains.bitcoin.rpc" ${why}`)
@@ -138,7 +140,10 @@ function resolveChain(name: string, settings: ChainSettings, builtIn: readonly C
   }
   const coin = gasCoin ? { ...base.coin, symbol: canonicalSymbol(gasCoin) } : base.coin
   const tokens = tokensOf(base, settings.tokens)
-  return { ...base, rpc, chainId, confirmations, coin, tokens, ...(settings.test && { test: true }) }
+  const chain = { ...base, rpc, chainId, confirmations, coin, tokens, ...(settings.test && { test: true }) }
+  if (!settings.gasless) return chain
+  const refuse = (why: string): Error => invalid(`"chains.${name}.gasless": ${why}`)
+  return { ...chain, gasless: bundlerFor(chain, settings.gasless, refuse) }
 }
 
 function refuseRepeats(values: readonly (string | number | undefined)[], what: string): void {

@@ -1,6 +1,7 @@
 import * as v from 'valibot'
 import { Sealed } from '../config/sealed.ts'
 import { ErrorBody } from '../errors.ts'
+import { delegationApi } from '../families/evm/gasless.ts'
 import { invoiceIsolateApi } from '../invoices/api.ts'
 import { Invoice } from '../invoices/invoice.ts'
 import { marketIsolateApi } from '../market/isolate-api.ts'
@@ -123,6 +124,7 @@ export type ChangedDecision = v.InferOutput<typeof ChangedDecision>
 export const walletApi = {
   ...marketIsolateApi,
   ...x402IsolateApi,
+  ...delegationApi,
   ...invoiceIsolateApi,
   ...batchApi,
   state: { params: Nothing, result: WalletState },

@@ -24,6 +24,8 @@ export const Chain = v.object({
   tokens: v.array(Asset),
   /** Set for a development chain, whose blocks and time move only on demand. */
   test: v.optional(v.boolean()),
+  /** Where fees may be paid in a token: the URL of the bundler and paymaster. */
+  gasless: v.optional(v.string()),
   /** These two are Bitcoin's. With a certificate, TLS trusts that one alone. */
   network: v.optional(BitcoinNetwork),
   certificate: v.optional(v.string()),

@@ -1,4 +1,5 @@
 import * as v from 'valibot'
+import { UndelegateRequest } from '../families/evm/gasless.ts'
 import { DealRequest, FeedbackRequest, RegisterRequest } from '../market/terms.ts'
 import { text } from '../schema.ts'
 import { PurchaseRequest, SettlementRequest } from '../x402/request.ts'
@@ -24,5 +25,6 @@ export const Request = v.variant('type', [
   RegisterRequest,
   PurchaseRequest,
   SettlementRequest,
+  UndelegateRequest,
 ])
 export type Request = v.InferOutput<typeof Request>

@@ -69,12 +69,17 @@ export type Finding = { id: string } & (
   | { state: 'moved'; anchor: Anchor }
 )
 
+/** The code of an error from `prepare` that may pass, so that it is tried again. */
+export const NOT_YET = 'not_yet'
+
 /** One way in which money moves on one chain, such as transactions or signed authorizations. */
 export interface Rail {
   /** As in the `rail` of its work. */
   name: string
   /** How soon after a broadcast there can be news. */
   firstLookMs?: number
+  /** What to say of work that is taken each time and never mined, where it is not nodes that take it. */
+  stalledNote?: string
   /** Takes up a record's work: its nonces, coins and funds. It is called again whenever the work grows. */
   hold?(record: ProposalRecord): void
   /** Looks at the chain once, and says how long to wait before the next look. */
@@ -85,6 +90,8 @@ export interface Rail {
   reprice?(record: ProposalRecord, repricing: Repricing): Promise<() => Resigning[]>
   /** Whether nothing is signed for it yet, so that it can be given up without a word from the chain. */
   isUnsigned?(record: ProposalRecord): boolean
+  /** As `reprice`, for the first signature of work that waited unsigned. It lists none until its turn has come. */
+  prepare?(record: ProposalRecord): Promise<() => Resigning[]>
   /** Lets go of what a record that was given up held. */
   release?(record: ProposalRecord): void
   /** Checks what was settled or received lately against reorgs. */

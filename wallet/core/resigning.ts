@@ -75,6 +75,7 @@ export function giveUp(wallet: Wallet, record: ProposalRecord, violations: Viola
   if (!follower.rail.isUnsigned?.(record)) return false
   follower.rail.release?.(record)
   follower.open.delete(record.proposal.id)
+  wallet.recipients.remove(record.proposal)
   record.proposal = { ...record.proposal, status: 'rejected', violations, stage: undefined, note: undefined }
   wallet.proposals.save(record)
   return true

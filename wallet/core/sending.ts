@@ -74,7 +74,7 @@ export async function send(
   if (record.proposal.status !== 'submitted' || deliveries.get(record) !== delivery) return
   const note = refusal
     ? `No node has taken it yet. It is sent again until one does. ${refusal.reason}`
-    : 'Nodes take it and then lose it. It is sent again until one keeps it.'
+    : (rail.stalledNote ?? 'Nodes take it and then lose it. It is sent again until one keeps it.')
   if (delivery.tries >= STUCK_AFTER[result]) markStuck(wallet, record, note)
   else if (refusal) record.proposal = { ...record.proposal, note }
 }

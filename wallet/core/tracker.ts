@@ -1,7 +1,9 @@
 // The one tracker. For each rail it looks at the chain, and alone moves a proposal from signed to settled.
+
 import { messageOf, PurserError } from '../../shared/errors.ts'
 import { createPoller, type Poller } from './poller.ts'
 import { refreshPricesIfDue } from './prices.ts'
+import { signNext } from './queue.ts'
 import type { Conclusion, Rail, Sighting } from './rail.ts'
 import type { ProposalRecord } from './record.ts'
 import { openReorgWatch } from './reorg-watch.ts'
@@ -78,7 +80,7 @@ async function openFollowing(wallet: Wallet, chainId: number, rail: Rail): Promi
     // What waited behind a settled or repriced one may be taken now.
     if (open.size < revisions.size || bumped.includes(true))
       for (const { record } of unmined) endBackoff(record)
-    if (bumped.includes(true)) quickPauseMs = FIRST_LOOK_MS
+    if ((await signNext(wallet, { rail, open })) || bumped.includes(true)) quickPauseMs = FIRST_LOOK_MS
     quickPauseMs *= 2
     return open.size > 0 ? Math.min(quickPauseMs, pauseMs) : pauseMs
   }
@@ -131,7 +133,8 @@ export function createTracker(walletOf: () => Wallet): Tracker {
     },
     async broadcast(record) {
       const following = followerOf(record)
-      await send(walletOf(), following.rail, record, true)
+      if (following.rail.isUnsigned?.(record)) await signNext(walletOf(), following)
+      else await send(walletOf(), following.rail, record, true)
       following.hurry()
     },
   }

@@ -1,11 +1,13 @@
 import WDK from '@tetherto/wdk'
 import WalletManagerEvm, { WalletAccountEvm } from '@tetherto/wdk-wallet-evm'
-import type { TypedDataDomain } from 'ethers'
+import { type TypedDataDomain, TypedDataEncoder, ZeroAddress } from 'ethers'
+import { DELEGATE } from '../../shared/families/evm/gasless.ts'
 import { STATEMENT_DOMAIN, TRANSFER_TYPES, type Types } from '../../shared/families/evm/typed-data.ts'
 import { fromBaseUnits } from '../../shared/money/amount.ts'
 import type { Asset } from '../../shared/money/assets.ts'
 import type { SignedTransfer } from '../../shared/x402/request.ts'
 import { type Grant, redeem } from './grant.ts'
+import { typedOperation, type UnsignedOperation } from './operation.ts'
 
 /** Every field is required, since WDK reads a missing one as 0. */
 export interface UnsignedTransaction {
@@ -17,6 +19,15 @@ export interface UnsignedTransaction {
   gasLimit: bigint
   maxFeePerGas: bigint
   maxPriorityFeePerGas: bigint
+  /** It also ends the account's delegation (EIP-7702), which takes the next nonce too. */
+  undelegates?: boolean
+}
+
+export interface SignedOperation {
+  hash: string
+  signature: string
+  /** The signature of the delegation, where the operation has one. */
+  delegation?: { r: string; s: string; yParity: number }
 }
 
 /** An EIP-3009 transfer of a token. */
@@ -31,6 +42,7 @@ export interface UnsignedTransfer {
 export interface EvmSigner {
   address: string
   signTransaction(grant: Grant, transaction: UnsignedTransaction): Promise<string>
+  signOperation(grant: Grant, operation: UnsignedOperation): Promise<SignedOperation>
   signTransfer(grant: Grant, transfer: UnsignedTransfer): Promise<string>
   signStatement(grant: Grant, types: Types, message: Record<string, unknown>): Promise<string>
 }
@@ -40,12 +52,29 @@ export async function openEvmSigner(seed: Uint8Array): Promise<EvmSigner> {
   const account = await new WDK(seed).registerWallet('evm', WalletManagerEvm, {}).getAccount('evm', 0)
   if (!(account instanceof WalletAccountEvm)) throw new Error('Not an EVM account')
 
+  const address = await account.getAddress()
+
   return {
-    address: await account.getAddress(),
-    async signTransaction(grant, transaction) {
-      const { chainId, gasLimit, maxFeePerGas, value } = transaction
+    address,
+    async signTransaction(grant, { undelegates, ...transaction }) {
+      const { chainId, nonce, gasLimit, maxFeePerGas, value } = transaction
       redeem(grant, { chainId, fee: gasLimit * maxFeePerGas, sent: value })
-      return account.signTransaction({ ...transaction, type: 2 })
+      if (!undelegates) return account.signTransaction({ ...transaction, type: 2 })
+      const undoing = await account.signAuthorization({ chainId, nonce: nonce + 1, address: ZeroAddress })
+      return account.signTransaction({ ...transaction, type: 4, authorizationList: [undoing] })
+    },
+    async signOperation(grant, operation) {
+      const { chainId, allowance, delegationNonce: nonce } = operation
+      const { token, units } = allowance
+      redeem(grant, { chainId, fee: fromBaseUnits(units, token), feeSymbol: token.symbol })
+      const typed = typedOperation(address, operation)
+      const hash = TypedDataEncoder.hash(typed.domain, typed.types, typed.message)
+      const signature = await account.signTypedData(typed)
+      if (nonce === undefined) return { hash, signature }
+      // No caller can name another delegate, or the chain id 0 that would be valid on every chain.
+      const { r, s, yParity } = (await account.signAuthorization({ chainId, nonce, address: DELEGATE }))
+        .signature
+      return { hash, signature, delegation: { r, s, yParity } }
     },
     async signTransfer(grant, { chainId, asset, domain, message }) {
       const amount = fromBaseUnits(BigInt(message.value), asset)

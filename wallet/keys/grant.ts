@@ -19,6 +19,8 @@ export interface Cost {
   /** These two are in the coin that pays the fee. */
   fee?: bigint
   sent?: bigint
+  /** Set where a token pays the fee. */
+  feeSymbol?: string
   /** A token that the signature itself moves. */
   token?: { to: string; amount: bigint }
 }
@@ -54,9 +56,10 @@ export function redeem(grant: Grant, cost?: Cost): void {
   const left = grants.get(grant)
   if (!left) throw refusal('the judge has granted no such signature')
   if (!cost) return
-  const { chainId, fee = 0n, sent = 0n, token } = cost
+  const { chainId, fee = 0n, sent = 0n, feeSymbol, token } = cost
   if (left.terms?.chainId !== chainId) throw refusal('the grant is not for this chain')
   const { symbol, to, fee: judgedFee } = left.terms.action
+  if (feeSymbol && feeSymbol !== judgedFee?.symbol) throw refusal('the fee was judged in another asset')
   if (token && (token.to !== to || token.amount > left.amount))
     throw refusal('the recipient or the amount is not the one that was judged')
 

@@ -20,7 +20,7 @@ function refuseOutsideNodes({ settings }: Draft): void {
       'In config.json give "chains.bitcoin" "network": "regtest", or "enabled": false.',
     )
   }
-  const outside = settings.chains.find(({ rpc }) => !rpc.every(isLoopbackUrl))
+  const outside = settings.chains.find(({ rpc, gasless = [] }) => !rpc.concat(gasless).every(isLoopbackUrl))
   if (!outside) return
   throw new PurserError(
     'invalid_config',

@@ -27,7 +27,7 @@ async function chains({ wallet }: DaemonCalls): Promise<Finding[]> {
     if (!coin) return ok(`${name} answers.`)
     return warn(
       `Gas is low on ${name}: ${coin.balance} ${coin.symbol}.`,
-      `Send some to \`purser address ${name}\`.`,
+      `Send some to \`purser address ${name}\`, or pay fees in a token: \`purser gasless on ${name}\`.`,
     )
   })
 }

@@ -29,7 +29,7 @@ async function deploySimulations(chain, file, name = file) {
   return (await transact(chain, { data: bytecode.object })).contractAddress
 }
 
-async function startAlto(chain) {
+async function startAlto(chain, moreFlags) {
   const executor = Wallet.createRandom()
   await chain.rpc('anvil_setBalance', executor.address, toQuantity(parseEther('1000')))
   const flags = {
@@ -50,6 +50,7 @@ async function startAlto(chain) {
     'max-bundle-interval': 50,
     'log-level': 'error',
     json: true,
+    ...moreFlags,
   }
   const child = fork(
     new URL('alto.js', import.meta.url),
@@ -74,10 +75,10 @@ async function startAlto(chain) {
  * The real EntryPoint, account, bundler and token paymaster on a local chain. As at a provider, one URL
  * serves both the bundler's methods and the paymaster's.
  */
-export async function startBundler(chain) {
+export async function startBundler(chain, altoFlags) {
   await deployEntryPoint(chain)
   const paymaster = await deployPaymaster(chain)
-  const alto = await startAlto(chain)
+  const alto = await startAlto(chain, altoFlags)
 
   async function answer(call) {
     const { id, method, params } = call

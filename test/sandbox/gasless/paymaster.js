@@ -11,9 +11,20 @@ import { contractAt } from '../contract.js'
 /** Mode 1 (a token pays), open to any bundler. */
 const MODE = 3
 const POST_OP_GAS = 30_000n
+const TIP = 1_000_000n
 const MARKUP = 1.1
 const VALID_SECONDS = 600
 const GAS_FIELDS = /Gas|nonce/
+
+/** An operation from JSON-RPC as contracts take it. */
+export function packed(operation) {
+  const typed = Object.entries(operation).map(([name, value]) => [
+    name,
+    GAS_FIELDS.test(name) ? BigInt(value) : value,
+  ])
+  // A bundler pads EIP-7702's marker to the length of an address.
+  return toPackedUserOperation({ ...Object.fromEntries(typed), factory: operation.factory?.padEnd(42, '0') })
+}
 
 export async function deployPaymaster(chain) {
   const signer = Wallet.createRandom()
@@ -52,6 +63,12 @@ export async function deployPaymaster(chain) {
           exchangeRate: toQuantity(rates.quoted),
         })),
     }),
+    /** Alto would quote anvil's fixed tip of 1 gwei, a thousand times Base's. */
+    async pimlico_getUserOperationGasPrice() {
+      const { baseFeePerGas } = await chain.rpc('eth_getBlockByNumber', 'latest', false)
+      const maxFeePerGas = toQuantity(2n * BigInt(baseFeePerGas) + TIP)
+      return { standard: { maxFeePerGas, maxPriorityFeePerGas: toQuantity(TIP) } }
+    },
     pm_getPaymasterStubData: async (_operation, _entryPoint, _chainId, context) => ({
       ...fields(await terms(context), '0x'),
       // The bundler estimates at a price so low that no token moves.
@@ -59,14 +76,8 @@ export async function deployPaymaster(chain) {
     }),
     async pm_getPaymasterData(operation, _entryPoint, _chainId, context) {
       const paymasterData = await terms(context)
-      const typed = Object.entries(operation).map(([name, value]) => [
-        name,
-        GAS_FIELDS.test(name) ? BigInt(value) : value,
-      ])
-      // The bundler pads EIP-7702's marker to the length of an address.
-      const factory = operation.factory?.padEnd(42, '0')
-      const unsigned = { ...Object.fromEntries(typed), factory, paymaster: contract.address, paymasterData }
-      return fields(paymasterData, await contract.read('getHash', 1, toPackedUserOperation(unsigned)))
+      const unsigned = packed({ ...operation, paymaster: contract.address, paymasterData })
+      return fields(paymasterData, await contract.read('getHash', 1, unsigned))
     },
   }
   return { address: contract.address, treasury: signer.address, rates, methods }

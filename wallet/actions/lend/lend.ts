@@ -15,9 +15,9 @@ import type { Wallet } from '../../core/wallet.ts'
 import { describeSteps, stepsFor, type Use } from '../../families/evm/allowance.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { evmOn } from '../../families/evm/evm.ts'
+import { planWithAnyFee } from '../../families/evm/fee-choice.ts'
 import { readSnapshot } from '../../families/evm/funds.ts'
 import { offeredOn } from '../../families/evm/protocols.ts'
-import { planSteps } from '../../families/evm/transactions.ts'
 import { AAVE, depositUse, readPositions, readReserve, withdrawalUse } from './aave.ts'
 
 /** One token in one pool. */
@@ -52,7 +52,7 @@ async function planDeposit(market: Market, amount: bigint): Promise<Plan> {
   const use = depositUse(evm, pool, token, toBaseUnits(amount, asset))
   const { snapshot, reserve, steps } = await survey(market, use)
   const money = { chain: evm.chain.name, symbol: asset.symbol, amount: formatAmount(amount) }
-  return planSteps(evm, {
+  return planWithAnyFee(evm, {
     action: {
       type: 'yield',
       sink: 'yield',
@@ -92,7 +92,7 @@ async function planWithdrawal(market: Market, wanted: bigint | 'all', approved?:
     return [block('insufficient_funds', lent + rest)]
   }
 
-  const plan = planSteps(evm, {
+  const plan = await planWithAnyFee(evm, {
     action: {
       type: 'yield',
       sink: 'yield',

@@ -17,9 +17,9 @@ import { freshPrice } from '../../core/prices.ts'
 import type { Wallet } from '../../core/wallet.ts'
 import { describeSteps, stepsFor } from '../../families/evm/allowance.ts'
 import { evmOn } from '../../families/evm/evm.ts'
+import { planWithAnyFee } from '../../families/evm/fee-choice.ts'
 import { readSnapshot } from '../../families/evm/funds.ts'
 import { checkDecimals } from '../../families/evm/tokens.ts'
-import { planSteps } from '../../families/evm/transactions.ts'
 import * as dex from './uniswap.ts'
 
 const WORST_PERCENT = 2n
@@ -99,7 +99,7 @@ async function planSwap(
   const deadline = Math.max(snapshot.time, Math.floor(wallet.clock.now() / 1000)) + DEADLINE_SECONDS
   const order = { route, to, units, leastUnits: toBaseUnits(least, to), deadline }
   const steps = await stepsFor(evm, dex.swapUse(uniswap, order))
-  return planSteps(evm, {
+  return planWithAnyFee(evm, {
     action: {
       type: 'swap',
       sink: 'swap',

@@ -30,7 +30,7 @@ function hasGas(evm: Evm, service: Service): Promise<boolean> {
 export async function priceOn(wallet: Wallet, service: Service, chain: string): Promise<Price> {
   const evm = evmOn(wallet, chain)
   const asset = findAsset(evm.chain, symbolOn(service, chain))
-  const needsGas = service.chains.length > 1 && !facilitatorOf(wallet)
+  const needsGas = service.chains.length > 1 && !facilitatorOf(wallet) && !evm.chain.gasless
   const probed = await within(
     CHAIN_PATIENCE_MS,
     Promise.all([signingOf(evm, asset), !needsGas || hasGas(evm, service)]),

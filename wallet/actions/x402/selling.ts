@@ -20,6 +20,7 @@ import {
   facilitatorOf,
   findService,
   invalidPayment,
+  mayBuy,
   ONLY_WITHOUT_CODE,
   type Payment,
   readPayment,
@@ -64,7 +65,7 @@ async function tryOnChain(
       throw invalidPayment('The token refuses the authorization: it is used, wrongly signed or not covered.')
     }),
   ])
-  if (code !== '0x') throw invalidPayment(ONLY_WITHOUT_CODE)
+  if (!mayBuy(code)) throw invalidPayment(ONLY_WITHOUT_CODE)
   return { block: head.number, funds: decode(['uint256'], balance)[0] }
 }
 

@@ -1,6 +1,7 @@
 import { type Service, symbolOn } from '../../../shared/config/x402.ts'
 import { PurserError } from '../../../shared/errors.ts'
 import { checksummed } from '../../../shared/families/evm/address.ts'
+import { DELEGATED_CODE } from '../../../shared/families/evm/gasless.ts'
 import { parseAmount, toBaseUnits } from '../../../shared/money/amount.ts'
 import { type Asset, findAsset } from '../../../shared/money/assets.ts'
 import { block } from '../../../shared/money/proposal.ts'
@@ -11,9 +12,10 @@ import type { Wallet } from '../../core/wallet.ts'
 import { addressTopic } from '../../families/evm/contracts.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { evmOn } from '../../families/evm/evm.ts'
+import { planWithAnyFee } from '../../families/evm/fee-choice.ts'
 import { readSnapshot } from '../../families/evm/funds.ts'
 import { readCode, TRANSFER_TOPIC } from '../../families/evm/rpc/reads.ts'
-import { estimate, planSteps, stepOf } from '../../families/evm/transactions.ts'
+import { estimate, stepOf } from '../../families/evm/transactions.ts'
 import { addressOf, settlingCall } from './token.ts'
 
 /** A buyer can take on code after its payment was tried, and that code can burn any gas. */
@@ -24,6 +26,9 @@ const MAX_GAS = 400_000n
  * the block, and so get the upstream's work and burn the wallet's gas at no cost to itself.
  */
 export const ONLY_WITHOUT_CODE = 'Only an account without code can pay here.'
+
+/** The one delegate that Purser itself uses does no more than check the key's own signature. */
+export const mayBuy = (code: string): boolean => code === '0x' || code === DELEGATED_CODE
 
 /** A payment that is for this wallet, in the token and at the price of a sealed service. */
 export interface Payment {
@@ -71,7 +76,7 @@ async function planSettlement({ evm, service, asset, token }: Payment, { transfe
     readCode(evm.node(), buyer),
   ])
   const proof = { address: token, topics: [TRANSFER_TOPIC, addressTopic(buyer), addressTopic(evm.address)] }
-  return planSteps(evm, {
+  return planWithAnyFee(evm, {
     action: {
       type: SETTLEMENT,
       summary: `Collect ${service.price} ${asset.symbol} from ${buyer} on ${chain} for ${service.name}`,
@@ -86,7 +91,7 @@ async function planSettlement({ evm, service, asset, token }: Payment, { transfe
     asset: coin,
     amount: 0n,
     objections: [
-      ...(code === '0x' ? [] : [block('buyer_has_code', ONLY_WITHOUT_CODE)]),
+      ...(mayBuy(code) ? [] : [block('buyer_has_code', ONLY_WITHOUT_CODE)]),
       ...(gas > MAX_GAS
         ? [block('costly_payment', `Settling would take ${gas} gas, and ${MAX_GAS} is the most.`)]
         : []),

@@ -5,6 +5,7 @@ import { noWallet } from '../../../shared/store/vault-file.ts'
 import type { Account, Wallet } from '../../core/wallet.ts'
 import { feedsOf } from './chainlink.ts'
 import { contexts, type Evm } from './evm.ts'
+import { followOperations } from './fee-choice.ts'
 import { openNonces } from './nonces.ts'
 import { planPayment } from './payment.ts'
 import { transactionRail } from './rail.ts'
@@ -20,6 +21,7 @@ export async function openEvmAccount(wallet: Wallet, chain: Chain): Promise<Acco
   const nonces = await openNonces(wallet, chain, address, () => node)
   const evm: Evm = { wallet, chain, address, signer, nonces, node: () => node, holders: [] }
   await wallet.tracker.follow(chain.chainId, transactionRail(evm, await followReceipts(evm)))
+  await followOperations(evm)
 
   const account: Account = {
     get chain() {

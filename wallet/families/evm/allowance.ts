@@ -9,8 +9,8 @@ import { type Call, Quantity, quantity } from './rpc/reads.ts'
 import { estimate, HEADROOM_GAS, MAX_GAS, stepOf } from './transactions.ts'
 import { type Step, workOf } from './work.ts'
 
-const approve = method('approve(address,uint256)')
-const allowance = method('allowance(address,address)')
+export const approve = method('approve(address,uint256)')
+export const allowance = method('allowance(address,address)')
 
 /** Nobody holds its key, so its allowance is empty and can be set on any token, as the real one will be. */
 const UNUSED_SPENDER = '0x7075727365722d756e757365642d7370656e6472'

@@ -2,7 +2,7 @@ import { PurserError } from '../../../shared/errors.ts'
 import type { Chain } from '../../../shared/money/assets.ts'
 import { type Account, accountOn, type Wallet } from '../../core/wallet.ts'
 import type { EvmSigner } from '../../keys/evm.ts'
-import type { Nonces } from './nonces.ts'
+import type { Credit, Nonces } from './nonces.ts'
 import type { Node } from './rpc/node.ts'
 
 /** The wallet on one EVM chain, as its planners and its rails see it. */
@@ -15,6 +15,8 @@ export interface Evm {
   nonces: Nonces
   /** For rails that take no nonce: what their open work, unused at this block, can still take of an asset. */
   holders: ((symbol: string, block: number) => bigint)[]
+  /** The gas coin that such a rail brought back after one block and up to another. Undefined until that is known. */
+  readCredits?(after: number, last: number): Promise<Credit[] | undefined>
   /** A tip that a node has lately demanded, and until when on the steady clock it is paid unasked. */
   tipFloor?: { tip: bigint; until: number }
 }

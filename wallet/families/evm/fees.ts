@@ -42,7 +42,7 @@ export async function readRates(evm: Evm): Promise<Market> {
 }
 
 /** Nodes replace a transaction only for 10% more on both rates. */
-export function outbid(attempt: Attempt, market: Rates): Rates {
+export function outbid(attempt: Pick<Attempt, 'tip' | 'maxFeePerGas'>, market: Rates): Rates {
   const raised = (rate: string): bigint => (BigInt(rate) * 9n) / 8n + 1n
   const tip = larger(raised(attempt.tip), market.tip)
   return { tip, maxFeePerGas: larger(tip, larger(raised(attempt.maxFeePerGas), market.maxFeePerGas)) }

@@ -3,16 +3,20 @@ import type { Asset } from '../../../shared/money/assets.ts'
 import { block, type Violation } from '../../../shared/money/proposal.ts'
 import type { Evm } from './evm.ts'
 import { type Market, readRates } from './fees.ts'
+import { type L1Fee, readL1Fee } from './l1-fee.ts'
 import { readNonce } from './rpc/reads.ts'
 import { checkDecimals, readBalance } from './tokens.ts'
+
+export const INSUFFICIENT_GAS = 'insufficient_gas'
 
 /** All that a plan needs from the node beside its own gas, read in one round trip. */
 export interface Snapshot {
   rates: Market
+  l1Fee: L1Fee
   block: number
   /** That block's time, in seconds. */
   time: number
-  /** What transactions that were unmined at that block take of something, by its name in their `needs`. */
+  /** What the work that was unmined at that block takes of something, by its name in `needs`. */
   held(name: string): bigint
   /** What is left of the gas coin and of the asset that was asked for, once all that is signed is paid. */
   free(asset: Asset): bigint
@@ -21,28 +25,27 @@ export interface Snapshot {
 export async function readSnapshot(evm: Evm, asset: Asset): Promise<Snapshot> {
   const { chain, address, nonces } = evm
   // The count comes first: if a block lands during the batch, a transaction is counted twice and not missed.
-  const [mined, sent, rates, coin, balance] = await Promise.all([
+  const [mined, sent, rates, l1Fee, coin, balance] = await Promise.all([
     readNonce(evm.node(), address, 'latest'),
     readNonce(evm.node(), address, 'pending'),
     readRates(evm),
+    readL1Fee(evm),
     readBalance(evm, chain.coin),
     readBalance(evm, asset),
     checkDecimals(evm, asset),
   ])
   const { head } = rates
   await nonces.compare(Math.max(mined, sent))
+  const held = (name: string): bigint =>
+    evm.holders.reduce((sum, holder) => sum + holder(name, head.number), nonces.held(name, mined))
   return {
     rates,
+    l1Fee,
     block: head.number,
     time: head.timestamp,
-    held: (name) => nonces.held(name, mined),
+    held,
     free: (wanted) =>
-      larger(
-        0n,
-        fromBaseUnits(wanted.address ? balance : coin, wanted) -
-          nonces.held(wanted.symbol, mined) -
-          evm.holders.reduce((sum, held) => sum + held(wanted.symbol, head.number), 0n),
-      ),
+      larger(0n, fromBaseUnits(wanted.address ? balance : coin, wanted) - held(wanted.symbol)),
   }
 }
 
@@ -52,30 +55,34 @@ export function spendable({ chain }: Evm, snapshot: Snapshot, asset: Asset, fee:
   return larger(0n, smaller(snapshot.free(asset), snapshot.free(chain.coin) - fee))
 }
 
-/** Says what is missing for this amount and fee. */
+/** Says how much of an asset is missing, if any is. */
+export function lackOf(
+  { chain, address }: Evm,
+  rule: string,
+  of: Asset,
+  needed: bigint,
+  free: bigint,
+  purpose = '',
+): Violation[] {
+  if (needed <= free) return []
+  const [need, have, missing] = [needed, free, needed - free].map(
+    (each) => `${formatAmount(each)} ${of.symbol}`,
+  )
+  const message = `This needs ${need}${purpose} on ${chain.name} and the wallet has ${have} free, so ${missing} is missing. Its address is ${address}.`
+  return [block(rule, message)]
+}
+
+/** Says what is missing for this amount and a fee in the gas coin. */
 export function shortfalls(
   evm: Evm,
-  snapshot: Pick<Snapshot, 'free'>,
+  { free }: Pick<Snapshot, 'free'>,
   asset: Asset,
   amount: bigint,
   fee: bigint,
 ): Violation[] {
-  const { chain, address } = evm
-  const lack = (rule: string, of: Asset, needed: bigint, purpose: string): Violation[] => {
-    const free = snapshot.free(of)
-    if (needed <= free) return []
-    const [need, have, missing] = [needed, free, needed - free].map(
-      (each) => `${formatAmount(each)} ${of.symbol}`,
-    )
-    return [
-      block(
-        rule,
-        `This needs ${need}${purpose} on ${chain.name} and the wallet has ${have} free, so ${missing} is missing. Its address is ${address}.`,
-      ),
-    ]
-  }
-  const funds = lack('insufficient_funds', asset, amount, '')
-  if (asset.symbol !== chain.coin.symbol)
-    return [...funds, ...lack('insufficient_gas', chain.coin, fee, ' for gas')]
-  return funds.length > 0 ? funds : lack('insufficient_gas', chain.coin, amount + fee, ' with gas')
+  const { coin } = evm.chain
+  const funds = lackOf(evm, 'insufficient_funds', asset, amount, free(asset))
+  if (asset.symbol !== coin.symbol)
+    return [...funds, ...lackOf(evm, INSUFFICIENT_GAS, coin, fee, free(coin), ' for gas')]
+  return funds.length > 0 ? funds : lackOf(evm, INSUFFICIENT_GAS, coin, amount + fee, free(coin), ' with gas')
 }

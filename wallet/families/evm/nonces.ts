@@ -3,19 +3,26 @@ import type { Chain } from '../../../shared/money/assets.ts'
 import { ordered } from '../../../shared/store/store.ts'
 import type { Wallet } from '../../core/wallet.ts'
 import type { Node } from './rpc/node.ts'
-import { readNonce } from './rpc/reads.ts'
+import { readCode, readNonce } from './rpc/reads.ts'
 
 /** How many settled transactions back holds are kept. */
 const HOLDS_KEPT = 4096
 /** How many lower counts in a row outweigh one that was adopted. */
 const DOUBTS_TO_LOWER = 3
 
+const LOANS_KEPT = 8
+
+/** The gas coin that an action brought back, which leaves no log of its own. */
+export const Credit = v.object({ units: v.string(), txHash: v.string(), block: v.number() })
+export type Credit = v.InferOutput<typeof Credit>
+
+const Loans = v.array(v.tuple([v.number(), v.string()]))
+
 /** Which proposal took a nonce and, once settled, how much of the gas coin that cost. */
 const Use = v.object({
   id: v.string(),
   debit: v.optional(v.string()),
-  /** The gas coin that it brought back, which leaves no log of its own. */
-  credit: v.optional(v.object({ units: v.string(), txHash: v.string(), block: v.number() })),
+  credit: v.optional(Credit),
 })
 type Use = v.InferOutput<typeof Use>
 
@@ -26,6 +33,12 @@ export interface Nonces {
   known(): boolean
   record(nonce: number, use: Use): void
   useOf(nonce: number): Promise<Use | undefined>
+  /**
+   * Notes that a signed delegation (EIP-7702) may take this nonce, and leave the account with this code. Others
+   * decide whether it ever lands, so the nonce is still handed out, and whichever comes first takes it.
+   */
+  lend(nonce: number, code: string): void
+  lentFor(nonce: number): string | undefined
   /** Takes the chain's count as it stands. */
   adopt(count: number): void
   /** Reports a rollback if the chain has seen transactions that the journal has not. */
@@ -46,9 +59,11 @@ export async function openNonces(
   const { store } = wallet
   const prefix = `nonce/${chain.chainId}/`
   const floorKey = `nonce-floor/${chain.chainId}`
-  const [[last], floor] = await Promise.all([
+  const loansKey = `nonce-loans/${chain.chainId}`
+  const [[last], floor, lent] = await Promise.all([
     store.scan({ prefix, reverse: true, limit: 1 }, Use),
     store.get(floorKey, v.number()),
+    store.get(loansKey, Loans),
   ])
   /** One past the last nonce that the journal has. */
   let own = last ? Number(last[0]) + 1 : 0
@@ -59,6 +74,8 @@ export async function openNonces(
   let known = last !== undefined || floor !== undefined
   const holds = new Map<number, Record<string, string>>()
 
+  const loans = new Map(lent)
+
   function adopt(count: number): void {
     next = Math.max(own, count)
     doubts = 0
@@ -66,8 +83,23 @@ export async function openNonces(
     store.put(floorKey, next)
   }
 
+  /** Whether the wallet's own delegations explain a count above the journal's. Once mined, they are taken up. */
+  async function isExplainedByLoans(count: number): Promise<boolean> {
+    for (let nonce = next; nonce < count; nonce++) if (!loans.has(nonce)) return false
+    const [mined, code] = await Promise.all([readNonce(node(), address, 'latest'), readCode(node(), address)])
+    if (mined <= next) return true
+    if (loans.get(mined - 1) !== code) return false
+    adopt(mined)
+    return true
+  }
+
   return {
     adopt,
+    lend(nonce, code) {
+      known = true
+      store.put(loansKey, [...loans.set(nonce, code)].slice(-LOANS_KEPT))
+    },
+    lentFor: (nonce) => loans.get(nonce),
     next: () => next,
     known: () => known,
     record(nonce, use) {
@@ -88,8 +120,9 @@ export async function openNonces(
       // this leaves would hold up every later transaction for good.
       doubts = count < next && next > own ? doubts + 1 : 0
       if (doubts >= DOUBTS_TO_LOWER) adopt(count)
-      if (count <= next) return
+      if (count <= next || (await isExplainedByLoans(count))) return
       const unknown = count - next
+      if (unknown <= 0) return
       adopt(count)
       wallet.authority.reportRollback(
         `On ${chain.name} this wallet has sent ${count} transactions, and the journal lacks ${unknown} of them: its store is an older copy, or its key is in use elsewhere.`,

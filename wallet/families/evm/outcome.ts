@@ -7,8 +7,10 @@ import { addressTopic, decode } from './contracts.ts'
 import type { Evm } from './evm.ts'
 import { feeInCoin } from './fees.ts'
 import {
+  type Log,
   pollReceipts,
   type Receipt,
+  readCode,
   readNonce,
   readReceipt,
   readTransactions,
@@ -19,7 +21,9 @@ import { mainOf, type Step, type Transaction, workOf } from './work.ts'
 
 export type Outcome = NonNullable<Transaction['outcome']>
 
-function proofIn({ proof }: Transaction, { logs }: Receipt): Outcome['proof'] {
+type Checks = Pick<Step, 'transfers' | 'proof'>
+
+export function proofIn({ proof }: Checks, logs: Log[]): Outcome['proof'] {
   const found = logs.findLast(
     ({ address, topics }) =>
       address === proof?.address.toLowerCase() &&
@@ -28,19 +32,22 @@ function proofIn({ proof }: Transaction, { logs }: Receipt): Outcome['proof'] {
   return found && { topics: found.topics, data: found.data }
 }
 
+/** Why the logs of a step that did not revert fail to show that it was done. */
+export function failureIn(evm: Evm, step: Checks, logs: Log[]): string | undefined {
+  if (step.proof && !proofIn(step, logs)) return 'The contract did not log what it was asked to do.'
+  const token = step.transfers?.toLowerCase()
+  const from = addressTopic(evm.address)
+  const moved = logs.some(
+    ({ address, topics }) => address === token && topics[0] === TRANSFER_TOPIC && topics[1] === from,
+  )
+  return token && !moved ? 'The token made no transfer.' : undefined
+}
+
 function failureOf(evm: Evm, transaction: Transaction, receipt: Receipt): string | undefined {
   if (transaction.attempts.some(({ hash, cancels }) => cancels && hash === receipt.transactionHash)) {
     return 'The owner cancelled it.'
   }
-  if (receipt.status !== 1n) return 'The transaction reverted.'
-  if (transaction.proof && !proofIn(transaction, receipt))
-    return 'The contract did not log what it was asked to do.'
-  const token = transaction.transfers?.toLowerCase()
-  const from = addressTopic(evm.address)
-  const moved = receipt.logs.some(
-    ({ address, topics }) => address === token && topics[0] === TRANSFER_TOPIC && topics[1] === from,
-  )
-  return token && !moved ? 'The token made no transfer.' : undefined
+  return receipt.status === 1n ? failureIn(evm, transaction, receipt.logs) : 'The transaction reverted.'
 }
 
 /** A failure frees a budget, so it waits for as long as another node shows a success. */
@@ -61,7 +68,7 @@ export async function outcomeOf(
   const failure = failureOf(evm, transaction, receipt)
   if (failure && (await isContradicted(evm, transaction))) return undefined
   const fee = receipt.gasUsed * receipt.effectiveGasPrice + (receipt.l1Fee ?? 0n)
-  const proof = proofIn(transaction, receipt)
+  const proof = proofIn(transaction, receipt.logs)
   return {
     hash: receipt.transactionHash,
     block: receipt.blockNumber,
@@ -95,6 +102,13 @@ async function findReplacement(
   const taker = (await readTransactions(evm.node(), used)).find(
     (each) => each.from === from && each.nonce === BigInt(nonce),
   )
+  const lentFor = evm.nonces.lentFor(nonce)
+  if (!taker && lentFor !== undefined && lentFor === (await readCode(evm.node(), evm.address, used)))
+    return {
+      block: used,
+      fee: '0',
+      failure: "A change of the wallet's delegation took its nonce. Propose it again.",
+    }
   if (!taker || attempts.some(({ hash }) => hash === taker.hash)) return undefined
   evm.wallet.authority.reportRollback(
     `On ${evm.chain.name}, transaction ${taker.hash} was signed with this wallet's key but is not in the journal.`,

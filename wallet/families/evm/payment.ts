@@ -3,11 +3,12 @@ import type { Asset } from '../../../shared/money/assets.ts'
 import { block } from '../../../shared/money/proposal.ts'
 import type { Plan } from '../../core/plan.ts'
 import type { Evm } from './evm.ts'
+import { planWithAnyFee } from './fee-choice.ts'
 import { readSnapshot, spendable } from './funds.ts'
 import { readLosses } from './losses.ts'
-import { readCode } from './rpc/reads.ts'
+import { isContractCode, readCode } from './rpc/reads.ts'
 import { transferCall } from './tokens.ts'
-import { estimate, planSteps, stepOf } from './transactions.ts'
+import { type Blueprint, estimate, stepOf } from './transactions.ts'
 
 export async function planPayment(evm: Evm, asset: Asset, wanted: bigint | 'all', to: string): Promise<Plan> {
   const probe = transferCall(asset, to, wanted === 'all' ? 1n : toBaseUnits(wanted, asset))
@@ -17,14 +18,11 @@ export async function planPayment(evm: Evm, asset: Asset, wanted: bigint | 'all'
     readCode(evm.node(), to),
     readLosses(evm, asset, to),
   ])
-  const fee = fromBaseUnits(gas * snapshot.rates.maxFeePerGas, evm.chain.coin)
-  const amount = wanted === 'all' ? roundDown(spendable(evm, snapshot, asset, fee), asset) : wanted
-  const empty =
-    amount === 0n
-      ? [block('insufficient_funds', `There is no ${asset.symbol} to send on ${evm.chain.name}.`)]
-      : []
+  const { coin } = evm.chain
+  const fee = fromBaseUnits(gas * snapshot.rates.maxFeePerGas + snapshot.l1Fee(probe.data), coin)
+  const empty = block('insufficient_funds', `There is no ${asset.symbol} to send on ${evm.chain.name}.`)
 
-  return planSteps(evm, {
+  const forAmount = (amount: bigint): Blueprint => ({
     action: {
       type: 'payment',
       sink: 'evm-transfer',
@@ -34,8 +32,7 @@ export async function planPayment(evm: Evm, asset: Asset, wanted: bigint | 'all'
       amount: formatAmount(amount),
       spends: true,
       to,
-      // EIP-7702 leaves this marker as the code of an ordinary account.
-      toIsContract: code !== '0x' && !code.startsWith('0xef0100'),
+      toIsContract: isContractCode(code),
     },
     snapshot,
     steps: [
@@ -47,7 +44,12 @@ export async function planPayment(evm: Evm, asset: Asset, wanted: bigint | 'all'
     ],
     asset,
     amount,
-    objections: [...losses, ...empty],
+    objections: amount === 0n ? [...losses, empty] : losses,
     refusal,
+  })
+  if (wanted !== 'all') return planWithAnyFee(evm, forAmount(wanted))
+  return planWithAnyFee(evm, {
+    ...forAmount(roundDown(spendable(evm, snapshot, asset, fee), asset)),
+    forAmount,
   })
 }

@@ -25,6 +25,19 @@ const RECEIPT_LAG_MS = 1000
 const unsettledOf = (record: ProposalRecord): Transaction[] =>
   workOf(record).transactions.filter(({ outcome }) => !outcome)
 
+export function hasWaitedLong({ wallet, chain }: Evm, attempt: { signedAt?: number }, head: Block): boolean {
+  // A height that a wrong node gave at the signing must not put off a bump for good.
+  attempt.signedAt = Math.min(attempt.signedAt ?? head.number, head.number)
+  const slowest = isTestChain(wallet, chain) ? 0 : PATIENCE.seconds / chain.blockSeconds
+  return head.number - attempt.signedAt >= Math.max(PATIENCE.blocks, slowest)
+}
+
+/** The wait between two looks at the chain. */
+export function pauseOf({ chain }: Evm, isBusy: boolean): number {
+  if (isNearby(chain)) return isBusy ? 250 : 1000
+  return isBusy ? Math.max(500, chain.blockSeconds * 250) : 15_000
+}
+
 /** `onSafeBlock` hears of the latest block at the confirmation depth. */
 export function transactionRail(evm: Evm, onSafeBlock: (block: number) => void): Rail {
   const { wallet, nonces, address } = evm
@@ -45,6 +58,7 @@ export function transactionRail(evm: Evm, onSafeBlock: (block: number) => void):
       const { nonce, outcome, cleansUp, gas } = transaction
       const mostFee = BigInt(gas) * BigInt(lastAttemptOf(transaction).maxFeePerGas)
       if (cleansUp) nonces.hold(nonce, { [evm.chain.coin.symbol]: `${mostFee}` })
+      if (transaction.undelegates) nonces.lend(nonce + 1, '0x')
       if (outcome) continue
       if (nonce >= nonces.next()) nonces.record(nonce, { id: record.proposal.id })
       else inherited?.add(transaction)
@@ -76,10 +90,8 @@ export function transactionRail(evm: Evm, onSafeBlock: (block: number) => void):
 
   function hasStalled(transaction: Transaction, head: Block): boolean {
     const last = lastAttemptOf(transaction)
-    // A height that a wrong node gave at the signing must not put off a bump for good.
-    last.signedAt = Math.min(last.signedAt ?? transaction.plannedAt, head.number)
-    const slowest = isTestChain(wallet, evm.chain) ? 0 : PATIENCE.seconds / evm.chain.blockSeconds
-    return head.number - last.signedAt >= Math.max(PATIENCE.blocks, slowest)
+    last.signedAt ??= transaction.plannedAt
+    return hasWaitedLong(evm, last, head)
   }
 
   async function observe(open: ProposalRecord[]): Promise<{ sightings: Sighting[]; pauseMs: number }> {
@@ -138,8 +150,7 @@ export function transactionRail(evm: Evm, onSafeBlock: (block: number) => void):
         { record, state: 'decided', conclude: async () => conclude(evm, record, head.timestamp * 1000) },
       ]
     })
-    const pauses = isNearby(evm.chain) ? [250, 1000] : [Math.max(500, evm.chain.blockSeconds * 250), 15_000]
-    return { sightings, pauseMs: pauses[due.length > 0 ? 0 : 1] ?? 0 }
+    return { sightings, pauseMs: pauseOf(evm, due.length > 0) }
   }
 
   /** The account's count shows a reorg of any age, also one that undid a step of something still open. */
@@ -148,6 +159,7 @@ export function transactionRail(evm: Evm, onSafeBlock: (block: number) => void):
     const findings = new Map<string, Finding>()
     for (let nonce = mined; nonce < Math.min(settledBelow, mined + LOOK_AHEAD); nonce++) {
       const { id } = (await nonces.useOf(nonce)) ?? {}
+      if (id === undefined && nonces.lentFor(nonce) !== undefined) continue
       if (id === undefined) break
       const { transactions } = workOf(await wallet.proposals.find(id))
       const block = transactions.find((each) => each.nonce === nonce)?.outcome?.block

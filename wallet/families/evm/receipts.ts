@@ -118,7 +118,9 @@ export async function followReceipts(evm: Evm): Promise<(safeBlock: number) => v
     // What a reorg gives back of our own spending has not arrived from anyone.
     if (coin.nonce < from.coin.nonce) return advance({ ...from, coin }, true)
     let surplus = BigInt(coin.balance) - BigInt(from.coin.balance)
-    const credits = []
+    const credits = evm.readCredits ? await evm.readCredits(from.coin.block, coin.block) : []
+    if (!credits) return
+    for (const { units } of credits) surplus -= BigInt(units)
     for (let nonce = from.coin.nonce; nonce < coin.nonce; nonce++) {
       const use = await nonces.useOf(nonce)
       if (use && use.debit === undefined) return

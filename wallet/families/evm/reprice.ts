@@ -7,7 +7,7 @@ import type { ProposalRecord } from '../../core/record.ts'
 import type { Evm } from './evm.ts'
 import { feeInCoin, likelyFeeOf, type Market, outbid, type Rates, readRates } from './fees.ts'
 import { readNonce } from './rpc/reads.ts'
-import { estimate, HEADROOM_GAS, signAttempt } from './transactions.ts'
+import { DELEGATION_GAS, estimate, HEADROOM_GAS, signAttempt } from './transactions.ts'
 import { type EvmWork, gasOf, lastAttemptOf, mainOf, type Step, type Transaction, workOf } from './work.ts'
 
 /** How geth, Bor, Nethermind, Besu, reth and Nitro refuse a price. */
@@ -50,7 +50,7 @@ async function stepNow(
   const isNewCall = cancels && !transaction.attempts.at(-1)?.cancels
   if (!mayEstimate && !isNewCall) return { ...step, gas: `${old}` }
   const { gas, refusal } = await estimate(evm, { ...step, value: BigInt(step.value) })
-  const fresh = gas + (step.proof ? HEADROOM_GAS : 0n)
+  const fresh = gas + (step.proof ? HEADROOM_GAS : 0n) + (step.undelegates ? DELEGATION_GAS : 0n)
   const keepsOld = !isNewCall && (refusal !== undefined || (fresh <= (old * 11n) / 10n && fresh * 2n > old))
   return { ...step, gas: `${keepsOld ? old : fresh}` }
 }
@@ -59,7 +59,7 @@ async function stepNow(
 function costOf(work: EvmWork, drafts: Draft[], worst: boolean): bigint {
   const drafted = new Map(drafts.map((draft) => [draft.transaction, draft]))
   const costs = [...new Set([...drafted.keys(), ...work.transactions])].map((transaction) => {
-    const { attempts, outcome, paysFee, value } = transaction
+    const { attempts, outcome, paysFee, value, l1Fee = 0 } = transaction
     const draft = drafted.get(transaction)
     const extra = (cancels?: boolean): bigint => BigInt(paysFee && !cancels ? value : 0)
     if (outcome) return BigInt(outcome.fee) + extra(outcome.failure !== undefined)
@@ -67,12 +67,13 @@ function costOf(work: EvmWork, drafts: Draft[], worst: boolean): bigint {
       (each) => gasOf(transaction, each) * BigInt(each.maxFeePerGas) + extra(each.cancels),
     )
     const next = draft ? BigInt(draft.step.gas) * draft.rates.maxFeePerGas + extra(draft.cancels) : 0n
-    return (worst || !draft ? earlier : []).reduce(larger, next)
+    return (worst || !draft ? earlier : []).reduce(larger, next) + BigInt(l1Fee)
   })
   const isRevoking = work.transactions.some(({ cleansUp }) => cleansUp)
   const revoke = isRevoking
     ? 0n
-    : BigInt(work.revoke?.gas ?? 0) * BigInt(mainOf(work).attempts[0]?.maxFeePerGas ?? 0)
+    : BigInt(work.revoke?.gas ?? 0) * BigInt(mainOf(work).attempts[0]?.maxFeePerGas ?? 0) +
+      BigInt(work.revoke?.l1Fee ?? 0)
   return costs.reduce((sum, cost) => sum + cost, revoke)
 }
 

@@ -1,7 +1,7 @@
 import { MINUTE, sleep } from '../../../shared/time.ts'
 import type { Evm } from './evm.ts'
 import { nullIfRefused } from './rpc/node.ts'
-import { pollReceipts, readNonce, readReceipt } from './rpc/reads.ts'
+import { pollReceipts, readCode, readNonce, readReceipt } from './rpc/reads.ts'
 import type { Transaction } from './work.ts'
 
 /** A node may count a transaction a moment before it has its receipt. All the looks fit into an unlock. */
@@ -22,6 +22,8 @@ async function isUnexplained(
     ...attempts.map(({ hash }) => readReceipt(evm.node(), hash).catch(nullIfRefused)),
   ])
   if (nonce >= mined || receipts.some(Boolean)) return false
+  const lentFor = evm.nonces.lentFor(nonce)
+  if (lentFor !== undefined && lentFor === (await readCode(evm.node(), evm.address))) return false
   const polls = await Promise.all(attempts.map(({ hash }) => pollReceipts(evm.node(), hash)))
   if (polls.flat().some(Boolean)) return false
   const needed = patient ? evm.chain.rpc.length : 1

@@ -1,10 +1,11 @@
 import { keccak256 } from 'ethers'
 import { hasCode, messageOf } from '../../../shared/errors.ts'
-import { fromBaseUnits, larger } from '../../../shared/money/amount.ts'
+import { fromBaseUnits } from '../../../shared/money/amount.ts'
 import type { Asset } from '../../../shared/money/assets.ts'
 import { type Action, block, type Violation } from '../../../shared/money/proposal.ts'
 import type { Plan } from '../../core/plan.ts'
 import type { Grant } from '../../keys/grant.ts'
+import { claims, claimsOf, freeAfter } from './claims.ts'
 import type { Evm } from './evm.ts'
 import { feeInCoin, likelyFeeOf, type Rates } from './fees.ts'
 import { type Snapshot, shortfalls } from './funds.ts'
@@ -18,6 +19,8 @@ const PLAIN_TRANSFER_GAS = 21_000n
 const SLOT_GAS = 22_000n
 /** A protocol's first call in a block also accrues interest or writes an oracle, which an estimate may not show. */
 export const HEADROOM_GAS = 80_000n
+/** EIP-7702's charge for changing a delegation, which an estimate of the call alone leaves out. */
+export const DELEGATION_GAS = 25_000n
 /** EIP-7825: no transaction may have a higher limit. */
 export const MAX_GAS = 2n ** 24n
 /** Stands in for the gas of a call that would revert, so that its refusal can still name a fee. */
@@ -71,6 +74,7 @@ export async function signAttempt(
     gasLimit: BigInt(step.gas),
     maxFeePerGas,
     maxPriorityFeePerGas: tip,
+    undelegates: step.undelegates,
   })
   return { hash: keccak256(raw), raw, maxFeePerGas: `${maxFeePerGas}`, tip: `${tip}` }
 }
@@ -82,6 +86,8 @@ export interface Blueprint extends Pick<EvmWork, 'revoke' | 'returns' | 'crossin
   /** What leaves the balance, beside fees. */
   asset: Asset
   amount: bigint
+  /** Set where it sends all there is: the same action for less, should its fee come out of the same token. */
+  forAmount?(amount: bigint): Blueprint
   /** What else it takes, by a name for `Snapshot.held`. */
   holds?: Record<string, string>
   /** The planner's own reasons to ask or block. */
@@ -90,30 +96,15 @@ export interface Blueprint extends Pick<EvmWork, 'revoke' | 'returns' | 'crossin
   refusal?: Violation
 }
 
-/** What each plan will take once it is signed, for the later ones among several that are decided as one. */
-const claims = new WeakMap<Plan, { evm: Evm; nonces: number; needs: Record<string, string> }>()
-
 /** Turns the steps of any action into a plan: its largest fee, its check of funds, and its signing. */
-export function planSteps(
-  evm: Evm,
-  {
-    action,
-    snapshot,
-    steps,
-    asset,
-    amount,
-    holds,
-    objections,
-    refusal,
-    revoke,
-    returns,
-    crossing,
-  }: Blueprint,
-): Plan {
+export function planSteps(evm: Evm, blueprint: Blueprint): Plan {
+  const { action, snapshot, asset, amount, holds, objections, refusal, returns, crossing } = blueprint
   const { coin } = evm.chain
+  const reserved = (step: Step): Step => ({ ...step, l1Fee: `${snapshot.l1Fee(step.data)}` })
+  const [steps, revoke] = [blueprint.steps.map(reserved), blueprint.revoke && reserved(blueprint.revoke)]
   const wei = [...steps, ...(revoke ? [revoke] : [])].reduce(
-    (total, { gas, paysFee, value }) =>
-      total + BigInt(gas) * snapshot.rates.maxFeePerGas + BigInt(paysFee ? value : 0),
+    (total, { gas, paysFee, value, l1Fee = 0 }) =>
+      total + BigInt(gas) * snapshot.rates.maxFeePerGas + BigInt(l1Fee) + BigInt(paysFee ? value : 0),
     0n,
   )
   const fee = fromBaseUnits(wei, coin)
@@ -122,26 +113,19 @@ export function planSteps(
       ? { [coin.symbol]: `${amount + fee}` }
       : { [asset.symbol]: `${amount}`, [coin.symbol]: `${fee}` }
 
-  const claimsOf = (earlier: readonly Plan[]) =>
-    earlier.flatMap((each) => claims.get(each) ?? []).filter((claim) => claim.evm === evm)
-
   const plan: Plan = {
     action: { ...action, fee: feeInCoin(evm, wei) },
     likelyFee: likelyFeeOf(evm, steps, snapshot.rates),
     objections(earlier) {
-      const free = (wanted: Asset): bigint =>
-        larger(
-          0n,
-          claimsOf(earlier).reduce(
-            (left, claim) => left - BigInt(claim.needs[wanted.symbol] ?? 0),
-            snapshot.free(wanted),
-          ),
-        )
+      const free = (wanted: Asset): bigint => freeAfter(evm, snapshot, earlier, wanted)
       const found = [...objections, ...shortfalls(evm, { free }, asset, amount, fee)]
       return refusal && !found.some(({ decision }) => decision === 'block') ? [...found, refusal] : found
     },
     async sign(grant, earlier): Promise<EvmWork> {
-      const firstNonce = claimsOf(earlier).reduce((nonce, claim) => nonce + claim.nonces, evm.nonces.next())
+      const firstNonce = claimsOf(evm, earlier).reduce(
+        (nonce, claim) => nonce + claim.nonces,
+        evm.nonces.next(),
+      )
       const transactions: Transaction[] = []
       for (const step of steps) {
         const nonce = firstNonce + transactions.length

@@ -21,7 +21,7 @@ const Attempt = v.object({
 })
 export type Attempt = v.InferOutput<typeof Attempt>
 
-const Step = v.object({
+export const Step = v.object({
   to: v.string(),
   data: v.string(),
   value: v.string(),
@@ -32,6 +32,10 @@ const Step = v.object({
   proof: v.optional(v.object({ address: v.string(), topics: v.array(v.nullable(v.string())) })),
   /** Its value is a fee, such as a bridge's for its message. */
   paysFee: v.optional(v.boolean()),
+  /** What is reserved for posting it to Ethereum, on a chain of the OP stack. */
+  l1Fee: v.optional(v.string()),
+  /** It also ends the account's delegation (EIP-7702). */
+  undelegates: v.optional(v.boolean()),
 })
 export type Step = v.InferOutput<typeof Step>
 

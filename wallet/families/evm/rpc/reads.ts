@@ -69,8 +69,11 @@ export const readReceipt = (node: Node, hash: string, expected = false): Promise
 export const pollReceipts = (node: Node, hash: string): Promise<(Receipt | null | undefined)[]> =>
   node.poll('eth_getTransactionReceipt', [hash], v.nullish(Receipt))
 
-export const readCode = (node: Node, address: string): Promise<string> =>
-  node.call('eth_getCode', [address, 'latest'], Bytes)
+export const readCode = (node: Node, address: string, block: BlockTag = 'latest'): Promise<string> =>
+  node.call('eth_getCode', [address, tag(block)], Bytes)
+
+/** EIP-7702 leaves a marker as the code of an ordinary account that has delegated. */
+export const isContractCode = (code: string): boolean => code !== '0x' && !code.startsWith('0xef0100')
 
 export const readContract = (
   node: Node,

@@ -1,0 +1,144 @@
+// What became of an operation whose nonce is used, as the chain's own logs show it.
+import { hasCode } from '../../../../shared/errors.ts'
+import { ENTRY_POINT } from '../../../../shared/families/evm/gasless.ts'
+import { larger } from '../../../../shared/money/amount.ts'
+import type { Outcome } from '../../../core/rail.ts'
+import type { Anchor } from '../../../core/record.ts'
+import { addressTopic, decode, eventTopic } from '../contracts.ts'
+import type { Evm } from '../evm.ts'
+import { failureIn, proofIn, receivedOn } from '../outcome.ts'
+import { readLogsAfter } from '../rpc/logs.ts'
+import { type Log, pollReceipts, type Receipt, readReceipt, TRANSFER_TOPIC } from '../rpc/reads.ts'
+import { workOf } from '../work.ts'
+import type { Bundler } from './bundler.ts'
+import { fullNonce, type History, readCount } from './history.ts'
+import { feeIn } from './quote.ts'
+import type { OperationWork } from './work.ts'
+
+const EXECUTED = eventTopic('UserOperationEvent(bytes32,address,address,uint256,bool,uint256,uint256)')
+const BEFORE_EXECUTION = eventTopic('BeforeExecution()')
+const FEE_NOT_COLLECTED = eventTopic('PostOpRevertReason(bytes32,address,uint256,bytes)')
+
+/** A node that lagged or erred at the signing may have given another height. */
+const EARLIER_BLOCKS = 16
+const BETWEEN_HINTS_MS = 2000
+
+export interface Ending {
+  outcome: Outcome
+  anchor: Anchor
+}
+
+const isLogOf = (topic: string, { address, topics }: Log): boolean =>
+  address === ENTRY_POINT.toLowerCase() && topics[0] === topic
+
+const isExecutionOf = (evm: Evm, { nonce = -1 }: OperationWork, log: Log): boolean =>
+  isLogOf(EXECUTED, log) &&
+  log.topics[2] === addressTopic(evm.address) &&
+  decode(['uint256'], log.data)[0] === fullNonce(nonce)
+
+/** Reads a bundle's receipt. Undefined if the operation's nonce was not used in it. */
+function endingIn(
+  evm: Evm,
+  work: OperationWork,
+  receipt: Receipt,
+): (Ending & { foreign?: string }) | undefined {
+  const { logs: all, transactionHash: txHash, blockNumber: block, blockHash } = receipt
+  const end = all.findIndex((log) => isExecutionOf(evm, work, log))
+  const event = all[end]
+  if (!event) return undefined
+  const anchor = { block, hashes: [blockHash] }
+  const attempt = work.attempts.find(({ hash }) => hash === event.topics[1])
+  if (!attempt) {
+    const note = `Operation ${event.topics[1]} took its place.`
+    return { anchor, outcome: { status: 'failed', note }, foreign: event.topics[1] }
+  }
+
+  // A bundle validates all of its operations, and then runs them one after another.
+  const before = all.slice(0, end)
+  const validation = before.slice(0, before.findLastIndex((log) => isLogOf(BEFORE_EXECUTION, log)) + 1)
+  const logs = before.slice(
+    before.findLastIndex((log) => isLogOf(EXECUTED, log) || isLogOf(BEFORE_EXECUTION, log)) + 1,
+  )
+  const [, succeeded] = decode(['uint256', 'bool'], event.data)
+  const main = work.steps.at(-1) ?? {}
+  const reverted = logs.some((log) => isLogOf(FEE_NOT_COLLECTED, log))
+    ? 'The operation was undone: its calls failed, or the paymaster asked for more than its allowance.'
+    : 'The operation reverted.'
+  const failure = attempt.cancels ?? (succeeded ? failureIn(evm, main, logs) : reverted)
+
+  const token = work.feeToken.address.toLowerCase()
+  const sent = [...validation, ...logs]
+    .filter(({ address, topics }) => address === token && topics[0] === TRANSFER_TOPIC)
+    .filter(({ topics }) => topics[1] === addressTopic(evm.address))
+    .reduce((sum, { data }) => sum + decode(['uint256'], data)[0], 0n)
+  const feePaid = feeIn(work.feeToken, larger(0n, sent - (failure ? 0n : BigInt(work.spentOfFeeToken))))
+  if (failure) return { anchor, outcome: { status: 'failed', txHash, feePaid, note: failure } }
+  const proof = proofIn(main, logs)
+  const received =
+    work.returns &&
+    proof &&
+    receivedOn(evm.chain.name, work.returns, decode(['uint256'], proof.data)[0], txHash)
+  return { anchor, outcome: { status: 'confirmed', txHash, feePaid, received } }
+}
+
+/** An undoing skips a nonce. If the count then stands just past the operation's, the operation never ran. */
+async function findVoiding(evm: Evm, history: History, work: OperationWork): Promise<Ending | undefined> {
+  const { undoing } = history.get()
+  const use = undoing && undoing.voids === work.nonce ? await evm.nonces.useOf(undoing.nonce) : undefined
+  if (!use) return undefined
+  const { transactions } = workOf(await evm.wallet.proposals.find(use.id))
+  const { block = 0, blockHash, failure } = transactions.at(-1)?.outcome ?? {}
+  if (!blockHash || failure || (await readCount(evm, block)) !== (work.nonce ?? 0) + 1) return undefined
+  const note = 'The owner undid the delegation before it was executed.'
+  return { outcome: { status: 'failed', note }, anchor: { block, hashes: [blockHash] } }
+}
+
+/** Returns what looks for an operation's ending, which may take several looks. */
+export function createSearch(evm: Evm, history: History, bundler: () => Bundler) {
+  const { clock, authority } = evm.wallet
+  const searches = new WeakMap<OperationWork, { after?: number; hintAt: number }>()
+
+  /** The bundle that carried it. For nodes that have pruned their logs, the bundler may say where to look. */
+  async function findBundle(work: OperationWork, head: number): Promise<string | undefined> {
+    const search = searches.get(work) ?? { hintAt: 0 }
+    searches.set(work, search)
+    const after =
+      search.after ?? Math.max(0, Math.min(head, work.attempts[0]?.signedAt ?? 0) - EARLIER_BLOCKS)
+    const filter = { address: [ENTRY_POINT], topics: [EXECUTED, null, addressTopic(evm.address)] }
+    const { logs, reached } = await readLogsAfter(evm.node(), filter, after, head).catch((error) =>
+      hasCode(error, 'node_refused') ? { logs: [], reached: head } : Promise.reject(error),
+    )
+    const log = logs.find((each) => isExecutionOf(evm, work, each))
+    if (log) return log.transactionHash
+    search.after = reached < head ? reached : undefined
+    if (clock.elapsed() < search.hintAt) return undefined
+    search.hintAt = clock.elapsed() + BETWEEN_HINTS_MS
+    const hints = await Promise.allSettled(
+      work.attempts.map(async ({ hash }) => bundler().transactionOf(hash)),
+    )
+    return hints.flatMap((hint) => (hint.status === 'fulfilled' && hint.value) || []).at(0)
+  }
+
+  /** A failure frees a budget, so it waits for as long as another node shows a success. */
+  async function isContradicted(work: OperationWork, hash: string): Promise<boolean> {
+    const receipts = evm.chain.rpc.length > 1 ? await pollReceipts(evm.node(), hash) : []
+    return receipts.some((each) => each && endingIn(evm, work, each)?.outcome.status === 'confirmed')
+  }
+
+  /** "shallow" is one that is found, and not yet at the confirmation depth. */
+  return async (work: OperationWork, head: number): Promise<Ending | 'shallow' | undefined> => {
+    const hash = await findBundle(work, head)
+    const receipt = hash === undefined ? null : await readReceipt(evm.node(), hash, true)
+    const ending = receipt && endingIn(evm, work, receipt)
+    if (!ending) return findVoiding(evm, history, work)
+    if (ending.foreign) {
+      authority.reportRollback(
+        `On ${evm.chain.name}, operation ${ending.foreign} was signed with this wallet's key but is not in the journal.`,
+      )
+    }
+    if (receipt.blockNumber > head - evm.chain.confirmations + 1) return 'shallow'
+    const isDoubtful =
+      ending.outcome.status === 'failed' && (await isContradicted(work, receipt.transactionHash))
+    return isDoubtful ? 'shallow' : ending
+  }
+}

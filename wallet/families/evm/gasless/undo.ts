@@ -1,0 +1,94 @@
+// Makes the address a plain account again. No bundler can do that, since the account would have no code
+// left to check the operation, so it is a transaction of the wallet's own and needs the gas coin.
+import { PurserError } from '../../../../shared/errors.ts'
+import { ENTRY_POINT } from '../../../../shared/families/evm/gasless.ts'
+import { block, type Violation } from '../../../../shared/money/proposal.ts'
+import type { Plan } from '../../../core/plan.ts'
+import type { ProposalRecord } from '../../../core/record.ts'
+import { allowance, approve } from '../allowance.ts'
+import { askContract, method } from '../contracts.ts'
+import type { Evm } from '../evm.ts'
+import { INSUFFICIENT_GAS, readSnapshot } from '../funds.ts'
+import type { Call } from '../rpc/reads.ts'
+import { DELEGATION_GAS, estimate, planSteps, stepOf } from '../transactions.ts'
+import { type History, NONCE_KEY, readStanding } from './history.ts'
+import { operationOf } from './work.ts'
+
+/** It voids an operation that is signed and not executed, which a later delegation would bring back to life. */
+const SKIP_NONCE: Call = { to: ENTRY_POINT, data: method('incrementNonce(uint192)')(NONCE_KEY), value: 0n }
+
+/** The calls that take back what paymasters have left of their allowances. */
+async function readRevocations(evm: Evm, history: History): Promise<Call[]> {
+  const calls = history.get().allowances.map(async ({ token, paymaster }) => {
+    const contract = { name: 'token', address: token }
+    const [left] = await askContract(evm, contract, allowance(evm.address, paymaster), ['uint256'])
+    return left > 0n ? [{ to: token, data: approve(paymaster, 0n), value: 0n }] : []
+  })
+  return (await Promise.all(calls)).flat()
+}
+
+export async function planUndoing(
+  evm: Evm,
+  history: History,
+  open: ReadonlyMap<string, ProposalRecord>,
+): Promise<Plan> {
+  const { name: chain, coin } = evm.chain
+  const [standing, snapshot, revocations] = await Promise.all([
+    readStanding(evm),
+    readSnapshot(evm, coin),
+    readRevocations(evm, history),
+  ])
+  const openNonces = (): number[] => [...open.values()].flatMap((record) => operationOf(record).nonce ?? [])
+  if (!standing.isDelegated && revocations.length === 0 && !openNonces().includes(standing.count))
+    throw new PurserError(
+      'not_delegated',
+      `The wallet has no delegation on ${chain}.`,
+      'There is nothing to undo.',
+    )
+
+  const steps = await Promise.all(
+    [...revocations, SKIP_NONCE].map(async (call) => {
+      const { gas } = await estimate(evm, call)
+      return call === SKIP_NONCE
+        ? { ...stepOf(call, gas + DELEGATION_GAS), undelegates: true }
+        : stepOf(call, gas)
+    }),
+  )
+  const plan = planSteps(evm, {
+    action: {
+      type: 'undelegate',
+      summary: `Undo the delegation on ${chain}`,
+      chain,
+      symbol: coin.symbol,
+      amount: '0',
+      spends: false,
+    },
+    snapshot,
+    steps,
+    asset: coin,
+    amount: 0n,
+    objections: [],
+  })
+
+  function underWay(): Violation[] {
+    const other = [...evm.wallet.proposals.open.values()].find(
+      ({ proposal: { action } }) => action.type === 'undelegate' && action.chain === chain,
+    )
+    return other ? [block('under_way', `${other.proposal.id} is undoing it already.`)] : []
+  }
+
+  const { objections, sign } = plan
+  const advice = `While fees are paid in a token, \`purser swap\` can buy some ${coin.symbol}.`
+  plan.objections = (earlier) => [
+    ...underWay(),
+    ...objections(earlier).map((each) =>
+      each.rule === INSUFFICIENT_GAS ? { ...each, message: `${each.message} ${advice}` } : each,
+    ),
+  ]
+  plan.sign = async (grant, earlier) => {
+    const work = await sign(grant, earlier)
+    history.noteUndoing({ nonce: evm.nonces.next() + steps.length - 1, voids: openNonces().at(-1) })
+    return work
+  }
+  return plan
+}
