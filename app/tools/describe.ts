@@ -18,13 +18,24 @@ function resultSchema(output: v.GenericSchema): object {
   return { ...schema, properties: { network: NETWORK, ...schema.properties } }
 }
 
+/** Bounds that no honest call comes near. A model would read them in every turn, and an error names them anyway. */
+const UNREAD = new Set(['maxLength', 'minLength', 'maxProperties', 'propertyNames', 'pattern'])
+
+const isUnread = (key: string, value: unknown): boolean =>
+  UNREAD.has(key) ||
+  (key === 'maximum' && value === Number.MAX_SAFE_INTEGER) ||
+  (key === 'required' && Array.isArray(value) && value.length === 0)
+
+const brief = (schema: object): object =>
+  JSON.parse(JSON.stringify(schema, (key, value) => (isUnread(key, value) ? undefined : value)))
+
 /** A tool as MCP's tools/list gives it. */
 export function mcpDefinition({ name, title, description, effect, input, output }: Tool): object {
   return {
     name,
     title,
     description,
-    inputSchema: jsonSchema(input),
+    inputSchema: brief(jsonSchema(input)),
     outputSchema: resultSchema(output),
     annotations: {
       title,

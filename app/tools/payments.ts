@@ -21,6 +21,8 @@ const PaymentGrounds = v.object({ ...grounds, reference })
 const STATUSES =
   'The status is `submitted` (sent), `pending_approval` (it runs by itself once the owner approves) or `rejected` (see `violations`, and do not repeat it). With `duplicate: true`, nothing new was done.'
 
+const AS_A_PAYMENT = 'Follow it with proposal_status, and do not repeat one that is `rejected`.'
+
 const Trial = v.object({
   type: described(v.picklist(['payment', 'swap', 'bridge', 'yield', 'x402']), 'The kind of proposal.'),
   amount: v.optional(amount),
@@ -86,7 +88,7 @@ export function paymentTools(
     defineTool({
       name: 'propose_swap',
       title: 'Propose a swap',
-      description: `Swaps \`amount\` of \`symbol\` for \`toSymbol\` on Uniswap v3, if the owner's policy allows it and the quote is within 2% of Chainlink's prices. \`action.receive\` is the least that arrives, and once confirmed \`received\` is what did. ${STATUSES}`,
+      description: `Swaps \`amount\` of \`symbol\` for \`toSymbol\` on Uniswap v3, if the owner's policy allows it and the quote is within 2% of Chainlink's prices. \`action.receive\` is the least that arrives, and once confirmed \`received\` is what did. ${AS_A_PAYMENT}`,
       effect: 'spend',
       input: v.object({ amount, symbol, toSymbol, chain, ...grounds }),
       output: ProposalResult,
@@ -96,7 +98,7 @@ export function paymentTools(
     defineTool({
       name: 'propose_bridge',
       title: 'Propose a bridge',
-      description: `Moves USDT or XAUT to the wallet's own address on another chain, if the owner's policy allows it. It is \`confirmed\` only when the funds have arrived, which can take many minutes. ${STATUSES}`,
+      description: `Moves USDT or XAUT to the wallet's own address on another chain, if the owner's policy allows it. It is \`confirmed\` only when the funds have arrived, which can take many minutes. ${AS_A_PAYMENT}`,
       effect: 'spend',
       input: v.object({ amount, symbol, fromChain, toChain, ...grounds }),
       output: ProposalResult,
@@ -106,7 +108,7 @@ export function paymentTools(
     defineTool({
       name: 'propose_yield',
       title: 'Propose a deposit or withdrawal',
-      description: `Lends a token on Aave v3, or takes it back, if the owner's policy allows it. The amount "all" withdraws everything, with its interest. \`wallet_balance_all\` shows positions and rates. ${STATUSES}`,
+      description: `Lends a token on Aave v3, or takes it back, if the owner's policy allows it. The amount "all" withdraws everything, with its interest. \`wallet_balance_all\` shows positions and rates. ${AS_A_PAYMENT}`,
       effect: 'spend',
       input: v.object({ amount, symbol, chain, protocol, action, ...grounds }),
       output: ProposalResult,

@@ -6,7 +6,7 @@ const hexText = (digits: number, message: string) =>
 
 export const announcementId = described(
   hexText(32, 'Expected the 32 hexadecimal digits of a listing'),
-  "The listing's id, from swarm_announce or swarm_state.",
+  "The listing's id.",
 )
 
 export const bidder = (fallback: string) =>
