@@ -1,19 +1,22 @@
 // Electron's main process, which is the owner's process. The page gets no preload and no IPC: it talks
 // to this process over loopback, as it does in a browser.
+
 import { dirname, join, resolve } from 'node:path'
 import { app, BrowserWindow, dialog, Menu, Notification, nativeImage, session, Tray } from 'electron'
-import { errorBody, messageOf } from '../../shared/errors.ts'
+import { errorBody } from '../../shared/errors.ts'
 import { digestOf } from '../../shared/store/digest.ts'
-import { visible } from '../../shared/wording/text.ts'
 import { findHome, readText } from '../home/home.ts'
 import { built } from '../home/install.ts'
 import { type OwnerUi, startUi } from '../owner/ui/server.ts'
 import { BADGE_PIXELS, badgeBitmap } from './badge.ts'
+import { createNotifier } from './notices.ts'
 import { upgradeLink } from './release.ts'
+import { followUpdates, logUpdateError } from './updates.ts'
 
 // Without "persist:", Chromium keeps nothing of the page on disk.
 const PARTITION = 'purser'
-const MAX_TITLE_CHARACTERS = 120
+/** Windows shows no notification of an app without one. */
+const APP_ID = 'org.purser.wallet'
 
 // Without a listener, SIGUSR1 from any process of this user opens a debugger on the owner's keys.
 process.on('SIGUSR1', () => {})
@@ -37,9 +40,10 @@ function confine(origin: string): void {
   })
 }
 
-function show(url: string, screen?: string): void {
+function show(url: string, screen?: string, focus = true): void {
   if (!window || window.isDestroyed()) {
     window = new BrowserWindow({
+      show: false,
       width: 1200,
       height: 820,
       minWidth: 720,
@@ -62,7 +66,9 @@ function show(url: string, screen?: string): void {
   } else if (screen) {
     window.webContents.executeJavaScript(`location.hash = ${JSON.stringify(`#/${screen}`)}`)
   }
-  window.show()
+  if (focus) window.show()
+  else window.showInactive()
+  window.flashFrame(!focus)
 }
 
 function keepTray({ url, onApprovals }: OwnerUi): void {
@@ -73,8 +79,6 @@ function keepTray({ url, onApprovals }: OwnerUi): void {
       scaleFactor: 2,
     })
   const tray = new Tray(iconOf(0)).on('click', () => show(url))
-  let known = new Set<string>()
-  let notice: Notification | undefined
 
   function showCount(count: number): void {
     const label = `Approvals waiting: ${count}`
@@ -91,50 +95,31 @@ function keepTray({ url, onApprovals }: OwnerUi): void {
   }
 
   showCount(0)
+  const notify = createNotifier({
+    notice: (content) => (Notification.isSupported() ? new Notification(content) : undefined),
+    isInFront: () => window !== undefined && !window.isDestroyed() && window.isFocused(),
+    open: (focus) => show(url, 'approvals', focus),
+  })
   onApprovals((approvals) => {
-    const fresh = approvals.findLast(({ id }) => !known.has(id))
-    known = new Set(approvals.map(({ id }) => id))
     showCount(approvals.length)
-    if (!fresh || (window && !window.isDestroyed() && window.isFocused())) return
-    // One notice at a time, however many come. Others' words go in the title, since a body may be read as markup.
-    notice?.close()
-    notice = new Notification({
-      title: visible(fresh.summary.slice(0, MAX_TITLE_CHARACTERS)),
-      body: `Purser needs your answer. Waiting: ${approvals.length}.`,
-    })
-    notice.on('click', () => show(url, 'approvals')).show()
+    notify(approvals)
   })
 }
 
-/** Constructing the runtime joins the public DHT, so it is not even loaded until there is a release line. */
-async function followUpdates(): Promise<void> {
+async function keepUpdated(): Promise<void> {
   if (!app.isPackaged || process.platform !== 'darwin') return
   const upgrade = upgradeLink(
     readText(join(dirname(built()), 'pear.json')),
     readText(join(app.getAppPath(), 'package.json')),
   )
   if (!upgrade) return
-  // biome-ignore lint/correctness/noUndeclaredDependencies: package/package.json declares it, for the packaged app.
-  const { default: PearRuntime } = await import('pear-runtime')
-  const pear = new PearRuntime({
-    dir: app.getPath('userData'),
-    app: resolve(process.resourcesPath, '..', '..'),
-    name: `${app.getName()}.app`,
-    version: app.getVersion(),
-    upgrade,
-  })
-  pear.updater.on('error', logUpdateError)
-  pear.updater.on('updated', async () => {
-    const message =
-      'A new version of Purser is ready. Quit, run `purser stop`, and open Purser again to use it.'
-    const { response } = await dialog.showMessageBox({ message, buttons: ['Later', 'Install'] })
-    if (response === 1) await pear.updater.applyUpdate().catch(logUpdateError)
-  })
-  await pear.ready()
-}
-
-function logUpdateError(error: unknown): void {
-  console.error(`Purser could not update: ${messageOf(error)}`)
+  const message =
+    'A new version of Purser is ready. Quit, run `purser stop`, and open Purser again to use it.'
+  const installed = { app: resolve(process.resourcesPath, '..', '..'), name: `${app.getName()}.app` }
+  await followUpdates(
+    { ...installed, dir: app.getPath('userData'), version: app.getVersion(), upgrade },
+    async () => (await dialog.showMessageBox({ message, buttons: ['Later', 'Install'] })).response === 1,
+  )
 }
 
 async function run(): Promise<void> {
@@ -145,11 +130,12 @@ async function run(): Promise<void> {
   app.on('activate', () => show(ui.url)).on('second-instance', () => show(ui.url))
   // With a listener here, closing the window leaves the tray running.
   app.on('window-all-closed', () => {})
-  await followUpdates().catch(logUpdateError)
+  await keepUpdated().catch(logUpdateError)
 }
 
 // One shell for each home. The default folder would be the home itself where names ignore case.
 app.setPath('userData', join(app.getPath('appData'), 'purser-desktop', digestOf(home.dir).slice(0, 16)))
+if (process.platform === 'win32') app.setAppUserModelId(APP_ID)
 app.enableSandbox()
 if (app.requestSingleInstanceLock()) {
   // Electron is not ready until this module has run, so nothing is awaited at its top level.

@@ -58,10 +58,7 @@ test('a denied request does not come back', async (t) => {
   const { id } = await wallet.pay('5', STRANGER)
   await (await wallet.daemon()).call('purser/deny', { id })
   await wallet.unlock()
-  t.is(
-    rules(await wallet.pay('5.0', STRANGER.toLowerCase(), { reason: 'Please', idempotencyKey: 'new' }))[0],
-    'denied',
-  )
+  t.is(rules(await wallet.pay('5.0', STRANGER.toLowerCase()))[0], 'denied')
   t.alike(await wallet.approvals(), [])
 })
 
