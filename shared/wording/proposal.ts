@@ -43,10 +43,14 @@ const STAGES: Record<NonNullable<Proposal['stage']>, State> = {
   },
 }
 
-type Staged = Pick<Proposal, 'status' | 'stage'>
+const CANCELLED: State = { label: 'Cancelled', tone: 'warn', meaning: STATUSES.rejected.meaning }
 
-export const stateOf = ({ status, stage }: Staged): State =>
-  status === 'submitted' && stage ? STAGES[stage] : STATUSES[status]
+type Staged = Pick<Proposal, 'status' | 'stage'> & Partial<Pick<Proposal, 'violations'>>
+
+export function stateOf({ status, stage, violations }: Staged): State {
+  if (status === 'rejected' && violations?.[0]?.rule === 'cancelled') return CANCELLED
+  return status === 'submitted' && stage ? STAGES[stage] : STATUSES[status]
+}
 
 /** Ledger entries that change something other than the status, by the last part of their type. */
 const CHANGES: Record<string, string> = {
