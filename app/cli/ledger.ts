@@ -4,6 +4,7 @@ import { hasCode } from '../../shared/errors.ts'
 import { caller } from '../../shared/messages/api.ts'
 import { ledgerApi } from '../../shared/messages/gate-api.ts'
 import type { LedgerEntry } from '../../shared/messages/ledger.ts'
+import { oneLine } from '../../shared/wording/text.ts'
 import type { DaemonCalls } from '../daemon/client.ts'
 import type { Period } from '../owner/books/books.ts'
 import { exported } from '../owner/export.ts'
@@ -21,11 +22,13 @@ interface Range {
   type?: string
   agent?: string
   search?: string
+  since?: string
+  until?: string
 }
 
 async function latest(
   { link }: DaemonCalls,
-  { limit, before, search, ...filter }: Range,
+  { limit, before, search, since, until, ...filter }: Range,
 ): Promise<LedgerEntry[]> {
   const entries: LedgerEntry[] = []
   let next = before
@@ -33,6 +36,9 @@ async function latest(
     const query = {
       ...filter,
       text: search,
+      // The list shows local times, so these are local days.
+      since: since ? Date.parse(`${since}T00:00`) : undefined,
+      until: until ? Date.parse(`${until}T24:00`) : undefined,
       before: next,
       limit: Math.min(PAGE_SIZE, limit - entries.length),
     }
@@ -52,7 +58,7 @@ async function list(range: Range, command: Command): Promise<void> {
       timeOf(at),
       id === String(number) ? '' : id,
       type,
-      summary,
+      oneLine(summary),
     ])
   report(
     command,
@@ -101,7 +107,9 @@ const define: Define = (command) => {
     .option('--before <number>', 'only entries older than this one', wholeNumber(Number.MAX_SAFE_INTEGER))
     .option('--type <type>', 'only this type, such as proposal or proposal.rejected')
     .option('--agent <name>', "only this agent's")
-    .option('--search <words>', 'only entries with all of these words')
+    .option('--search <words>', 'only entries with a word, address or hash that begins with each of these')
+    .option('--since <day>', 'only from this day on, as YYYY-MM-DD', parseDay)
+    .option('--until <day>', 'only up to the end of this day', parseDay)
     .addHelpText(
       'after',
       examples('ledger --limit 50', 'ledger verify', 'ledger export --format csv > ledger.csv'),

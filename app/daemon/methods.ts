@@ -33,6 +33,7 @@ export function ownMethods({ host, features, ledger, web, stop }: Parts): Method
     'purser/status': async () => ({
       ...(await host.wallet('state', {})),
       ...web,
+      publicUrl: host.config().http.publicUrl,
       socket: host.home.socket,
       pids: { daemon: process.pid, wallet: host.isolate.pid() },
       mode: host.config().mode,

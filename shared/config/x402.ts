@@ -86,6 +86,15 @@ export type SealedX402 = v.InferOutput<typeof SealedX402>
 
 export const servicePath = (name: string): string => `/x402/${name}`
 
+/** Where buyers reach a route: behind the owner's proxy, or else at the daemon. Without either, only its path. */
+export function routeUrl(
+  { publicUrl, url }: { publicUrl?: string; url?: string | null },
+  name: string,
+): string {
+  const base = publicUrl ?? url
+  return base ? new URL(servicePath(name), base).href : servicePath(name)
+}
+
 /** The token in which a service is paid on one of its chains. */
 export const symbolOn = (
   { symbol, otherSymbols }: Pick<Service, 'symbol' | 'otherSymbols'>,

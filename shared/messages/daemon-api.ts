@@ -13,6 +13,8 @@ export const DaemonStatus = v.object({
   url: v.nullable(v.string()),
   /** Why there is no `url`. */
   httpProblem: v.optional(v.string()),
+  /** Where a proxy serves it to others. */
+  publicUrl: v.optional(v.string()),
   socket: v.string(),
   pids: v.object({ daemon: v.number(), wallet: v.nullable(v.number()) }),
   mode: Mode,

@@ -90,6 +90,7 @@ test(
     await restore(home, 'test/fixtures/homes/0.1.0.purser-backup', PASSPHRASE)
     const cli = (...args) => purser(['--home', home.dir, ...args])
     const [{ id }] = (await cli('ledger', '--search', 'approved', '--json')).json.entries
+    t.alike((await cli('ledger', '--until', '2020-01-01', '--json')).json.entries, [])
     for (const wanted of [id, '8']) {
       const { stdout } = await cli('incident', wanted)
       t.ok(/unvouched_recipient[\s\S]*The owner approved it, \d{4}-/.test(stdout), wanted)

@@ -3,6 +3,7 @@ import type { Command } from 'commander'
 import { IdentityState, SwarmState } from '../../../shared/market/view.ts'
 import { parse, text } from '../../../shared/schema.ts'
 import { notInitialized } from '../../../shared/store/vault-file.ts'
+import { DEALS_WHILE_OFF } from '../../../shared/wording/market.ts'
 import { readConfig } from '../../home/drafts.ts'
 import { setConfigKey } from '../../owner/settings.ts'
 import { type Define, examples, homeOf } from '../command.ts'
@@ -13,7 +14,7 @@ import { reportProposal } from '../proposal.ts'
 import { spendAsOwner } from '../send.ts'
 
 const ON = 'The marketplace is on. Peers on its network can see this machine’s IP address and your listings.'
-const OFF = 'The marketplace is off. Open deals wait, and their deadlines keep running.'
+const OFF = `The marketplace is off. ${DEALS_WHILE_OFF}`
 
 async function turn(command: Command, enabled: boolean): Promise<void> {
   const home = homeOf(command)

@@ -4,6 +4,7 @@ import { asAgent } from '../as-agent.ts'
 import type { Define } from '../command.ts'
 import { bold, indent, type Line, report, table, timeOf } from '../output.ts'
 import { withAgentOptions } from '../remote.ts'
+import { addRouteCommands } from './routes.ts'
 
 const section = (title: string, rows: Line[][], header: string[]): Line[] =>
   rows.length === 0 ? [] : [bold(title), ...indent(table(rows, header))]
@@ -23,6 +24,7 @@ const purchases = (title: string, all: Purchase[]): Line[] =>
   )
 
 const define: Define = (command) => {
+  addRouteCommands(command)
   withAgentOptions(command).action(async () => {
     const status = await asAgent(command, (tool) => tool('x402_status', {}, X402Status))
     const routes = status.selling.map((service) => [

@@ -6,5 +6,5 @@ export const x402Commands: CommandTable = {
     load: () => import('./fetch.ts'),
   },
   sellers: { summary: 'search the directory of x402 sellers', load: () => import('./sellers.ts') },
-  x402: { summary: 'show what was spent and earned over x402', load: () => import('./status.ts') },
+  x402: { summary: 'show x402 spending and earnings, or sell a route', load: () => import('./status.ts') },
 }
