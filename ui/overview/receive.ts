@@ -10,6 +10,7 @@ import { readSealed } from '../sealed.ts'
 import { backupReminder } from '../setup/backup.ts'
 import { proven } from '../unlock.ts'
 import { view } from '../view.ts'
+import { provedAddress } from './proof.ts'
 
 export function qrCode(text: string, label = 'The address as a QR code'): unknown {
   const { path, size } = qrPath(text)
@@ -45,19 +46,23 @@ async function sealedChains(): Promise<Chain[]> {
 }
 
 export const receive = view((scope) => {
-  const read = scope.load(() => Promise.all([sealedChains(), wallet('addresses', {})]))
+  const chains = scope.load(sealedChains)
+  // A locked wallet names no address, and the passphrase can still prove one.
+  const claimed = scope.load(() => wallet('addresses', {}))
   let chosen: string | undefined
   return () =>
-    show(read, ([chains, { addresses }]) => {
-      const chain = chains.find(({ name }) => name === chosen) ?? chains[0]
-      const address = addresses.find((each) => each.chain === chain?.name)?.address
-      if (!chain || !address)
-        return empty('globe', 'No network is on', 'Turn one on in config.json, then seal it.')
-      const networks = chains.map(({ name }) => [name, capital(name)] as const)
+    show(chains, (all) => {
+      const chain = all.find(({ name }) => name === chosen) ?? all[0]
+      if (!chain) return empty('globe', 'No network is on', 'Turn one on in config.json, then seal it.')
+      const networks = all.map(({ name }) => [name, capital(name)] as const)
       return html`<div class="stack">
         ${backupReminder()}
         ${selectField('Network', 'chain', networks, { value: chain.name, onChange: (name) => (chosen = name) })}
-        ${wrongAddress(chain, address) ?? addressOn(chain, address)}
+        ${provedAddress({
+          chain: chain.name,
+          claimed: claimed.value?.addresses.find((each) => each.chain === chain.name)?.address,
+          draw: (address) => addressOn(chain, address),
+        })}
       </div>`
     })
 })

@@ -1,10 +1,11 @@
-import { symbolsOf } from '../../shared/config/x402.ts'
 import { type Purchase, type Tally, X402Status } from '../../shared/x402/isolate-api.ts'
 import { tool } from '../calls.ts'
-import { count, exact, money } from '../format.ts'
+import { count, money } from '../format.ts'
 import { html } from '../html.ts'
 import { card, empty, show, type Tone, tile, time } from '../parts.ts'
 import { view } from '../view.ts'
+import { latestPurchases, waiting } from './purchases.ts'
+import { routesCard } from './routes.ts'
 
 const total = (amounts: Record<string, string>) =>
   html`<p class="muted">In all <strong>${Object.entries(amounts)
@@ -47,26 +48,6 @@ function purchases(title: string, all: Purchase[], tone: Tone): unknown {
   )
 }
 
-function forSale({ selling }: X402Status): unknown {
-  if (selling.length === 0) {
-    const how =
-      'List a route under "x402.services" in config.json with a price and an upstream URL, then seal it on the Policy screen.'
-    return empty('market', 'Nothing is for sale', how)
-  }
-  return html`<ul class="rows">
-    ${selling.map(
-      ({ path, price, chains, methods, description, ...tokens }) => html`<li>
-        ${tile('server')}
-        <div class="grow">
-          <strong class="mono">${path}</strong>
-          <small>${[description, methods.join(', '), chains.join(', ')].filter(Boolean).join(' · ')}</small>
-        </div>
-        <span class="end">${exact(price)} ${symbolsOf(tokens)} a call</span>
-      </li>`,
-    )}
-  </ul>`
-}
-
 export default view((scope) => {
   const status = scope.load(() => tool('x402_status', {}, X402Status), /^(proposal|x402|policy)\./)
   return () =>
@@ -74,6 +55,7 @@ export default view((scope) => {
       status,
       (value) => html`<div class="stack">
         ${purchases('Paid, not delivered', value.paidNotDelivered, 'bad')}
+        ${waiting()}
         <div class="columns">
           ${card(
             'Spent',
@@ -93,7 +75,7 @@ export default view((scope) => {
           )}
         </div>
         ${purchases('Authorized, with no answer so far', value.held, 'warn')}
-        ${card('For sale', forSale(value))}
+        ${value.spent.length > 0 && latestPurchases()} ${routesCard(value.selling)}
       </div>`,
     )
 })
