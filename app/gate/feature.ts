@@ -58,7 +58,6 @@ export function openGate(host: Host): Feature & { tracer: Tracer; ledger: Ledger
       async handle(method, params, connection) {
         // The process is about to end. A gate then repeats to the next daemon all that had no answer.
         if (closing) return connection.closed
-        if (method === 'gate/incident' || method === 'gate/search') return ledger.handle(method, params)
         if (method === 'gate/status' && !(await ifSound())) return { gates: [], heldTools: [] }
         return (await service.open()).handle(method, params, connection)
       },

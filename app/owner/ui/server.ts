@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs'
 import { createServer, type IncomingMessage } from 'node:http'
 import { errorBody, PurserError } from '../../../shared/errors.ts'
 import type { Approval } from '../../../shared/messages/approval.ts'
+import { receivingApi } from '../../../shared/messages/receiving-api.ts'
 import { openApi, SESSION_HEADER, signedApi } from '../../../shared/messages/ui-api.ts'
 import { MINUTE } from '../../../shared/time.ts'
 import { listenAt, sendError } from '../../daemon/web.ts'
@@ -14,6 +15,7 @@ import { needsBackup } from '../phrase-backup.ts'
 import { openMethods, signedMethods, startDaemon } from './methods.ts'
 import { createPairings } from './pairings.ts'
 import { isRead } from './reads.ts'
+import { receivingMethods } from './receiving.ts'
 import { createSessions } from './sessions.ts'
 import { hasToken, serveSite } from './site.ts'
 import { openWatch } from './watch.ts'
@@ -66,6 +68,7 @@ export async function startUi(home: Home, { port = 0, idleMs = IDLE_MS } = {}): 
   const pairings = createPairings()
   const desk = { home, watch, sessions, pairings }
   const [open, signed] = [openMethods(desk), signedMethods(desk)]
+  const receiving = receivingMethods(home, watch)
 
   const serve = serveSite({
     watch,
@@ -79,6 +82,7 @@ export async function startUi(home: Home, { port = 0, idleMs = IDLE_MS } = {}): 
       const keys = () => sessions.keys(String(headers[SESSION_HEADER]))
       if (Object.hasOwn(openApi, method)) return open(method, params)
       if (Object.hasOwn(signedApi, method)) return signed(method, params, keys())
+      if (Object.hasOwn(receivingApi, method)) return receiving(method, params, keys())
       const daemon = await watch.unlessStuck(watch.daemon())
       const harmless = HARMLESS.has(method) || (await watch.unlessStuck(isRead(daemon, method, params)))
       if (harmless) return watch.unlessStuck(daemon.link.request(method, params))
