@@ -12,7 +12,11 @@ export function refuseBlocked({ decision, violations }: Simulation): void {
 }
 
 /** The owner's word on a simulation that was shown with `feeLimit` and `warningFields`. */
-export const wordOn = ({ action, violations }: Simulation): Pick<OwnerWord, 'maxFee' | 'acknowledged'> => ({
+export const wordOn = ({
+  action,
+  violations,
+}: Simulation): Pick<OwnerWord, 'maxFee' | 'acknowledged' | 'quoted'> => ({
+  quoted: action?.receive && action,
   maxFee: feeCeiling(action?.fee),
   acknowledged: violations.map(({ rule }) => rule),
 })

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import type { Mark } from '../../shared/config/network.ts'
-import { PurserError } from '../../shared/errors.ts'
+import { errorBody, PurserError } from '../../shared/errors.ts'
 import { findHome, type Home } from '../home/home.ts'
 
 /** A command file's default export: gives the command its arguments, options and action. */
@@ -49,5 +49,17 @@ export function wholeNumber(max: number): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= max) return Number(text)
     throw new InvalidArgumentError(`Give a whole number from 1 to ${max}.`)
+  }
+}
+
+/** Makes one of Purser's parsers that of an option, so that its error names the option. */
+export function readWith<T>(parser: (text: string) => T): (text: string) => T {
+  return (text) => {
+    try {
+      return parser(text)
+    } catch (error) {
+      const { message, hint } = errorBody(error)
+      throw new InvalidArgumentError(`${message} ${hint}`)
+    }
   }
 }

@@ -50,5 +50,5 @@ export async function consent(
   }
   const acknowledged = await acceptWarnings(command, violations)
   await confirm(command, question)
-  return { maxFee, acknowledged }
+  return { maxFee, acknowledged, quoted: action?.receive && action }
 }

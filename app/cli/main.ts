@@ -3,6 +3,7 @@ import { errorBody } from '../../shared/errors.ts'
 import { VERSION } from '../home/install.ts'
 import { sandboxCommands } from '../sandbox/commands.ts'
 import { type CommandTable, examples, exitCodeOf, globalsOf, usage } from './command.ts'
+import { contactCommands } from './contacts/table.ts'
 import { gateCommands } from './gate/table.ts'
 import { invoiceCommands } from './invoices/table.ts'
 import { marketCommands } from './market/table.ts'
@@ -18,7 +19,7 @@ import { x402Commands } from './x402/table.ts'
 const GROUPS: Record<string, CommandTable> = {
   'Try it on a local chain:': sandboxCommands,
   'Set up and run:': setupCommands,
-  'Decide and review:': { ...uiCommands, ...ownerCommands },
+  'Decide and review:': { ...uiCommands, ...ownerCommands, ...contactCommands },
   'Get paid:': invoiceCommands,
   'Trade with other wallets:': marketCommands,
   'Keep it safe, or leave:': safekeepingCommands,

@@ -7,6 +7,7 @@ import { describeChanges } from '../../shared/policy/diff.ts'
 import { Limit, type LimitStatus } from '../../shared/policy/document.ts'
 import { namesAgents } from '../../shared/policy/ineffective.ts'
 import { replay } from '../../shared/policy/replay.ts'
+import { TASK_BUDGET, TASK_END } from '../../shared/policy/task.ts'
 import { warningsOf } from '../../shared/policy/warnings.ts'
 import { notInitialized } from '../../shared/store/vault-file.ts'
 import { describeLimit } from '../../shared/wording/policy.ts'
@@ -74,8 +75,12 @@ async function show(version: number | undefined, _options: object, command: Comm
 }
 
 function limitRow(status: LimitStatus): Line[] {
+  if (status.type === TASK_END) return ["the agent's end", timeOf(Number(status.endsAt)), '', '']
   const { spent, remaining, sharedWith: _, remainingSeconds, open, default: isDefault, ...limit } = status
-  const { name, value } = describeLimit(v.parse(Limit, limit))
+  const { name, value } =
+    limit.type === TASK_BUDGET
+      ? { name: "the agent's own budget", value: `${limit.amount} ${limit.symbol}` }
+      : describeLimit(v.parse(Limit, limit))
   const wait = remainingSeconds ? `${remainingSeconds} s to wait` : ''
   return [
     name,

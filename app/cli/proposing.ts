@@ -30,6 +30,7 @@ export function proposesWith(
   command: Command,
   name: string,
   argumentsOf: (words: string[], to?: string) => Record<string, string | undefined>,
+  isDoneOtherwise?: (args: Record<string, unknown>) => Promise<boolean>,
 ): Command {
   return withProposing(command).action(async () => {
     const { wait, to, url, tokenFile, agent, batch, ...options } = command.opts()
@@ -41,6 +42,7 @@ export function proposesWith(
       )
       return reportProposal(command, await proposing)
     }
-    reportProposal(command, await proposeBy(command, name, { ...options, ...argumentsOf(command.args, to) }))
+    const args = { ...options, ...argumentsOf(command.args, to) }
+    if (!(await isDoneOtherwise?.(args))) reportProposal(command, await proposeBy(command, name, args))
   })
 }

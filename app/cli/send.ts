@@ -14,7 +14,8 @@ export async function spendAsOwner(command: Command, request: Request): Promise<
   return asOwner(homeOf(command), await secretsOf(command).owner(), async (owner) => {
     const simulate = () => owner.daemon.wallet('simulate', { agent: OWNER, request })
     const word = await consent(command, simulate, 'Send it? It cannot be undone.')
-    const { reason, reference } = command.opts()
+    const { reference } = command.opts()
+    const reason = command.getOptionValueSource('reason') === 'default' ? undefined : command.opts().reason
     return spend(owner, request, { ...word, reason, reference })
   })
 }

@@ -1,10 +1,13 @@
 import { basename } from 'node:path'
 import type { Command } from 'commander'
+import type { Sealed } from '../../shared/config/sealed.ts'
 import { PurserError } from '../../shared/errors.ts'
 import { caller } from '../../shared/messages/api.ts'
 import type { OwnerAction } from '../../shared/messages/owner-action.ts'
 import { type Chain, KNOWN_CHAINS } from '../../shared/money/assets.ts'
 import { formatDollars } from '../../shared/money/dollars.ts'
+import { describeChanges } from '../../shared/policy/diff.ts'
+import { notInitialized } from '../../shared/store/vault-file.ts'
 import { nameOf } from '../../shared/strategy/activation.ts'
 import {
   isEdited,
@@ -14,6 +17,7 @@ import {
   type Step,
   strategyApi,
 } from '../../shared/strategy/api.ts'
+import { allowLending, withoutOwnLimit } from '../../shared/strategy/lending-limit.ts'
 import { parseStrategy } from '../../shared/strategy/parse.ts'
 import { review } from '../../shared/strategy/review.ts'
 import { quote } from '../../shared/wording/text.ts'
@@ -21,10 +25,15 @@ import type { DaemonCalls } from '../daemon/client.ts'
 import { isPaired } from '../features/pairing/paired.ts'
 import { readSealed } from '../home/drafts.ts'
 import { readText } from '../home/home.ts'
-import { type Define, examples, homeOf } from './command.ts'
+import type { Amendment } from '../owner/remember.ts'
+import { changeLines } from './change-list.ts'
+import { type Define, examples, homeOf, usage } from './command.ts'
 import { withDaemon, withWallet } from './daemon.ts'
 import { bold, dim, green, indent, type Line, red, report, table, timeOf, yellow } from './output.ts'
 import { confirm, preview } from './prompt.ts'
+
+/** A limit for lending that is sealed as a strategy is activated. */
+type Lending = { base: Sealed; amend: Amendment }
 
 const STATUS: Record<Step['status'], Line> = {
   ready: green('will do'),
@@ -158,38 +167,71 @@ async function plan(given: string | undefined, _options: object, command: Comman
   report(command, result, planLines(result))
 }
 
-async function sign(command: Command, action: OwnerAction, shown?: Line[]): Promise<void> {
-  const [{ secretsOf }, { asOwner }, { act }] = await Promise.all([
+async function sign(command: Command, action: OwnerAction, shown?: Line[], lending?: Lending): Promise<void> {
+  const [{ secretsOf }, { asOwner }, { act, seal }, { amendDraft, amended }] = await Promise.all([
     import('./secrets.ts'),
     import('../owner/session.ts'),
     import('../owner/actions.ts'),
+    import('../owner/remember.ts'),
   ])
+  const home = homeOf(command)
   const secrets = secretsOf(command)
+  const draft = lending && amended(lending.base, lending.amend)
   if (shown) {
-    preview(command, shown)
+    const changes = draft ? describeChanges(lending.base, draft) : []
+    preview(command, [...shown, ...(draft ? [bold('The policy changes:'), ...changeLines(changes)] : [])])
     await confirm(command, 'Activate it?')
   }
-  await asOwner(homeOf(command), await secrets.owner(), (owner) => act(owner, action))
+  await asOwner(home, await secrets.owner(), async (owner) => {
+    if (draft) await seal(owner, draft, lending.base)
+    if (lending && !isPaired(home)) await amendDraft(home, lending.base, lending.amend)
+    await act(owner, action)
+  })
 }
 
-async function activate(given: string, _options: object, command: Command): Promise<void> {
-  const { activation, powers } = await withDaemon(homeOf(command), async (daemon) =>
-    review(await find(daemon, given), await chainsOf(daemon), callsOf(daemon)),
-  )
+async function activate(given: string, { lendUpTo }: { lendUpTo?: string }, command: Command): Promise<void> {
+  const { activation, powers, rules, base } = await withDaemon(homeOf(command), async (daemon) => {
+    const { sealed } = await daemon.wallet('sealed', {})
+    if (!sealed) throw notInitialized()
+    return {
+      base: sealed,
+      ...(await review(await find(daemon, given), sealed.settings.chains, callsOf(daemon))),
+    }
+  })
+  const markets = withoutOwnLimit(rules.lend, base.policy)
+  if (lendUpTo !== undefined && new Set(markets.map(({ symbol }) => symbol)).size !== 1) {
+    const message = '--lend-up-to is for a strategy that lends one asset, which has no lending limit yet.'
+    throw usage(message, 'Set limits with `action: yield` in policy.yaml.')
+  }
+  const amend = (text: string): string =>
+    markets.reduce((edited, market) => allowLending(edited, market, lendUpTo ?? ''), text)
+  const lending = lendUpTo === undefined ? undefined : { base, amend }
   const { name, text, expiresAt, attachments } = activation
-  await sign(command, { type: 'activate-strategy', strategy: activation }, [
-    bold('Agents will be told to follow this text:'),
-    ...indent(text.replaceAll('\t', '    ').trimEnd().split(/\r?\n/), '│ '),
-    '',
-    bold(
-      powers.length > 0
-        ? 'Within the policy, the autopilot will:'
-        : 'The autopilot has nothing to do for it.',
-    ),
-    ...indent(powers, '- '),
-  ])
+  await sign(
+    command,
+    { type: 'activate-strategy', strategy: activation },
+    [
+      bold('Agents will be told to follow this text:'),
+      ...indent(text.replaceAll('\t', '    ').trimEnd().split(/\r?\n/), '│ '),
+      '',
+      bold(
+        powers.length > 0
+          ? 'Within the policy, the autopilot will:'
+          : 'The autopilot has nothing to do for it.',
+      ),
+      ...indent(powers, '- '),
+    ],
+    lending,
+  )
   report(command, { activated: name, expiresAt, attachments, powers }, [
     green(`${name} is active. See \`purser strategy plan\`.`),
+    ...(markets.length > 0 && !lending
+      ? [
+          yellow(
+            'Its lending counts against the limits for payments. For a limit of its own, activate it with --lend-up-to AMOUNT.',
+          ),
+        ]
+      : []),
   ])
 }
 
@@ -229,6 +271,7 @@ const define: Define = (command) => {
     .command('activate')
     .description('review a strategy, and put that exact text in force')
     .argument('<strategy>', which)
+    .option('--lend-up-to <amount>', 'also seal a daily limit for its lending, apart from payments')
     .action(activate)
   command.command('deactivate <name>').description('end a strategy').action(deactivate)
   command.command('delete <name>').description('delete a draft; a text in force stays so').action(deleteDraft)

@@ -10,6 +10,7 @@ import { x402Feature } from '../features/x402/feature.ts'
 import { openGate } from '../gate/feature.ts'
 import { dashboardFeature } from '../owner/ui/feature.ts'
 import { batchTool } from '../tools/batch.ts'
+import { contactTools } from '../tools/contacts.ts'
 import { historyTools } from '../tools/history.ts'
 import { paymentTools } from '../tools/payments.ts'
 import { readTools } from '../tools/reads.ts'
@@ -31,6 +32,7 @@ export function openFeatures(host: Host): { features: Feature[]; ledger: Ledger 
       ...readTools(host, autopilot.state),
       ...paymentTools(host, tracer, x402.quote),
       batchTool(host, tracer),
+      ...contactTools(host),
       ...historyTools(host, ledger),
       ...rgbTools(host, tracer),
     ],

@@ -23,6 +23,7 @@ export type Listener = (method: string, params?: unknown) => void
 export interface OpenHost extends Host {
   isolate: WalletProcess
   authenticate: Callers['authenticate']
+  toolsOf: Callers['toolsOf']
   /** The MCP clients that can take a notification. */
   agents: Map<Listener, Who>
   /** Calls back whenever a token may have ended. */
@@ -112,6 +113,7 @@ export async function openHost(home: Home, { write: log, hide }: Log, ownerFd?: 
     log,
     isolate,
     authenticate: callers.authenticate,
+    toolsOf: callers.toolsOf,
     agents,
     onTokensChanged: (watcher) => void tokenWatchers.push(watcher),
     reload,

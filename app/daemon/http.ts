@@ -65,8 +65,10 @@ export async function listenOnHttp(host: OpenHost, toolbox: Toolbox, features: F
     if (path === '/mcp/remote' || (local && path === '/mcp')) {
       return serveMcp(host, toolbox, () => host.authenticate(tokenOf(request)), request, response)
     }
-    if (local && path.startsWith('/api/'))
-      return serveRest(toolbox, await host.authenticate(tokenOf(request)), request, response)
+    if (local && path.startsWith('/api/')) {
+      const agent = await host.authenticate(tokenOf(request))
+      return serveRest(toolbox.only(await host.toolsOf(agent)), agent, request, response)
+    }
     throw notServed(local)
   }
 

@@ -8,7 +8,7 @@ import {
   readFrames,
   writeFrame,
 } from '../../shared/messages/link.ts'
-import { ACKNOWLEDGED, cancelledBy, LISTEN, META, metaOf } from '../../shared/messages/mcp.ts'
+import { ACKNOWLEDGED, cancelledBy, LISTEN, META, metaOf, ONLY_TOOLS } from '../../shared/messages/mcp.ts'
 import type { Home } from '../home/home.ts'
 import { connectSocket, ensureSocket } from './socket.ts'
 
@@ -19,7 +19,7 @@ const GREETING = Symbol('initialize')
  * `purser mcp`: a pipe between this process's stdio and the daemon. When the daemon goes, the calls under
  * way are told so and never sent again, and the next call finds or starts a new one.
  */
-export function pipeStdio(home: Home, token?: string): Promise<void> {
+export function pipeStdio(home: Home, token?: string, groups?: string[]): Promise<void> {
   const unanswered = new Set<Id>()
   let connection: Promise<Duplex> | undefined
   /** What asks a daemon for notifications, and so is sent again to each new one. */
@@ -55,6 +55,7 @@ export function pipeStdio(home: Home, token?: string): Promise<void> {
     socket.on('error', () => socket.destroy())
     socket.on('close', () => failAll(connectionLost()))
     if (token) writeFrame(socket, frameOf({ method: 'purser/agent', params: { token } }))
+    if (groups) writeFrame(socket, frameOf({ method: ONLY_TOOLS, params: { groups } }))
     for (const frame of standing.values()) writeFrame(socket, frame)
     return socket
   }

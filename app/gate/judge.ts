@@ -2,7 +2,7 @@ import type { Approval } from '../../shared/messages/approval.ts'
 import type { ClientCall, ToolCall, Verdict } from '../../shared/messages/gate-api.ts'
 import { block, type Decision, decisionOf } from '../../shared/money/proposal.ts'
 import { allowanceFor, describeAllowed } from '../../shared/policy/allowance.ts'
-import { compileRule } from '../../shared/policy/compile.ts'
+import { askExpiry, compileRule } from '../../shared/policy/compile.ts'
 import { recipientKey } from '../../shared/policy/recipient.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import { quote, visible } from '../../shared/wording/text.ts'
@@ -12,7 +12,7 @@ import type { Caller, Examiner, Finding } from './examination.ts'
 import type { KnownRecipients } from './known-recipients.ts'
 import type { Pins } from './pins.ts'
 import { redact, redactText } from './provenance/secret.ts'
-import { ASK_LIFE_MS, type Question, type Questions } from './questions.ts'
+import type { Question, Questions } from './questions.ts'
 import { asShown, byDoubt } from './recipients.ts'
 import type { Gate } from './roster.ts'
 
@@ -128,7 +128,7 @@ export function createJudge({ log, examiner, pins, questions, known }: Court): J
       summary: `Call ${describe({ ...finding, recipients })}`,
       agent: call.agent,
       createdAt,
-      expiresAt: createdAt + ASK_LIFE_MS,
+      expiresAt: askExpiry(gate.settings.policy, createdAt),
       violations,
       evidence: evidence && asShown(evidence, values, recipient),
       recipient: recipient && recipient.length <= 2000 ? redactText(recipient) : undefined,

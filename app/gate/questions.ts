@@ -6,12 +6,11 @@ import { OwnerAction } from '../../shared/messages/owner-action.ts'
 import { createOwnerCheck } from '../../shared/messages/owner-proof.ts'
 import { parse } from '../../shared/schema.ts'
 import { digestOf } from '../../shared/store/digest.ts'
-import { DAY, HOUR, MINUTE } from '../../shared/time.ts'
+import { DAY, MINUTE } from '../../shared/time.ts'
 import { quote } from '../../shared/wording/text.ts'
 import type { ApprovalDesk, Host } from '../daemon/feature.ts'
 import type { CallLog } from './call-log.ts'
 
-export const ASK_LIFE_MS = HOUR
 const APPROVED_LIFE_MS = 15 * MINUTE
 const DENIED_LIFE_MS = DAY
 

@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { AgentName } from '../../shared/messages/agents.ts'
+import type { Task } from '../../shared/policy/task.ts'
 import { parse } from '../../shared/schema.ts'
 import type { Home } from '../home/home.ts'
 import { newToken, tokenDigest, tokenFileOf } from '../home/token.ts'
@@ -15,10 +16,11 @@ export async function addAgent(
   owner: Owner,
   given: string,
   keep: boolean,
+  task: Task = {},
 ): Promise<{ name: string; token: string }> {
   const name = parseAgentName(given)
   const token = newToken()
-  await act(owner, { type: 'add-agent', name, tokenDigest: tokenDigest(token) })
+  await act(owner, { type: 'add-agent', name, tokenDigest: tokenDigest(token), ...task })
   if (keep) {
     const file = tokenFileOf(home, name)
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 })

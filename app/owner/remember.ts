@@ -27,7 +27,7 @@ export function addingRecipient({ id, recipient, action }: Approval, name: strin
       'Run `purser unlock` to start a fresh daemon, and look again.',
     )
   }
-  return (text) => addContact(text, name, recipient)
+  return (text) => addContact(text, name, recipient, { chains: action && [action.chain], widens: true })
 }
 
 /** The rule is made here from what the owner was shown, and is never taken from the daemon. */

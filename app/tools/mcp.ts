@@ -11,8 +11,10 @@ import {
   LIST_CHANGES,
   LISTEN,
   MODERN_REVISION,
+  ONLY_TOOLS,
   onSubscription,
 } from '../../shared/messages/mcp.ts'
+import { type ToolGroup, ToolGroups } from '../../shared/policy/tool-groups.ts'
 import { field, parse } from '../../shared/schema.ts'
 import { ActiveStrategies } from '../../shared/strategy/api.ts'
 import type { Who } from '../daemon/callers.ts'
@@ -48,7 +50,7 @@ const asText = (value: unknown): object[] => [{ type: 'text', text: JSON.stringi
  * client outlives a restart. `notify` reaches the client.
  */
 export function openMcpSession(
-  { agents }: Pick<OpenHost, 'agents'>,
+  { agents, toolsOf }: Pick<OpenHost, 'agents' | 'toolsOf'>,
   toolbox: Toolbox,
   who: Who,
   notify: Listener,
@@ -56,10 +58,20 @@ export function openMcpSession(
   const running = new Map<Id, AbortController>()
   const subscriptions = new Map<Id, Listener>()
   let closed = false
+  let wanted: ToolGroup[] | undefined
+
+  /** The tools that the owner gave the agent, of those that its client asked for. */
+  const offeredTo = async (agent: string): Promise<Toolbox> => toolbox.only(await toolsOf(agent)).only(wanted)
+
+  // A client whose token has ended must still connect, to be told so by the tools.
+  const offered = (): Promise<Toolbox> =>
+    who()
+      .then(offeredTo)
+      .catch(() => toolbox.only(wanted))
 
   async function callTool(params: unknown, id: Id): Promise<object> {
     const { name, arguments: args } = parse(CallTool, params)
-    const tool = toolbox.find(name)
+    toolbox.find(name)
     const controller = new AbortController()
     running.set(id, controller)
     try {
@@ -72,7 +84,7 @@ export function openMcpSession(
           return controller.signal
         },
       }
-      const result = await toolbox.run(tool, args, call)
+      const result = await toolbox.run((await offeredTo(call.agent)).find(name), args, call)
       return { content: [...asText(result), ...images], structuredContent: result }
     } catch (error) {
       // No structuredContent, since clients check that against the output schema even on an error.
@@ -82,15 +94,18 @@ export function openMcpSession(
     }
   }
 
+  const strategyTool = async () =>
+    (await offered()).tools.find(({ name }) => name === 'get_active_strategies')
+
   async function strategies(): Promise<ActiveStrategies['strategies']> {
     const call = { agent: await who(), signal: new AbortController().signal }
-    return parse(ActiveStrategies, await toolbox.run(toolbox.find('get_active_strategies'), {}, call))
-      .strategies
+    const tool = await strategyTool()
+    return tool ? parse(ActiveStrategies, await toolbox.run(tool, {}, call)).strategies : []
   }
 
   // A client must connect also when the journal cannot be read, to be told so by the tools.
   const instructions = async (): Promise<string> =>
-    `${INSTRUCTIONS} ${await strategies().then(briefing, () => '')}`
+    (await strategyTool()) ? `${INSTRUCTIONS} ${await strategies().then(briefing, () => '')}` : INSTRUCTIONS
 
   async function initialize(params: unknown): Promise<object> {
     const asked = parse(Initialize, params ?? {}).protocolVersion
@@ -138,8 +153,8 @@ export function openMcpSession(
   function inEitherRevision(method: string, params: unknown, id: Id): Promise<object> {
     if (method === 'tools/call') return callTool(params, id)
     if (method === 'tools/list')
-      return import('./describe.ts').then(({ mcpDefinition }) => ({
-        tools: toolbox.tools.map(mcpDefinition),
+      return import('./describe.ts').then(async ({ mcpDefinition }) => ({
+        tools: (await offered()).tools.map(mcpDefinition),
       }))
     const answer = Object.hasOwn(GUIDANCE, method) ? GUIDANCE[method] : undefined
     if (!answer) throw unknownMethod(method)
@@ -157,6 +172,7 @@ export function openMcpSession(
     handle(method, params, id) {
       if (method === 'initialize') return initialize(params)
       if (method === 'notifications/cancelled') return cancel(parse(Cancelled, params).requestId)
+      if (method === ONLY_TOOLS) wanted = parse(ToolGroups, field(params, 'groups'))
       if (id === undefined) return undefined
       if (isModern(params)) return modern(method, params, id)
       return method === 'ping' || method === 'logging/setLevel' ? {} : inEitherRevision(method, params, id)

@@ -1,6 +1,7 @@
 import * as v from 'valibot'
 import { PurserError } from '../../shared/errors.ts'
 import { rateLimit } from '../../shared/messages/rate-limit.ts'
+import { offersTool, type ToolGroup } from '../../shared/policy/tool-groups.ts'
 import { describeIssue } from '../../shared/schema.ts'
 import { quote } from '../../shared/wording/text.ts'
 import type { Call, Tool } from './tool.ts'
@@ -17,6 +18,8 @@ export interface Toolbox {
   tools: Tool[]
   find(name: string): Tool
   run(tool: Tool, args: unknown, call: Call): Promise<unknown>
+  /** The tools of these groups. Without groups, all. */
+  only(groups?: readonly ToolGroup[]): Toolbox
 }
 
 /** Models send 1.5 for "1.5" and "5" for 5, and a URL has only strings. */
@@ -92,17 +95,26 @@ function parseArguments(tool: Tool, args: unknown): Record<string, unknown> {
   throw refuse(describeIssue(issue), advice ? `${advice} ` : '')
 }
 
-export function createToolbox(tools: Tool[]): Toolbox {
+export function createToolbox(
+  tools: Tool[],
+  admit = rateLimit('tool calls', MAX_CALLS_PER_SECOND, MAX_CALLS_PER_SECOND, () => performance.now()),
+): Toolbox {
   const byName = new Map(tools.map((tool) => [tool.name, tool]))
-  const admit = rateLimit('tool calls', MAX_CALLS_PER_SECOND, MAX_CALLS_PER_SECOND, () => performance.now())
-  return {
+  const toolbox: Toolbox = {
     tools,
+    only: (groups) =>
+      groups
+        ? createToolbox(
+            tools.filter(({ name }) => offersTool(groups, name)),
+            admit,
+          )
+        : toolbox,
     find(name) {
       const tool = byName.get(name)
       if (tool) return tool
       throw new PurserError(
         'unknown_tool',
-        `There is no tool ${quote(name)}.`,
+        `There is no tool ${quote(name)} for this agent.`,
         `Use one of: ${[...byName.keys()].join(', ')}.`,
       )
     },
@@ -111,4 +123,5 @@ export function createToolbox(tools: Tool[]): Toolbox {
       return tool.run(parseArguments(tool, args ?? {}), call)
     },
   }
+  return toolbox
 }

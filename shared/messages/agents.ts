@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { DEFAULT_AGENT, OWNER } from '../money/proposal.ts'
+import { Task } from '../policy/task.ts'
 import { hex } from '../schema.ts'
 
 /** The name under which strategies act. */
@@ -18,8 +19,21 @@ export const Agent = v.object({
   name: v.string(),
   tokenDigest: hex(32),
   addedAt: v.number(),
+  ...v.pick(Task, ['budget', 'tools']).entries,
+  /** When its time is up, by the machine's clock and by blocks. */
+  endsAt: v.optional(v.number()),
+  endsAtBlockTime: v.optional(v.number()),
+  /** Set once the isolate has seen its time pass, so that no clock brings it back. */
+  ended: v.optional(v.boolean()),
   revokedAt: v.optional(v.number()),
   /** Set after a restore or a rollback, until the owner reinstates it. */
   suspended: v.optional(v.boolean()),
 })
 export type Agent = v.InferOutput<typeof Agent>
+
+export function stateOfAgent(agent: Agent, now: number): 'active' | 'revoked' | 'ended' | 'suspended' {
+  const { revokedAt, ended, endsAt = Number.POSITIVE_INFINITY, suspended } = agent
+  if (revokedAt !== undefined) return 'revoked'
+  if (ended || now >= endsAt) return 'ended'
+  return suspended ? 'suspended' : 'active'
+}

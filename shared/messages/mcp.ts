@@ -130,3 +130,6 @@ export function decodeHeader(value: string): string {
   const [, encoded] = ENCODED.exec(value) ?? []
   return encoded === undefined ? value : Buffer.from(encoded, 'base64').toString()
 }
+
+/** Purser's own notification, by which `purser mcp --tools` narrows the tools of its connection. */
+export const ONLY_TOOLS = 'notifications/purser/tools'

@@ -3,8 +3,9 @@ import { Draft } from '../config/sealed.ts'
 import { InvoiceAction } from '../invoices/api.ts'
 import { formatAmount, parseAmount } from '../money/amount.ts'
 import { MAX_BATCH_PAYMENTS } from '../money/batch.ts'
-import type { Money } from '../money/proposal.ts'
+import { Action, type Money } from '../money/proposal.ts'
 import { Request } from '../money/request.ts'
+import { Task } from '../policy/task.ts'
 import { hex, text } from '../schema.ts'
 import { Activation, StrategyName } from '../strategy/activation.ts'
 import { AgentName } from './agents.ts'
@@ -17,6 +18,8 @@ const id = text(100)
 const OwnerWord = v.object({
   /** The fee ceiling, in the coin that pays the fee. Without it there is a default. */
   maxFee: v.optional(text(100)),
+  /** What was shown, where something comes back. The action is refused if less would. */
+  quoted: v.optional(Action),
   /** The rules of the warnings that the owner was shown and accepts. */
   acknowledged: v.optional(v.pipe(v.array(text(200)), v.maxLength(100))),
   /** These two go into the books with a spend. */
@@ -57,7 +60,7 @@ export const OwnerAction = v.variant('type', [
   v.object({ type: v.literal('accept-gap'), chain: text(40), upTo: v.number() }),
   v.object({ type: v.literal('pair-device'), device: NewDevice }),
   v.object({ type: v.literal('revoke-device'), id }),
-  v.object({ type: v.literal('add-agent'), name: AgentName, tokenDigest: hex(32) }),
+  v.object({ type: v.literal('add-agent'), name: AgentName, tokenDigest: hex(32), ...Task.entries }),
   v.object({ type: v.literal('revoke-agent'), name: AgentName }),
   v.object({ type: v.literal('activate-strategy'), strategy: Activation }),
   v.object({ type: v.literal('deactivate-strategy'), name: StrategyName }),

@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { Destinations, SweepOutcome, SweepPlan } from '../money/sweep.ts'
+import { Task } from '../policy/task.ts'
 import { Nothing, text } from '../schema.ts'
 import type { Api } from './api.ts'
 import { Check } from './doctor.ts'
@@ -11,7 +12,10 @@ const name = text(100)
 
 /** The app's calls for living with a wallet: its agents, its health and the way out. They need the owner. */
 export const safekeepingApi = {
-  'ui/addAgent': { params: v.object({ name }), result: v.object({ name, token: v.string() }) },
+  'ui/addAgent': {
+    params: v.object({ name, ...Task.entries }),
+    result: v.object({ name, token: v.string() }),
+  },
   'ui/revokeAgent': { params: v.object({ name }), result: Nothing },
   'ui/sweepPlan': { params: Destinations, result: SweepPlan },
   /** The plan is the one that the owner was shown, with its fees and its warnings, and agreed to. */

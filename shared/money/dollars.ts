@@ -33,3 +33,7 @@ export function dollarsOf({ amount, symbol, usd }: Money): bigint | undefined {
   const dollars = /^US(DT|DC|AT)$/.test(symbol) ? amount : usd
   return dollars === undefined ? undefined : parseAmount(dollars)
 }
+
+/** What a spend adds to a total in dollars: its value at its price, or without one a dollar token's face value. */
+export const countedDollars = (money: Money): bigint | undefined =>
+  money.usd === undefined ? dollarsOf(money) : parseAmount(money.usd)

@@ -47,6 +47,8 @@ export const Action = v.object({
   toIsContract: v.optional(v.boolean()),
   /** Set for x402 and deals, which draw on the allowance for unvouched recipients. */
   trade: v.optional(v.boolean()),
+  /** Set where its kind has limits of its own, so that it counts against none of the general ones. */
+  apart: v.optional(v.boolean()),
   /** The most that it can cost in fees. */
   fee: v.optional(Money),
   /** Where only a fee is at stake: the value of what it belongs to, such as the deal that a rating is for. */

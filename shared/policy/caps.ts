@@ -2,8 +2,8 @@ import { formatAmount, larger, parseAmount } from '../money/amount.ts'
 import { block, type Money, type Violation } from '../money/proposal.ts'
 import { type Cap, type CompiledPolicy, capOf } from './compile.ts'
 import { binds } from './conduct.ts'
-import { type AmountLimit, USD } from './document.ts'
-import type { Facts } from './facts.ts'
+import { type AmountLimit, opensSpending, USD } from './document.ts'
+import type { Facts, TotalQuery } from './facts.ts'
 import { countedBy, sharingWith } from './shared-budget.ts'
 
 /** Each covers dozens of payments at a busy day's prices. */
@@ -20,9 +20,14 @@ const FALLBACK_FEE_CEILING = '0.02'
 export const defaultFeeCeiling = (symbol: string): string =>
   DEFAULT_FEE_CAPS.get(symbol)?.amount ?? FALLBACK_FEE_CEILING
 
+export const ACTION_NOUNS = { swap: 'swaps', bridge: 'bridging', yield: 'lending' }
+
+const PERIODS: Record<string, TotalQuery['period']> = { max_per_session: 'session', max_per_month: 'month' }
+
 const NOUNS: Record<Cap['type'], string> = {
   max_per_tx: 'limit per transaction',
   max_per_day: 'daily limit',
+  max_per_month: 'monthly limit',
   max_per_session: 'session limit',
   max_per_recipient_per_day: 'daily limit per recipient',
   ask_above: 'approval threshold',
@@ -30,8 +35,8 @@ const NOUNS: Record<Cap['type'], string> = {
   max_fee_per_day: 'daily fee limit',
 }
 
-export function nameOfCap({ type, chain, agent }: AmountLimit): string {
-  return `${NOUNS[type]}${chain ? ` on ${chain}` : ''}${agent ? ` for the agent ${agent}` : ''}`
+export function nameOfCap({ type, action, chain, agent }: AmountLimit): string {
+  return `${NOUNS[type]}${action ? ` for ${ACTION_NOUNS[action]}` : ''}${chain ? ` on ${chain}` : ''}${agent ? ` for the agent ${agent}` : ''}`
 }
 
 /** `symbols` is set where several assets count against the cap. */
@@ -47,25 +52,44 @@ function capsOfAsset({ caps, conduct }: CompiledPolicy, symbol: string): SharedC
     .filter(({ symbols }) => symbols.includes(symbol))
 }
 
-/** The caps on an asset and on dollars that bind this agent on this chain. */
-export function capsOn(compiled: CompiledPolicy, symbol: string, chain: string, agent: string): SharedCap[] {
+type Scoped = { type: string; action?: string; agent?: string }
+
+/** Whether, of the limits on one action, a daily or monthly one is for its kind alone. */
+export const isJudgedApart = (limits: readonly Scoped[]): boolean =>
+  limits.some((limit) => limit.action !== undefined && opensSpending(limit))
+
+/** Of the limits on an asset, those that bind a kind of action. One that is judged apart is free of the general ones. */
+export function limitsFor<Some extends Scoped>(type: string | undefined, limits: Some[]): Some[] {
+  const fitting = limits.filter(({ action }) => action === undefined || action === type)
+  return isJudgedApart(fitting) ? fitting.filter(({ action, agent }) => action ?? agent) : fitting
+}
+
+/** The caps on an asset and on dollars that bind this agent on this chain, in an action of this type. */
+export function capsOn(
+  compiled: CompiledPolicy,
+  symbol: string,
+  chain: string,
+  agent: string,
+  type?: string,
+): SharedCap[] {
   const applies = (cap: Cap): boolean => (cap.chain === undefined || cap.chain === chain) && binds(cap, agent)
-  const own = capsOfAsset(compiled, symbol).filter(applies)
   const dollars = symbol === USD ? undefined : compiled.caps.get(USD)
-  return dollars ? [...own, ...dollars.filter(applies)] : own
+  return limitsFor(type, [...capsOfAsset(compiled, symbol), ...(dollars ?? [])].filter(applies))
 }
 
 /** What already counts against a cap, or nothing for a cap on single transactions. */
 export function usedOf(cap: SharedCap, facts: Pick<Facts, 'total'>, to?: string): bigint | undefined {
-  const { type, symbols = [cap.symbol], chain, agent } = cap
+  const { type, symbols = [cap.symbol], chain, action, agent } = cap
   if (type === 'max_per_tx' || type === 'ask_above') return undefined
   const totals = symbols.map((symbol) =>
     facts.total({
       kind: type === 'max_fee_per_day' ? 'fee' : 'spend',
-      period: type === 'max_per_session' ? 'session' : 'day',
+      period: PERIODS[type] ?? 'day',
       symbol,
       chain,
       agent,
+      action,
+      general: action === undefined && agent === undefined,
       to: type === 'max_per_recipient_per_day' ? to : undefined,
       unvouched: type === 'max_unvouched_per_day' ? true : undefined,
     }),

@@ -1,5 +1,6 @@
 import type { Near } from '../messages/origin.ts'
 import { formatAmount, parseAmount, smaller } from '../money/amount.ts'
+import { HOUR } from '../time.ts'
 import {
   type AmountLimit,
   type Condition,
@@ -15,6 +16,7 @@ import { recipientKey } from './recipient.ts'
 
 const DEFAULT_SLIPPAGE_PERCENT = '0.5'
 export const DEFAULT_DUPLICATE_WINDOW_SECONDS = 600
+const DEFAULT_ASK_HOURS = 24
 
 /** A limit on an amount, ready to compare. */
 export interface Cap extends AmountLimit {
@@ -37,10 +39,14 @@ export interface CompiledPolicy {
   lists: Map<string, Set<string>>
   byAddress: Map<string, Contact>
   byName: Map<string, Contact>
+  /** By address, the chains of the trusted recipients that are vouched for only on some. */
+  vouchedOn: Map<string, string[]>
   /** Built on first use: payments to listed recipients never need it. */
   lookalikes?: Lookalikes
   /** The same policy with a gate's own file added. */
   tightened?: CompiledPolicy
+  /** How long an ask waits for the owner. */
+  askHours: number
   duplicateWindowSeconds: number
   maxSlippagePercent: string
 }
@@ -81,6 +87,19 @@ function indexContacts(policy: Policy): Pick<CompiledPolicy, 'lists' | 'byAddres
   return { lists, byAddress, byName }
 }
 
+/** A recipient who is listed twice is vouched for wherever either entry says. */
+function indexChains(contacts: readonly Contact[] = []): CompiledPolicy['vouchedOn'] {
+  const vouchedOn = new Map<string, string[]>()
+  for (const { address, chains } of contacts) {
+    if (!chains) continue
+    const key = recipientKey(address)
+    vouchedOn.set(key, [...(vouchedOn.get(key) ?? []), ...chains])
+  }
+  if (vouchedOn.size > 0)
+    for (const { address, chains } of contacts) if (!chains) vouchedOn.delete(recipientKey(address))
+  return vouchedOn
+}
+
 export function compilePolicy(policy: Policy): CompiledPolicy {
   const caps = new Map<string, Cap[]>()
   const conduct: CompiledPolicy['conduct'] = []
@@ -89,6 +108,7 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
     else conduct.push(limit)
   }
   const windows = limitsOf(conduct, 'duplicate_window').map(({ seconds }) => seconds)
+  const expiries = limitsOf(conduct, 'ask_expiry').map(({ hours }) => hours)
   const slippages = limitsOf(conduct, 'max_slippage').map(({ percent }) => parseAmount(percent))
   return {
     policy,
@@ -96,6 +116,8 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
     conduct,
     rules: policy.rules.map(compileRule),
     ...indexContacts(policy),
+    vouchedOn: indexChains(policy.lists[TRUSTED]),
+    askHours: expiries.length > 0 ? Math.min(...expiries) : DEFAULT_ASK_HOURS,
     duplicateWindowSeconds: windows.length > 0 ? Math.max(...windows) : DEFAULT_DUPLICATE_WINDOW_SECONDS,
     maxSlippagePercent:
       slippages.length > 0 ? formatAmount(slippages.reduce(smaller)) : DEFAULT_SLIPPAGE_PERCENT,
@@ -130,8 +152,18 @@ export function isListed(compiled: CompiledPolicy, list: string, address: string
   return compiled.lists.get(list)?.has(recipientKey(address)) ?? false
 }
 
-export const isVouched = (compiled: CompiledPolicy, address: string): boolean =>
-  isListed(compiled, TRUSTED, address)
+/** Undefined for a recipient who is not limited to some chains. */
+export const chainsOfContact = (compiled: CompiledPolicy, address: string): string[] | undefined =>
+  compiled.vouchedOn.get(recipientKey(address))
+
+/** Without a chain: whether it is vouched for on any. */
+export const isVouched = (compiled: CompiledPolicy, address: string, chain?: string): boolean =>
+  isListed(compiled, TRUSTED, address) &&
+  (chain === undefined || (chainsOfContact(compiled, address)?.includes(chain) ?? true))
+
+/** When an ask that is made at this time lapses. */
+export const askExpiry = ({ askHours }: CompiledPolicy, at: number): number =>
+  at + Math.round(askHours * HOUR)
 
 /** The listed addresses that a value resembles, then the `others`. A listed address resembles nothing. */
 export function lookalikesOf(compiled: CompiledPolicy, value: string, others: readonly Near[] = []): Near[] {

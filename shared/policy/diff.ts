@@ -8,6 +8,7 @@ import {
   type AmountLimit,
   type Contact,
   type Limit,
+  opensSpending,
   type Policy,
   READ,
   type Rule,
@@ -81,7 +82,13 @@ function compare<Item>(before: readonly Item[], after: readonly Item[], kind: Ki
 
 /** Whether a limit also permits: without one of its kind, nothing or only a default could be spent. */
 const grants = (limit: Limit): limit is AmountLimit =>
-  ['max_per_day', 'max_unvouched_per_day', 'max_fee_per_day'].includes(limit.type)
+  ['max_per_day', 'max_per_month', 'max_unvouched_per_day', 'max_fee_per_day'].includes(limit.type)
+
+/** Whether `other` permits what `limit` does, apart from the asset, the chain and the agent. */
+const grantsAlike = (other: Limit, limit: AmountLimit): other is AmountLimit =>
+  grants(other) &&
+  (other.type === limit.type || (opensSpending(other) && opensSpending(limit))) &&
+  other.action === limit.action
 
 const limits: Kind<Limit> = {
   key: (limit) => `${describeLimit(limit).name} ${'symbol' in limit ? limit.symbol : ''}`,
@@ -92,7 +99,7 @@ const limits: Kind<Limit> = {
     if (limit.type === 'shared_budget') return 'looser'
     if (!grants(limit)) return 'tighter'
     const isWider = (other: Limit): boolean =>
-      other.type === limit.type &&
+      grantsAlike(other, limit) &&
       (other.symbol === limit.symbol || other.symbol === USD) &&
       (other.chain ?? limit.chain) === limit.chain &&
       (other.agent ?? limit.agent) === limit.agent
@@ -102,10 +109,12 @@ const limits: Kind<Limit> = {
   removing(limit, after) {
     if (!grants(limit)) return 'looser'
     const takesOver = (other: Limit): boolean =>
-      other.type === limit.type &&
+      grantsAlike(other, limit) &&
       (other.symbol === limit.symbol || [other.symbol, limit.symbol].includes(USD))
     if (limit.type === 'max_fee_per_day') return 'changed'
-    return after.some(takesOver) ? 'looser' : 'tighter'
+    if (after.some(takesOver)) return 'looser'
+    // The general limits then hold for that kind of action.
+    return limit.action ? 'changed' : 'tighter'
   },
   changing(before, after) {
     if (after.type === 'shared_budget' || opensMore(after, before)) return 'looser'
@@ -118,6 +127,12 @@ const contacts = (list: string): Kind<Contact> => ({
   name: () => (list === TRUSTED ? 'a trusted recipient' : `an entry of the list ${list}`),
   value: describeContact,
   adding: () => (list === TRUSTED ? 'looser' : 'changed'),
+  changing(before, after) {
+    const reachesBeyond = (a: Contact, b: Contact): boolean =>
+      b.chains !== undefined && (a.chains?.some((chain) => !b.chains?.includes(chain)) ?? true)
+    if (reachesBeyond(after, before)) return 'looser'
+    return reachesBeyond(before, after) && before.name === after.name ? 'tighter' : 'changed'
+  },
 })
 
 const sinks: Kind<Sink> = {

@@ -67,12 +67,20 @@ const oneOrMore = <Item extends v.GenericSchema>(item: Item) =>
 export const AMOUNT_LIMITS = [
   'max_per_tx',
   'max_per_day',
+  'max_per_month',
   'max_per_session',
   'max_per_recipient_per_day',
   'ask_above',
   'max_unvouched_per_day',
   'max_fee_per_day',
 ] as const
+
+/** The kinds of action that can have limits of their own. */
+export const LIMITED_ACTIONS = ['swap', 'bridge', 'yield'] as const
+
+/** The other types count nothing of what goes into these actions. */
+export const takesAction = (type: string): boolean =>
+  !['max_per_recipient_per_day', 'max_unvouched_per_day', 'max_fee_per_day'].includes(type)
 
 /** The least reputation, of 100, in each tier. */
 export const TIERS = { caution: 30, reliable: 70, premium: 90 } as const
@@ -86,9 +94,14 @@ export const AmountLimit = v.strictObject({
   symbol: v.pipe(Word, v.transform(canonicalSymbol)),
   amount: Amount,
   chain: v.optional(LowerWord),
+  action: v.optional(v.pipe(LowerWord, v.picklist(LIMITED_ACTIONS))),
   agent,
 })
 export type AmountLimit = v.InferOutput<typeof AmountLimit>
+
+/** An asset can be spent only where it has a limit of one of these types. */
+export const opensSpending = <Some extends { type: string }>(limit: Some): limit is Some & AmountLimit =>
+  limit.type === 'max_per_day' || limit.type === 'max_per_month'
 
 export const Limit = v.variant('type', [
   AmountLimit,
@@ -109,6 +122,10 @@ export const Limit = v.variant('type', [
     ),
   }),
   v.strictObject({ type: v.literal('duplicate_window'), seconds: Seconds }),
+  v.strictObject({
+    type: v.literal('ask_expiry'),
+    hours: v.pipe(numberUpTo(720, 'number'), v.gtValue(0, 'Expected more than 0 hours')),
+  }),
   v.strictObject({ type: v.literal('cooldown_seconds'), seconds: Seconds, agent }),
   v.strictObject({ type: v.literal('require_confidence'), min: numberUpTo(1, 'number'), agent }),
   v.strictObject({
@@ -129,7 +146,12 @@ export const Limit = v.variant('type', [
 export type Limit = v.InferOutput<typeof Limit>
 export type LimitOf<Type extends Limit['type']> = Extract<Limit, { type: Type }>
 
-export const Contact = v.strictObject({ name: v.optional(Word), address: words(2000) })
+export const Contact = v.strictObject({
+  name: v.optional(Word),
+  address: words(2000),
+  /** Where it is vouched for. Without this, on every chain. */
+  chains: v.optional(oneOrMore(LowerWord)),
+})
 export type Contact = v.InferOutput<typeof Contact>
 
 const ListEntry = v.pipe(
@@ -234,6 +256,8 @@ export const LimitStatus = v.looseObject({
   type: v.string(),
   symbol: v.optional(v.string()),
   chain: v.optional(v.string()),
+  action: v.optional(v.string()),
+  agent: v.optional(v.string()),
   amount: v.optional(v.string()),
   spent: v.optional(v.string()),
   remaining: v.optional(v.string()),

@@ -55,7 +55,7 @@ const listIn = (document: Document, list: string): YAMLSeq =>
 /** Puts a one-line item at `at`, under the comments of the one that it replaces. */
 function put(document: Document, list: YAMLSeq, at: number, fields: object): void {
   const entries = Object.entries(fields).flatMap(([key, value]) =>
-    value === undefined ? [] : [[key, String(value)]],
+    value === undefined ? [] : [[key, Array.isArray(value) ? value : String(value)]],
   )
   const node = document.createNode(Object.fromEntries(entries), { flow: true })
   const old = list.items[at]
@@ -82,33 +82,78 @@ const field = (item: unknown, key: string): string => (isMap(item) ? String(item
 const keyOf = (item: unknown): string =>
   recipientKey(isScalar(item) ? String(item.value) : field(item, 'address'))
 
-function checkName(name: string, key: string, everyone: unknown[]): void {
-  const hasName = (item: unknown): boolean => nameKey(field(item, 'name')) === nameKey(name)
-  const holder = everyone.find(hasName)
-  const why = whyBadName(name, key, holder === undefined ? undefined : keyOf(holder))
+/** The names on all lists, by their addresses' keys, and the other way round. */
+function namesIn(document: Document): { names: Map<string, string>; holders: Map<string, string> } {
+  const { items } = childOf(rootOf(document), 'lists', new YAMLMap(), isMap)
+  const named = items
+    .flatMap(({ value }) => (isSeq(value) ? value.items : []))
+    .map((item) => [keyOf(item), field(item, 'name')] as const)
+    .filter(([, name]) => name !== '')
+  return { names: new Map(named), holders: new Map(named.map(([key, name]) => [nameKey(name), key])) }
+}
+
+function checkName(name: string, key: string, { names, holders }: ReturnType<typeof namesIn>): void {
+  const holder = holders.get(nameKey(name))
+  const why = whyBadName(name, key, holder)
   if (why) throw new PurserError('invalid_name', why, 'Choose another name.')
-  const named = everyone.find((item) => field(item, 'name') !== '' && keyOf(item) === key)
-  if (!named || holder) return
+  const listed = names.get(key)
+  if (listed === undefined || holder !== undefined) return
   throw new PurserError(
     'invalid_name',
-    `This address is already listed as ${quote(field(named, 'name'))}, and rules and agents may use that name.`,
+    `The address of ${quote(name)} is already listed as ${quote(listed)}, and rules and agents may use that name.`,
     'Use that name, or rename the contact in the policy itself.',
   )
 }
 
-/** Vouches for a recipient, or with `list` adds it to another list. It never renames a contact. */
-export function addContact(text: string, name: string | undefined, address: string, list = TRUSTED): string {
-  const contact = parse(Contact, { name: name?.trim() || undefined, address: canonicalAddress(address) })
-  const key = recipientKey(contact.address)
+interface Adding {
+  list?: string
+  /** A listed contact keeps its chains, and gains those given. Otherwise those given replace its own. */
+  widens?: boolean
+}
+
+/** Vouches for recipients, or with `list` adds them to another list. It never renames a contact. */
+export function addContacts(
+  text: string,
+  given: readonly Contact[],
+  { list = TRUSTED, widens }: Adding = {},
+): string {
   return edit(text, (document) => {
     const contacts = listIn(document, list)
-    const lists = childOf(rootOf(document), 'lists', new YAMLMap(), isMap)
-    const everyone = lists.items.flatMap(({ value }) => (isSeq(value) ? value.items : []))
-    if (contact.name !== undefined) checkName(contact.name, key, everyone)
-    const at = contacts.items.findIndex((item) => keyOf(item) === key)
-    if (at < 0 || (contact.name !== undefined && field(contacts.items[at], 'name') === ''))
-      put(document, contacts, at < 0 ? contacts.items.length : at, contact)
+    const known = namesIn(document)
+    const places = new Map(contacts.items.map((item, at) => [keyOf(item), at]))
+    for (const { name, address, chains } of given) {
+      const key = recipientKey(address)
+      if (name !== undefined) checkName(name, key, known)
+      const at = places.get(key) ?? contacts.items.length
+      const item = contacts.items[at]
+      const old = item
+        ? parse(Contact, isMap(item) ? item.toJS(document) : { address }, 'invalid_policy')
+        : undefined
+      const widened = old?.chains && [...new Set([...old.chains, ...(chains ?? [])])]
+      const contact = {
+        name: old?.name ?? name,
+        address,
+        chains: old && widens ? widened : (chains ?? old?.chains),
+      }
+      places.set(key, at)
+      if (!old || old.name !== contact.name || `${old.chains}` !== `${contact.chains}`)
+        put(document, contacts, at, contact)
+    }
   })
+}
+
+export function addContact(
+  text: string,
+  name: string | undefined,
+  address: string,
+  { chains, ...adding }: Adding & Pick<Contact, 'chains'> = {},
+): string {
+  const contact = parse(Contact, {
+    name: name?.trim() || undefined,
+    address: canonicalAddress(address),
+    chains,
+  })
+  return addContacts(text, [contact], adding)
 }
 
 export function removeContact(text: string, address: string, list = TRUSTED): string {

@@ -10,8 +10,8 @@ export interface Spend {
 /** Which reserved and settled amounts to add up. A field that is left out does not narrow the sum. */
 export interface TotalQuery {
   kind: 'spend' | 'fee'
-  /** The last 24 hours, or since the owner last unlocked. */
-  period: 'day' | 'session'
+  /** The last 24 hours, since the owner last unlocked, the calendar month, or since the agent was added. */
+  period: 'day' | 'session' | 'month' | 'life'
   /** An asset, or "USD" for the dollar value of all assets at the time of each spend. */
   symbol: string
   chain?: string
@@ -20,6 +20,10 @@ export interface TotalQuery {
   to?: string
   /** Only trades with recipients who were not vouched for. */
   unvouched?: true
+  /** Only actions of this type. */
+  action?: string
+  /** Leaves out the actions that were judged under limits of their own kind. */
+  general?: boolean
 }
 
 /** What the wallet knows when it decides, beside the policy and the action. */

@@ -63,7 +63,7 @@ const countsIn = (symbol: string, currency?: string): boolean =>
 
 function capsFor(compiled: CompiledPolicy, agent: string): Cap[] {
   const applies = (cap: Cap): boolean =>
-    /^(ask_above|max_per_tx|max_per_day)$/.test(cap.type) && binds(cap, agent)
+    /^(ask_above|max_per_tx|max_per_day)$/.test(cap.type) && !cap.action && binds(cap, agent)
   return [...compiled.caps.values()].flat().filter(applies)
 }
 

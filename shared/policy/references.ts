@@ -16,6 +16,7 @@ import {
   type Policy,
   READ,
   TRUSTED,
+  takesAction,
   USD,
 } from './document.ts'
 import { EFFECTS } from './effect.ts'
@@ -93,7 +94,8 @@ export function recipientListsIn({ rules }: Policy): Set<string> {
 }
 
 /** Checks each contact and writes its address in canonical form. */
-function settleLists(policy: Policy, report: Report): void {
+function settleLists(policy: Policy, chains: readonly Chain[], report: Report): void {
+  const known = [...symbolsByChain(chains).keys()]
   const named = new Map<string, string>()
   const ofRecipients = recipientListsIn(policy)
   for (const [list, contacts] of Object.entries(policy.lists)) {
@@ -107,6 +109,13 @@ function settleLists(policy: Policy, report: Report): void {
         report(['lists', list, at, 'address'], messageOf(error))
       }
       const { name, address } = contact
+      const unknown = contact.chains?.find((chain) => !known.includes(chain))
+      if (unknown) report(['lists', list, at, 'chains'], unknownWord(unknown, 'chain', known))
+      if (contact.chains && list !== TRUSTED)
+        report(
+          ['lists', list, at, 'chains'],
+          `"chains" says where a recipient is vouched for, so only ${TRUSTED} takes it.`,
+        )
       if (ofRecipients.has(list) && hasAddressAmongText(address)) {
         const message = `${quote(address)} has an address among other text. Give it alone, or as { name, address }.`
         report(['lists', list, at, 'address'], message)
@@ -160,6 +169,11 @@ function checkLimits({ limits }: Policy, chains: readonly Chain[], report: Repor
   for (const [at, limit] of limits.entries()) {
     const here: Report = (path, message) => report(['limits', at, ...path], message)
     if ('symbol' in limit) checkAsset(limit, symbols, here)
+    if ('action' in limit && !takesAction(limit.type))
+      here(
+        ['action'],
+        `${limit.type} does not count what goes into a swap, bridge or deposit, so it takes no "action".`,
+      )
     if (limit.type === 'shared_budget') {
       for (const symbol of limit.symbols)
         checkAsset({ symbol }, symbols, (_, message) => here(['symbols'], message))
@@ -234,6 +248,6 @@ function checkRules(
 /** Checks what the schema cannot: that each name refers to something, and that each address is sound. */
 export function settleReferences(policy: Policy, { chains, base }: Surroundings, report: Report): void {
   checkLimits(policy, chains, report)
-  settleLists(policy, report)
+  settleLists(policy, chains, report)
   checkRules(policy, chains, base, report)
 }

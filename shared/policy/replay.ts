@@ -4,9 +4,11 @@ import type { Entry } from '../messages/ledger.ts'
 import { Evidence } from '../messages/origin.ts'
 import type { ChangedDecision } from '../messages/wallet-api.ts'
 import { parseAmount } from '../money/amount.ts'
+import { countedDollars } from '../money/dollars.ts'
 import { Decision, decisionOf, type Money, OWNER, type Proposal, Violation } from '../money/proposal.ts'
-import { DAY } from '../time.ts'
+import { DAY, monthOf } from '../time.ts'
 import { classifyCall, decideCall, findingKey } from './call.ts'
+import { capsOn, isJudgedApart } from './caps.ts'
 import { type CompiledPolicy, compilePolicy, isVouched } from './compile.ts'
 import type { Policy } from './document.ts'
 import type { Facts } from './facts.ts'
@@ -42,6 +44,7 @@ interface Charge {
 function createBudgets(compiled: CompiledPolicy) {
   const day = createTotals()
   let session = createTotals()
+  let month = { number: 0, totals: createTotals() }
   const charges = new Map<string, Charge>()
   // A Map gives its oldest entry first, and this iterator goes on to entries that are added later.
   let oldest: [string, Charge] | undefined
@@ -53,21 +56,29 @@ function createBudgets(compiled: CompiledPolicy) {
   }
 
   function itemsOf({ action, agent, status, feePaid }: Proposal): TotalItem[] {
-    const { chain, to, trade } = action
-    const item = (kind: TotalItem['kind'], { symbol, amount, usd }: Money): TotalItem => ({
+    const { type, symbol, chain, to, trade } = action
+    const item = (kind: TotalItem['kind'], money: Money): TotalItem => ({
       kind,
       chain,
       agent,
-      symbol,
-      amount: parseAmount(amount),
-      usd: usd === undefined ? undefined : parseAmount(usd),
+      symbol: money.symbol,
+      amount: parseAmount(money.amount),
+      usd: countedDollars(money),
     })
     const fee = feePaid ?? (status === 'failed' ? undefined : action.fee)
-    const unvouched = trade && to !== undefined && !isVouched(compiled, to)
+    const unvouched = trade && to !== undefined && !isVouched(compiled, to, chain)
+    const apart = isJudgedApart(capsOn(compiled, symbol, chain, agent, type))
     return [
-      ...(action.spends && status !== 'failed' ? [{ ...item('spend', action), to, unvouched }] : []),
+      ...(action.spends && status !== 'failed'
+        ? [{ ...item('spend', action), to, unvouched, action: type, apart }]
+        : []),
       ...(fee ? [item('fee', fee)] : []),
     ]
+  }
+
+  function monthAt(at: number): Totals {
+    if (monthOf(at) > month.number) month = { number: monthOf(at), totals: createTotals() }
+    return month.totals
   }
 
   function expire(now: number): void {
@@ -89,7 +100,7 @@ function createBudgets(compiled: CompiledPolicy) {
     /** Counts a proposal, or corrects what it was counted for. */
     charge(proposal: Proposal, at: number): void {
       const known = charges.get(proposal.id)
-      const charge = known ?? { at, items: [], sums: [day, session] }
+      const charge = known ?? { at, items: [], sums: [day, session, monthAt(at)] }
       count(charge, -1)
       charge.items = itemsOf(proposal)
       count(charge, 1)
@@ -101,7 +112,8 @@ function createBudgets(compiled: CompiledPolicy) {
       expire(now)
       return {
         now,
-        total: (query) => (query.period === 'day' ? day : session).total(query),
+        total: (query) =>
+          (query.period === 'month' ? monthAt(now) : query.period === 'day' ? day : session).total(query),
         lastSpendAt: spentAt.get(undefined),
         agentLastSpendAt: spentAt.get(agent),
         firstSeen: !action.toPaidBefore,

@@ -2,9 +2,16 @@ import type { Evidence, Near } from '../messages/origin.ts'
 import { parseAmount } from '../money/amount.ts'
 import { type Action, ask, block, type Money, type Violation } from '../money/proposal.ts'
 import { capsOn, checkCaps, DEFAULT_FEE_CAPS } from './caps.ts'
-import { type Cap, type CompiledPolicy, isVouched, lookalikesOf } from './compile.ts'
+import {
+  type Cap,
+  type CompiledPolicy,
+  chainsOfContact,
+  findContact,
+  isVouched,
+  lookalikesOf,
+} from './compile.ts'
 import { checkConduct } from './conduct.ts'
-import { TRUSTED } from './document.ts'
+import { opensSpending, TRUSTED } from './document.ts'
 import type { Facts, Spend } from './facts.ts'
 import { createLookalikes } from './lookalike.ts'
 import { applyRules, byPolicy, type Subject, stricter } from './rules.ts'
@@ -26,6 +33,7 @@ export const WALLET_ARGUMENTS = new Map<string, (spend: Spend) => string | undef
 /** The name under which a lookalike's violation gives one of the wallet's own addresses. */
 export const OWN_NAME = 'this wallet'
 export const LOOKALIKE = 'lookalike_recipient'
+export const OTHER_CHAIN = 'contact_on_other_chain'
 
 function missingLimit(type: Cap['type'], what: string, symbol: string): Violation {
   return block(
@@ -55,7 +63,7 @@ function checkAmount(caps: Cap[], action: Action, facts: Facts): Violation[] {
       ? hasRecipient
       : type !== 'max_fee_per_day' && type !== 'max_unvouched_per_day'
   const violations = checkCaps(caps.filter(applies), action, facts, to)
-  if (caps.some(({ type }) => type === 'max_per_day')) return violations
+  if (caps.some(opensSpending)) return violations
   const what = `${symbol} has no daily limit on ${chain}, so it cannot be spent.`
   return [missingLimit('max_per_day', what, symbol), ...violations]
 }
@@ -80,8 +88,15 @@ function ownLookalikes(ownAddresses: readonly string[], to: string): Near[] {
 }
 
 function checkRecipient(compiled: CompiledPolicy, caps: Cap[], action: Action, facts: Facts): Violation[] {
-  const { to, trade } = action
-  if (to === undefined || isVouched(compiled, to)) return []
+  const { to, trade, chain } = action
+  if (to === undefined || isVouched(compiled, to, chain)) return []
+  if (isVouched(compiled, to)) {
+    const only = `${findContact(compiled, to)?.name ?? to} is listed only for ${chainsOfContact(compiled, to)?.join(' and ')}`
+    return [
+      ask('unvouched_recipient', `The owner has not vouched for ${to} on ${chain}.`),
+      ask(OTHER_CHAIN, `${only}. What is sent on ${chain} may never reach them.`),
+    ]
+  }
   const near = lookalikesOf(compiled, to, ownLookalikes(facts.ownAddresses, to)).find(
     ({ kind }) => kind !== 'same-host',
   )
@@ -122,7 +137,7 @@ export function decideSpend(
 ): Violation[] {
   const { action, agent } = spend
   const { symbol, chain, fee } = action
-  const caps = capsOn(compiled, symbol, chain, agent)
+  const caps = capsOn(compiled, symbol, chain, agent, action.type)
   const subject = subjectOf(spend, facts)
   const unaided = applyRules(compiled, subject)
   return [

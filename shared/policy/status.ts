@@ -37,6 +37,7 @@ export function defaultLimits(compiled: CompiledPolicy, gasCoins: readonly strin
   const others: Limit[] = [
     { type: 'max_slippage', percent: compiled.maxSlippagePercent },
     { type: 'duplicate_window', seconds: compiled.duplicateWindowSeconds },
+    { type: 'ask_expiry', hours: compiled.askHours },
     DEFAULT_REPUTATION,
   ]
   return [

@@ -43,3 +43,20 @@ export function isSlipOf(word: string, known: readonly string[]): boolean {
   if (words.includes(typed)) return false
   return words.some((each) => each.length >= 5 && typed !== `${each}s` && distance(typed, each) === 1)
 }
+
+const MAX_SUGGESTIONS = 3
+
+/** The names that are one slip from what was typed, accents apart, or that have it as one of their words. */
+export function similarNames(typed: string, byName: ReadonlyMap<string, { name?: string }>): string[] {
+  const plain = (text: string): string => text.normalize('NFD').replace(/[\u0300-\u036f]/g, '')
+  const wanted = plain(typed.slice(0, 200))
+  const isNear = (known: string): boolean =>
+    Math.abs(known.length - wanted.length) <= 1 && distance(wanted, known) <= 1
+  const found: string[] = []
+  for (const [key, { name = key }] of byName) {
+    const known = plain(key)
+    if (isNear(known) || known.split(' ').some(isNear)) found.push(name)
+    if (found.length === MAX_SUGGESTIONS) break
+  }
+  return found
+}

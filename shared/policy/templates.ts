@@ -4,7 +4,7 @@ const HEADER = `# What your agents may spend and do.
 schema: purser/policy@1`
 
 const LIMITS = `# Amounts are whole units: 1.5 is one and a half. A limit spans all chains and agents unless you
-# add "chain: polygon" or "agent: NAME". An asset with no max_per_day cannot be spent.
+# add "chain: polygon" or "agent: NAME". An asset with no daily or monthly limit cannot be spent.
 # Approving the wallet's payment never lifts a limit, and your own \`purser send\` is outside them.
 # Other servers' payments are asked about past ask_above, max_per_tx or a max_per_day of their own.
 limits:`
@@ -109,6 +109,9 @@ ${LIMITS}
 ${MORE_LIMITS}
 
   # More that you can turn on:
+  # - { type: max_per_month, symbol: USDT, amount: 2000 } # in a calendar month
+  # - { type: max_per_day, symbol: USDT, amount: 50000, action: yield } # lending, apart from payments
+  # - { type: ask_expiry, hours: 72 } # so that an ask outlasts a weekend
   # - { type: max_per_session, symbol: USDT, amount: 250 } # since you last unlocked
   # - { type: cooldown_seconds, seconds: 5 }
   # - { type: require_confidence, min: 0.7 }

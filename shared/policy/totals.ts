@@ -10,6 +10,9 @@ export interface TotalItem {
   usd?: bigint
   to?: string
   unvouched?: boolean
+  /** The type of the action, and whether it was judged apart from the general limits. */
+  action?: string
+  apart?: boolean
 }
 
 export interface Totals {
@@ -18,20 +21,22 @@ export interface Totals {
   total(query: Omit<TotalQuery, 'period'>): bigint
 }
 
+type Part = Pick<TotalItem, 'chain' | 'agent' | 'action' | 'apart'> & { sum: bigint }
+
 /** Running sums. Their cost grows with the number of chains and agents, and not with the number of items. */
 export function createTotals(): Totals {
-  const groups = new Map<string, Map<string, { chain: string; agent: string; sum: bigint }>>()
+  const groups = new Map<string, Map<string, Part>>()
   const groupKey = (kind: string, symbol: string, to = '', unvouched = false): string =>
     `${kind} ${symbol} ${unvouched} ${to}`
 
   function addTo(key: string, item: TotalItem, amount: bigint): void {
     const group = groups.get(key) ?? new Map()
-    const { chain } = item
+    const { chain, action, apart } = item
     const agent = item.agent.toLowerCase()
-    const place = `${chain} ${agent}`
+    const place = `${chain} ${agent} ${action} ${apart}`
     const sum = (group.get(place)?.sum ?? 0n) + amount
     if (sum === 0n) group.delete(place)
-    else group.set(place, { chain, agent, sum })
+    else group.set(place, { chain, agent, action, apart, sum })
     if (group.size === 0) groups.delete(key)
     else groups.set(key, group)
   }
@@ -48,10 +53,11 @@ export function createTotals(): Totals {
       if (item.symbol !== USD) addAs(item.symbol, item, BigInt(sign) * item.amount)
       if (item.usd !== undefined) addAs(USD, item, BigInt(sign) * item.usd)
     },
-    total({ kind, symbol, chain, agent, to, unvouched }) {
+    total({ kind, symbol, chain, agent, to, unvouched, action, general }) {
       const name = agent?.toLowerCase()
       let total = 0n
       for (const each of groups.get(groupKey(kind, symbol, to, unvouched))?.values() ?? []) {
+        if ((action ?? each.action) !== each.action || (general && each.apart)) continue
         if ((chain ?? each.chain) === each.chain && (name ?? each.agent) === each.agent) total += each.sum
       }
       return total

@@ -46,7 +46,7 @@ export async function review(
   { name, text }: Source,
   chains: readonly Chain[],
   call: Caller<StrategyApi>,
-): Promise<{ activation: Activation; powers: string[] }> {
+): Promise<{ activation: Activation; powers: string[]; rules: Rules }> {
   const rules = parseStrategy(name, text, chains)
   if (rules.expires !== undefined && rules.expires <= Date.now()) {
     const message = `The strategy ${quote(name)} expired at ${new Date(rules.expires).toISOString()}.`
@@ -55,5 +55,5 @@ export async function review(
   const files = [...new Set(rules.sell.map(({ file }) => file))]
   const { attachments } = await call('strategy/attachments', { files })
   const activation = { name, text, expiresAt: rules.expires, attachments }
-  return { activation, powers: powersOf(rules, activation) }
+  return { activation, powers: powersOf(rules, activation), rules }
 }

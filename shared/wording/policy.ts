@@ -14,6 +14,8 @@ export function describeLimit(limit: Limit): { name: string; value: string } {
       return { name: 'shared budget', value: `${limit.symbols.join(' and ')}, one for one` }
     case 'duplicate_window':
       return { name: 'time in which a repeat is a duplicate', value: `${limit.seconds} s` }
+    case 'ask_expiry':
+      return { name: 'time to answer an ask', value: `${limit.hours} h` }
     case 'cooldown_seconds':
       return { name: `pause between payments${whose}`, value: `${limit.seconds} s` }
     case 'require_confidence':
@@ -32,8 +34,8 @@ export function describeLimit(limit: Limit): { name: string; value: string } {
   }
 }
 
-export const describeContact = ({ name, address }: Contact): string =>
-  name ? `${address} (${quoted(name)})` : address
+export const describeContact = ({ name, address, chains }: Contact): string =>
+  `${address}${name ? ` (${quoted(name)})` : ''}${chains ? ` only on ${chains.join(' and ')}` : ''}`
 
 const CHOOSERS = { user: 'you', record: 'a record', content: 'content', agent: 'the agent' }
 const CARGOES = { link: 'a link from content', account: 'an account from content', secret: 'a secret' }

@@ -9,6 +9,10 @@ const ANSWER_FIRST = 'Ask again once some of them have ended.'
 const RULES = new Map<string, [title: string, advice?: string]>([
   ['max_per_tx', ['Limit per transaction', 'Only the owner can raise the limit.']],
   ['max_per_day', ['Daily limit', WAIT_OR_RAISE]],
+  ['max_per_month', ['Monthly limit', WAIT_OR_RAISE]],
+  ['task_budget', ["The agent's budget", 'Only the owner can give a new budget.']],
+  ['task_end', ["The agent's time is up"]],
+  ['tool_not_granted', ["Not among the agent's tools"]],
   ['max_per_session', ['Session limit', 'It starts afresh when the owner next unlocks the wallet.']],
   ['max_per_recipient_per_day', ['Daily limit per recipient', WAIT_OR_RAISE]],
   ['max_fee_per_day', ['Daily fee limit', WAIT_OR_RAISE]],
@@ -23,6 +27,7 @@ const RULES = new Map<string, [title: string, advice?: string]>([
   ['time_window', ['Outside the hours for spending']],
   ['duplicate_window', ['Possible duplicate']],
   ['unvouched_recipient', ['Recipient not on your list']],
+  ['contact_on_other_chain', ['Not their network', CHECK_ADDRESS]],
   ['lookalike_recipient', ['Lookalike address', CHECK_ADDRESS]],
   ['lookalike_waiting', ['Lookalike address']],
   ['policy_changed', ['Asked under an earlier policy']],

@@ -70,7 +70,7 @@ export async function runEpisode(seed, crashes, count) {
       keys: { signer: {}, keyFor: () => Buffer.alloc(32) },
       freeze: { reason() {} },
       policies: { current: () => POLICY },
-      authority: { objectionsTo: () => [], note() {} },
+      authority: { objectionsTo: () => [], budgetOf() {}, note() {} },
       plugins: memoryPlugins({ chain, ask, suggestedFee, onSigned: (each) => signed.push(each) }),
       log() {},
     })

@@ -1,6 +1,7 @@
 import type { Approval, Lasting } from '../../shared/messages/approval.ts'
 import type { Proposal } from '../../shared/money/proposal.ts'
 import { describeAllowed } from '../../shared/policy/allowance.ts'
+import { OTHER_CHAIN } from '../../shared/policy/spend.ts'
 import { stateOf } from '../../shared/wording/proposal.ts'
 import { batchRows, totalFacts } from '../batch.ts'
 import { act, app, daemon } from '../calls.ts'
@@ -50,14 +51,17 @@ async function approve(
   else toast(`Approved: ${proposal?.payments ? proposal.action.summary : shown.summary}`)
 }
 
+const isUnknownHere = ({ action, violations }: Approval): boolean =>
+  action?.toName === undefined || violations.some(({ rule }) => rule === OTHER_CHAIN)
+
 function openRemember(shown: Approval): void {
   openDialog('Approve and remember', (close) =>
     form({
       submit: 'Approve and trust',
       cancel: close,
       fields: html`<p>${shown.summary}</p>
-        ${notice('warn', html`From now on agents can pay <span class="mono literal">${shown.recipient}</span> within your limits, without asking.`)}
-        ${field('Name', 'name', { placeholder: 'Plumber' })}`,
+        ${notice('warn', html`From now on agents can pay <span class="mono literal">${shown.recipient}</span>${shown.action && ` on ${shown.action.chain}`} within your limits, without asking.`)}
+        ${field('Name', 'name', { value: shown.action?.toName, placeholder: 'Plumber' })}`,
       async run({ name }) {
         await approve(shown, name)
         close()
@@ -189,7 +193,7 @@ export const approvalCard = view<[approval: Approval, place: number]>(() => {
             <div class="actions">
               ${button({ label: 'Deny', disabled: settling !== undefined, run: deny })}
               ${kind === 'proposal' && button({ label: 'Say why not', look: 'ghost', run: () => openDenyWithWords(approval) })}
-              ${recipient && approval.action?.toName === undefined && button({ label: 'Approve and remember', disabled, run: () => openRemember(approval) })}
+              ${recipient && isUnknownHere(approval) && button({ label: 'Approve and remember', disabled, run: () => openRemember(approval) })}
               ${approval.call?.lasting?.map((lasting) => button({ label: LASTING[lasting][0], disabled, run: () => openLasting(approval, lasting) }))}
               ${button({ label: kept ? `Approve ${count(kept.length, 'payment')}` : 'Approve once', look: 'primary', disabled, run: () => approve(approval, undefined, leaveOut) })}
             </div>

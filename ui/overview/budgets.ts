@@ -1,12 +1,14 @@
 import * as v from 'valibot'
 import { nameOfCap } from '../../shared/policy/caps.ts'
-import { AmountLimit, type LimitStatus } from '../../shared/policy/document.ts'
+import { AMOUNT_LIMITS, AmountLimit, type LimitStatus } from '../../shared/policy/document.ts'
+import { TASK_BUDGET } from '../../shared/policy/task.ts'
 import { capital, rough } from '../format.ts'
 import { html } from '../html.ts'
 import { bar, empty } from '../parts.ts'
 
 const Budget = v.object({
   ...AmountLimit.entries,
+  type: v.picklist([...AMOUNT_LIMITS, TASK_BUDGET]),
   spent: v.string(),
   remaining: v.string(),
   sharedWith: v.optional(v.array(v.string())),
@@ -14,12 +16,12 @@ const Budget = v.object({
 type Budget = v.InferOutput<typeof Budget>
 
 function budgetRow(budget: Budget): unknown {
-  const { symbol, amount, spent, remaining, sharedWith = [] } = budget
+  const { type, symbol, amount, spent, remaining, sharedWith = [] } = budget
   const shared = sharedWith.length > 0 ? `, counting ${sharedWith.join(' and ')}` : ''
   const used = Number(amount) === 0 ? 1 : Number(spent) / Number(amount)
   return html`<li class="budget">
     <div class="row">
-      <span class="grow">${capital(nameOfCap(budget))}</span><span class="figure">${rough(remaining)} ${symbol} left</span>
+      <span class="grow">${type === TASK_BUDGET ? 'Its own budget' : capital(nameOfCap({ ...budget, type }))}</span><span class="figure">${rough(remaining)} ${symbol} left</span>
     </div>
     ${bar(used, used >= 1 ? 'bad' : used >= 0.8 ? 'warn' : 'plain')}
     <small>${rough(spent)} of ${rough(amount)} ${symbol} used${shared}</small>

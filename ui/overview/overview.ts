@@ -11,6 +11,7 @@ import { backupReminder } from '../setup/backup.ts'
 import { openUnlock } from '../unlock.ts'
 import { view } from '../view.ts'
 import { budgets } from './budgets.ts'
+import { move } from './move.ts'
 import { assets, worth } from './portfolio.ts'
 import { receive } from './receive.ts'
 import { send } from './send.ts'
@@ -53,6 +54,7 @@ const funds = view((scope) => {
         ${forOwner(html`
           <button @click=${() => openDialog('Receive', () => receive())}>${icon('down')}Receive</button>
           <button @click=${() => openDialog('Pay a list', sendBatch, { wide: true })}>Pay a list</button>
+          <button @click=${() => openDialog('Move funds', (close) => move(close))}>Move</button>
           <button class="primary" @click=${openSend}>${icon('up')}Send</button>`)}
       </div>
       ${show(holdings, worth)}

@@ -2,7 +2,7 @@ import type { Sealed } from '../../shared/config/sealed.ts'
 import type { Balance } from '../../shared/messages/wallet-api.ts'
 import { assetsOf } from '../../shared/money/assets.ts'
 import { OWNER, type Proposal, type Simulation } from '../../shared/money/proposal.ts'
-import type { PaymentRequest } from '../../shared/money/request.ts'
+import type { PaymentRequest, Request } from '../../shared/money/request.ts'
 import { TRUSTED } from '../../shared/policy/document.ts'
 import { proposalDetail } from '../activity/explain.ts'
 import { act, wallet } from '../calls.ts'
@@ -17,8 +17,8 @@ import { view } from '../view.ts'
 
 const SUGGESTIONS = 200
 
-interface Quote {
-  request: PaymentRequest
+export interface Quote {
+  request: Request
   simulation: Simulation
   forBooks: { reason?: string; reference?: string }
 }
@@ -33,7 +33,7 @@ async function quoteOf(values: Values): Promise<Quote> {
   return { request, simulation, forBooks }
 }
 
-function review(
+export function review(
   { request, simulation, forBooks }: Quote,
   back: () => void,
   sent: (proposal?: Proposal) => void,
@@ -49,6 +49,12 @@ function review(
       sent((await act({ type: 'spend', request, ...wordOn(simulation), ...forBooks })).proposal),
   })
 }
+
+export const outcome = (
+  proposal: Proposal,
+  close: () => void,
+) => html`<div class="stack">${proposalDetail(proposal)}
+  <div class="actions"><button class="primary" @click=${close}>Done</button></div></div>`
 
 export const send = view<[close: () => void, balances: Balance[]]>((scope) => {
   const read = scope.load(readSealed)
@@ -89,10 +95,7 @@ export const send = view<[close: () => void, balances: Balance[]]>((scope) => {
   }
 
   return (close, balances) => {
-    if (proposal) {
-      return html`<div class="stack">${proposalDetail(proposal)}
-        <div class="actions"><button class="primary" @click=${close}>Done</button></div></div>`
-    }
+    if (proposal) return outcome(proposal, close)
     if (quote)
       return review(
         quote,

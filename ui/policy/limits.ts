@@ -1,7 +1,15 @@
 import type { Sealed } from '../../shared/config/sealed.ts'
 import { PurserError } from '../../shared/errors.ts'
 import { assetsOf } from '../../shared/money/assets.ts'
-import { type Limit, type Policy, USD } from '../../shared/policy/document.ts'
+import { ACTION_NOUNS } from '../../shared/policy/caps.ts'
+import {
+  LIMITED_ACTIONS,
+  type Limit,
+  opensSpending,
+  type Policy,
+  takesAction,
+  USD,
+} from '../../shared/policy/document.ts'
 import { removeLimit, setLimit } from '../../shared/policy/edit.ts'
 import { describeLimit, describeRule } from '../../shared/wording/policy.ts'
 import { openDialog } from '../dialog.ts'
@@ -13,7 +21,8 @@ import { view } from '../view.ts'
 import { check, edit, remove, workingOn } from './draft.ts'
 
 const KINDS: Record<Limit['type'], [label: string, meaning: string]> = {
-  max_per_day: ['Daily limit', 'In any 24 hours. An asset without one cannot be spent.'],
+  max_per_day: ['Daily limit', 'In any 24 hours. An asset needs this or a monthly limit to be spent.'],
+  max_per_month: ['Monthly limit', 'In a calendar month, in UTC.'],
   max_per_tx: ['Limit per transaction', 'Anything larger is refused.'],
   max_per_recipient_per_day: ['Daily limit per recipient', 'To one address in any 24 hours.'],
   max_per_session: ['Session limit', 'Since you last unlocked the wallet.'],
@@ -26,11 +35,21 @@ const KINDS: Record<Limit['type'], [label: string, meaning: string]> = {
   shared_budget: ['Shared budget', 'The limits on any of these assets count them all, one for one.'],
   max_slippage: ['Slippage limit', 'How far below its quote a swap may end.'],
   duplicate_window: ['Duplicate window', 'A repeat within this time is not paid twice.'],
+  ask_expiry: [
+    'Time to answer',
+    'A request that waits longer for you is refused. 72 hours outlast a weekend.',
+  ],
   cooldown_seconds: ['Pause between payments', 'A payment that comes sooner is refused.'],
   require_confidence: ['Least confidence', 'As the agent states it, from 0 to 1.'],
   time_window: ['Time for spending', 'Outside these hours agents can spend nothing.'],
   require_reputation: ['Least reputation', 'Of 100. Deals with peers below it wait for you.'],
 }
+
+const ACTIONS = [
+  ['', 'All spending'] as const,
+  ...LIMITED_ACTIONS.map((action) => [action, `Only ${ACTION_NOUNS[action]}`] as const),
+]
+const APART = 'It opens no payment, and takes the place of the general limits for this kind of action.'
 
 const TONES: Record<string, Tone> = { allow: 'good', ask: 'warn', block: 'bad' }
 
@@ -47,6 +66,8 @@ function fieldsOf(type: string, now: Values, sealed: Sealed): unknown {
       return field('Assets', 'symbols', { value: now.symbols, placeholder: 'USDT, USDC' })
     case 'duplicate_window':
       return number('Seconds', 'seconds')
+    case 'ask_expiry':
+      return number('Hours', 'hours')
     case 'cooldown_seconds':
       return html`<div class="pair">${number('Seconds', 'seconds')}${agent}</div>`
     case 'require_confidence':
@@ -76,7 +97,8 @@ function fieldsOf(type: string, now: Values, sealed: Sealed): unknown {
       return html`<div class="pair">${number('Amount', 'amount')}${selectField('Asset', 'symbol', [...symbols], { value: now.symbol })}</div>
         <div class="pair">
           ${selectField('Network', 'chain', [['', 'All networks'], ...[...networks].map((name) => [name, capital(name)] as const)], { value: now.chain })}${agent}
-        </div>`
+        </div>
+        ${takesAction(type) && selectField('Applies to', 'action', ACTIONS, { value: now.action })}`
   }
 }
 
@@ -124,7 +146,7 @@ function limitRow(sealed: Sealed, limit: Limit, at: number): unknown {
   const drop = () =>
     remove(sealed, removeLimit(workingOn(sealed).text, at), `Removed the ${name} of ${value}.`)
   return html`<li>
-    <div class="grow"><strong>${capital(name)}</strong> ${!inForce && badge('Not sealed', 'warn')}<small>${meaning}</small></div>
+    <div class="grow"><strong>${capital(name)}</strong> ${!inForce && badge('Not sealed', 'warn')}<small>${opensSpending(limit) && limit.action ? APART : meaning}</small></div>
     <span class="end figure">${value}</span>
     ${forOwner(html`<div class="tools">
       ${button({ label: `Edit ${name} of ${value}`, icon: 'edit', look: 'ghost small square', run: open })}
@@ -139,7 +161,7 @@ export function limitsTab(sealed: Sealed, { limits }: Policy): unknown {
     'Limits',
     limits.length > 0
       ? html`<ul class="rows">${limits.map((limit, at) => limitRow(sealed, limit, at))}</ul>`
-      : empty('shield', 'No limits', 'Agents can spend only the assets that have a daily limit.'),
+      : empty('shield', 'No limits', 'Agents can spend only the assets that have a daily or monthly limit.'),
     forOwner(button({ label: 'Add a limit', icon: 'plus', look: 'small', run: add })),
   )
 }

@@ -1,14 +1,17 @@
 import * as v from 'valibot'
 import type { Chain } from '../../shared/money/assets.ts'
+import { parsePolicy } from '../../shared/policy/parse.ts'
 import { type Plan, type Source, strategyApi } from '../../shared/strategy/api.ts'
+import { allowLending, withoutOwnLimit } from '../../shared/strategy/lending-limit.ts'
 import { checkStrategy } from '../../shared/strategy/parse.ts'
 import { review } from '../../shared/strategy/review.ts'
-import { act, callerOf } from '../calls.ts'
+import { act, app, callerOf } from '../calls.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { editor } from '../editor.ts'
-import { form } from '../form.ts'
+import { field, form, type Values } from '../form.ts'
 import { html } from '../html.ts'
 import { badge, button, card, code, copyButton, forOwner, notice, quoted } from '../parts.ts'
+import { readSealed } from '../sealed.ts'
 import { kept } from '../unfinished.ts'
 import { planCards } from './plan.ts'
 
@@ -20,6 +23,8 @@ const Editing = v.object({
   inForce: v.optional(v.string()),
 })
 type Editing = v.InferOutput<typeof Editing> & { preview?: Plan }
+
+const OFFERED_DOLLARS = '50000'
 
 export const strategies = callerOf(strategyApi)
 
@@ -57,13 +62,38 @@ function askToLeave(open: Editing): void {
 }
 
 async function activate({ name, text }: Source, chains: Chain[]): Promise<void> {
-  const { activation, powers } = await review({ name, text }, chains, strategies)
+  const { activation, powers, rules } = await review({ name, text }, chains, strategies)
+  const { sealed } = await readSealed()
+  const markets = sealed ? withoutOwnLimit(rules.lend, sealed.policy) : []
+  const lendingFields = markets.map(({ symbol, chain }, at) =>
+    field(`Daily limit for lending ${symbol} on ${chain}`, `lend-${at}`, {
+      value: symbol.startsWith('US') ? OFFERED_DOLLARS : '',
+      decimal: true,
+      optional: true,
+      hint: 'It is sealed into the policy, for the autopilot alone, and opens no payment. Left empty, lending counts against the limits for payments.',
+    }),
+  )
   const fields = html`
     ${quoted('Agents will be told to follow this text', text)}
     ${powers.length > 0 ? html`<strong>Within the policy, the autopilot will:</strong>` : html`<p>The autopilot has nothing to do for it.</p>`}
-    ${powers.map((power) => notice('info', power))}`
-  async function run(close: () => void): Promise<void> {
+    ${powers.map((power) => notice('info', power))} ${lendingFields}`
+
+  async function sealLimits(values: Values): Promise<void> {
+    const { sealed: base } = await readSealed()
+    if (!base) return
+    // After a step that failed, some may be sealed already.
+    const edited = withoutOwnLimit(markets, base.policy).reduce((policy, market) => {
+      const amount = values[`lend-${markets.indexOf(market)}`]?.trim()
+      return amount ? allowLending(policy, market, amount) : policy
+    }, base.text)
+    if (edited === base.text) return
+    const policy = parsePolicy(edited, chains, { sealed: base })
+    await app('ui/seal', { draft: { text: edited, policy, settings: base.settings }, base })
+  }
+
+  async function run(values: Values, close: () => void): Promise<void> {
     await save(activation)
+    if (markets.length > 0) await sealLimits(values)
     await act({ type: 'activate-strategy', strategy: activation })
     toast(`${name} is active.`)
     close()
@@ -71,7 +101,7 @@ async function activate({ name, text }: Source, chains: Chain[]): Promise<void> 
   }
   openDialog(
     `Activate ${name}`,
-    (close) => form({ fields, submit: 'Activate', cancel: close, run: () => run(close) }),
+    (close) => form({ fields, submit: 'Activate', cancel: close, run: (values) => run(values, close) }),
     { wide: true },
   )
 }

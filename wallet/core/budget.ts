@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { parseAmount } from '../../shared/money/amount.ts'
+import { countedDollars } from '../../shared/money/dollars.ts'
 import { Money, OWNER, type Proposal } from '../../shared/money/proposal.ts'
 import type { TotalQuery } from '../../shared/policy/facts.ts'
 import { createTotals, type TotalItem } from '../../shared/policy/totals.ts'
@@ -12,6 +13,8 @@ export const Charge = v.object({
   agent: v.string(),
   to: v.optional(v.string()),
   unvouched: v.optional(v.boolean()),
+  action: v.optional(v.string()),
+  apart: v.optional(v.boolean()),
   spend: v.optional(Money),
   fee: v.optional(Money),
   /** The proven time from which it ages. An unsettled charge has none, and never ages. */
@@ -28,28 +31,30 @@ export function chargeOf(
   since?: number,
 ): Charge {
   const { status, agent, action, feePaid } = proposal
-  const { chain, to, symbol, amount, usd } = action
+  const { type, apart, chain, to, symbol, amount, usd } = action
   const moves = action.spends && (status === 'submitted' || status === 'confirmed')
   const spend = moves ? { symbol, amount, usd } : undefined
-  return { chain, agent, to, unvouched, spend, fee: status === 'submitted' ? action.fee : feePaid, since }
+  const fee = status === 'submitted' ? action.fee : feePaid
+  return { chain, agent, to, unvouched, action: type, apart, spend, fee, since }
 }
 
 /** What a charge adds to the agents' totals. The owner's own spends add nothing. */
-export function itemsOf({ spend, fee, chain, agent, to, unvouched }: Charge): TotalItem[] {
-  const valued = ({ symbol, amount, usd }: Money) => ({
+export function itemsOf({ spend, fee, chain, agent, to, unvouched, action, apart }: Charge): TotalItem[] {
+  const valued = (money: Money) => ({
     chain,
     agent,
-    symbol,
-    amount: parseAmount(amount),
-    usd: usd === undefined ? undefined : parseAmount(usd),
+    symbol: money.symbol,
+    amount: parseAmount(money.amount),
+    usd: countedDollars(money),
   })
   const items: TotalItem[] = []
-  if (spend) items.push({ kind: 'spend', to, unvouched, ...valued(spend) })
+  if (spend) items.push({ kind: 'spend', to, unvouched, action, apart, ...valued(spend) })
   if (fee) items.push({ kind: 'fee', ...valued(fee) })
   return agent === OWNER ? [] : items
 }
 
 export interface Budget {
+  /** For the day or the session. */
   total(query: TotalQuery): bigint
   /** Sets or replaces a proposal's charge. `earlier` marks one from before this unlock. */
   set(id: string, charge: Charge, earlier?: boolean): void
@@ -66,7 +71,7 @@ export function createBudget(clock: Clock): Budget {
   // In order of settling, so that aging looks only at the front.
   const settled = new Map<string, Held>()
 
-  function count(period: TotalQuery['period'], charge: Charge, sign: 1 | -1): void {
+  function count(period: keyof typeof totals, charge: Charge, sign: 1 | -1): void {
     for (const item of itemsOf(charge)) totals[period].add(item, sign)
   }
 
@@ -88,7 +93,7 @@ export function createBudget(clock: Clock): Budget {
   }
 
   return {
-    total: (query) => totals[query.period].total(query),
+    total: (query) => (query.period === 'session' ? totals.session : totals.day).total(query),
     release,
     set(id, charge, earlier = false) {
       const before = release(id)

@@ -4,7 +4,7 @@ import type { OwnerWord } from '../../shared/messages/owner-action.ts'
 import type { Asker } from '../../shared/messages/wallet-api.ts'
 import { valuedLike } from '../../shared/money/dollars.ts'
 import { type Action, OWNER, type Proposal, type Violation } from '../../shared/money/proposal.ts'
-import { defaultFeeCeiling } from '../../shared/policy/caps.ts'
+import { capsOn, defaultFeeCeiling, isJudgedApart } from '../../shared/policy/caps.ts'
 import { ceilingFor } from './fee-checks.ts'
 import type { Case } from './judge.ts'
 import type { Intent, Plan } from './plan.ts'
@@ -43,11 +43,14 @@ export async function planJob(wallet: Wallet, job: Job): Promise<Planned> {
   const value = startValuing(wallet, intent.request, asker.agent)
   const isOwners = approved !== undefined || asker.agent === OWNER
   const [plan, denials] = await Promise.all([
-    intent.plan(approved?.shown.action),
+    intent.plan(approved?.shown.action ?? job.word?.quoted),
     isOwners ? [] : wallet.denials.objectionsTo({ request: intent.request, ...identity }),
   ])
   const { action } = plan
   await value(action)
+  const { compiled } = wallet.policies.current()
+  if (isJudgedApart(capsOn(compiled, action.symbol, action.chain, asker.agent, action.type)))
+    action.apart = true
   if (action.to) action.toPaidBefore = await wallet.proposals.paidBefore(action.to)
   return { job, plan, denials: denials.filter(({ decision }) => decision === 'block' || !intent.repeatable) }
 }

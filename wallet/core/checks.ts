@@ -3,7 +3,7 @@ import { assetsOf, type Chain } from '../../shared/money/assets.ts'
 import { type Action, ask, block, type Violation } from '../../shared/money/proposal.ts'
 import { capsOn } from '../../shared/policy/caps.ts'
 import { isVouched } from '../../shared/policy/compile.ts'
-import { USD } from '../../shared/policy/document.ts'
+import { opensSpending, USD } from '../../shared/policy/document.ts'
 import { isPoisoning } from '../../shared/policy/lookalike.ts'
 import { lookalikeOf } from '../../shared/policy/spend.ts'
 import { chainsOf, type Wallet } from './wallet.ts'
@@ -13,25 +13,32 @@ const MAX_WAITING = 100
 const MAX_UNSETTLED = 1000
 
 /** Whether an action draws on the allowance for strangers. */
-export const isUnvouched = ({ policies }: Wallet, { trade, to }: Action): boolean | undefined =>
-  trade && to !== undefined && !isVouched(policies.current().compiled, to)
+export const isUnvouched = ({ policies }: Wallet, { trade, to, chain }: Action): boolean | undefined =>
+  trade && to !== undefined && !isVouched(policies.current().compiled, to, chain)
 
 export function checkFreeze({ freeze }: Wallet): Violation[] {
   const reason = freeze.reason()
   return reason ? [block('frozen', `The wallet is frozen until the owner lifts it. ${reason}`)] : []
 }
 
-/** A daily limit spans chains, so a rolled-back store would refill it until each of them is compared. */
-export function checkRollback(wallet: Wallet, { spends, symbol, chain }: Action, agent: string): Violation[] {
+/** A limit or a budget spans chains, so a rolled-back store would refill it until each of them is compared. */
+export function checkRollback(
+  wallet: Wallet,
+  { type, spends, symbol, chain }: Action,
+  agent: string,
+): Violation[] {
   const isUncompared = ({ chainId }: Chain): boolean =>
     wallet.tracker.followersOn(chainId).some(({ rail }) => rail.isUncompared?.())
   const uncompared = spends ? chainsOf(wallet).filter(isUncompared) : []
   if (uncompared.length === 0) return []
-  const caps = capsOn(wallet.policies.current().compiled, symbol, chain, agent)
+  const budget = wallet.authority.budgetOf(agent)
+  const caps: { symbol: string; symbols?: string[]; chain?: string }[] = [
+    ...capsOn(wallet.policies.current().compiled, symbol, chain, agent, type).filter(opensSpending),
+    ...(budget ? [budget] : []),
+  ]
   const shares = (other: Chain): boolean =>
     caps.some(
       (cap) =>
-        cap.type === 'max_per_day' &&
         (cap.chain ?? other.name) === other.name &&
         (cap.symbol === USD ||
           assetsOf(other).some((asset) => (cap.symbols ?? [symbol]).includes(asset.symbol))),
@@ -41,7 +48,7 @@ export function checkRollback(wallet: Wallet, { spends, symbol, chain }: Action,
     .map(({ name }) =>
       ask(
         'budget_unverified',
-        `The journal has not been compared with ${name} since the unlock, so what was spent today is not confirmed.`,
+        `The journal has not been compared with ${name} since the unlock, so what was spent is not confirmed.`,
       ),
     )
 }

@@ -11,15 +11,22 @@ export interface Time {
 export interface Clock extends Time {
   /** The time by which budgets age: the machine's, as far as a block bears it out. */
   proven(): number
+  /** The time of the block that was read last, on any chain, and the latest time of any. Both start at 0. */
+  lastBlock(): number
+  latestBlock(): number
   sawBlock(timestampMs: number): void
 }
 
 export function createClock(time: Time): Clock {
+  let lastBlock = 0
   let latestBlock = 0
   return {
     ...time,
     proven: () => Math.min(time.now(), latestBlock),
+    lastBlock: () => lastBlock,
+    latestBlock: () => latestBlock,
     sawBlock(timestampMs) {
+      lastBlock = timestampMs
       latestBlock = Math.max(latestBlock, timestampMs)
     },
   }

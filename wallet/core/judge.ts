@@ -14,7 +14,8 @@ import {
 import { PASSING_RULES } from '../../shared/policy/conduct.ts'
 import type { Facts } from '../../shared/policy/facts.ts'
 import { stricter } from '../../shared/policy/rules.ts'
-import { decideSpend, LOOKALIKE } from '../../shared/policy/spend.ts'
+import { decideSpend, LOOKALIKE, OTHER_CHAIN } from '../../shared/policy/spend.ts'
+import { checkBudget } from '../../shared/policy/task.ts'
 import { createTotals } from '../../shared/policy/totals.ts'
 import { type Grant, withGrant } from '../keys/grant.ts'
 import { chargeOf, itemsOf } from './budget.ts'
@@ -77,9 +78,11 @@ function findingsOn(wallet: Wallet, trial: Case, total: Facts['total']): Violati
     facts,
     evidence,
   )
+  const budget = wallet.authority.budgetOf(agent)
   return [
     ...checkFreeze(wallet),
     ...wallet.authority.objectionsTo(asker, action),
+    ...(budget ? checkBudget(budget, action, agent, total) : []),
     ...checkRollback(wallet, action, agent),
     ...(byPolicy.some(({ rule }) => rule === LOOKALIKE) ? [] : checkKnownRecipients(wallet, action)),
     ...byPolicy,
@@ -87,9 +90,9 @@ function findingsOn(wallet: Wallet, trial: Case, total: Facts['total']): Violati
   ]
 }
 
-/** The blocks that are about who gets the money, and not about what agents may spend. The owner is warned of them. */
+/** The findings that are about who gets the money, and not about what agents may spend. The owner is warned of them. */
 function warnsOwner({ policies }: Wallet, { rule, decision }: Violation): boolean {
-  if (decision !== 'block') return false
+  if (decision !== 'block') return rule === OTHER_CHAIN
   const { rules } = policies.current().compiled
   return rule === LOOKALIKE || rules.some(({ id, args }) => id === rule && args.includes('to'))
 }

@@ -13,8 +13,9 @@ import {
   type Violation,
 } from '../../shared/money/proposal.ts'
 import type { Request } from '../../shared/money/request.ts'
+import { askExpiry } from '../../shared/policy/compile.ts'
 import { stricter } from '../../shared/policy/rules.ts'
-import { DAY, within } from '../../shared/time.ts'
+import { within } from '../../shared/time.ts'
 import { batchKey } from './batches.ts'
 import { casesOf, type Job, type PlannedCase, planJob } from './cases.ts'
 import { isUnvouched } from './checks.ts'
@@ -24,7 +25,6 @@ import type { ProposalRecord, Work } from './record.ts'
 import { identify, identifyBatch, unlessRepeated } from './repeats.ts'
 import type { Wallet } from './wallet.ts'
 
-export const ASK_LIFE_MS = DAY
 /** Together under the 45 s that a call may wait. The tracker goes on sending after the answer. */
 const PLANNING_MS = 33_000
 const BROADCAST_MS = 10_000
@@ -193,7 +193,10 @@ function reserve(
       ...asker,
       policyVersion: wallet.policies.current().sealed.version,
       createdAt: approved?.shown.createdAt ?? now,
-      expiresAt: decision === 'ask' ? (approved?.shown.expiresAt ?? now + ASK_LIFE_MS) : undefined,
+      expiresAt:
+        decision === 'ask'
+          ? (approved?.shown.expiresAt ?? askExpiry(wallet.policies.current().compiled, now))
+          : undefined,
       approval: approved && !asksAgain ? { by: approved.by, at: now, violations: earlierAsks } : undefined,
     },
     request: job.intent.request,

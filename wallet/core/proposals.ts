@@ -12,6 +12,7 @@ import { decrypt, encrypt } from '../store/box.ts'
 import type { Journal } from '../store/journal.ts'
 import { Charge, chargeOf, createBudget } from './budget.ts'
 import type { Clock } from './clock.ts'
+import { type LongTotals, openLongTotals } from './long-totals.ts'
 import { createQuotas, type Quotas } from './quotas.ts'
 import type { Outcome } from './rail.ts'
 import { createRecent, type Recent } from './recent.ts'
@@ -52,6 +53,7 @@ export interface Proposals {
   /** Rewrites the note of a settled proposal. Its status and its budget stay as they are. */
   annotate(record: ProposalRecord, note: string): void
   total(query: TotalQuery): bigint
+  beginLife: LongTotals['beginLife']
   /** The id of a proposal with this fingerprint or effect that is open, or settled within the window. */
   recent: Recent['find']
   /** When this agent, or without a name any agent, last had a proposal signed. */
@@ -104,6 +106,7 @@ export async function openProposals(
   workKey: Buffer,
 ): Promise<Proposals> {
   const budget = createBudget(clock)
+  const longTotals = await openLongTotals(store, clock)
   const recent = createRecent(clock)
   const quotas = createQuotas(clock)
   const open = new Map<string, ProposalRecord>()
@@ -144,6 +147,7 @@ export async function openProposals(
     if (entry.proof) earlierProofs.set(id, entry.proof)
     if (!record) continue
     open.set(id, record)
+    longTotals.set(record)
     countOpen(record.proposal.agent, record.proposal.status, 1)
   }
 
@@ -178,6 +182,7 @@ export async function openProposals(
   ): void {
     const { proposal } = record
     const { id, status } = proposal
+    longTotals.set(record, ending?.since)
     put(record)
     if (status !== 'rejected') {
       const charge = chargeOf(record, ending?.since)
@@ -223,8 +228,9 @@ export async function openProposals(
     annotate: (record, note) => put(Object.assign(record, { proposal: { ...record.proposal, note } })),
     total(query) {
       for (const id of budget.age()) drop(id)
-      return budget.total(query)
+      return (query.period === 'month' || query.period === 'life' ? longTotals : budget).total(query)
     },
+    beginLife: longTotals.beginLife,
     recent: recent.find,
     lastSpendAt: (agent) =>
       agent === undefined && lastSpends.size > 0

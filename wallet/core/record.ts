@@ -21,6 +21,9 @@ export const ProposalRecord = v.object({
   fingerprint: v.optional(v.string()),
   /** Whether it draws on the allowance for unvouched recipients. */
   unvouched: v.optional(v.boolean()),
+  /** Which life of its agent's name it counts in, and once confirmed which month. */
+  life: v.optional(v.number()),
+  month: v.optional(v.number()),
   /** The fee ceiling, where the owner sent, approved or replaced it. No automatic bump goes past it. */
   maxFee: v.optional(v.string()),
   /** The rules of the warnings that the owner acknowledged. */

@@ -11,7 +11,9 @@ function dollarsJudged(wallet: Wallet, agent: string): { amount: boolean; fee: b
   const types = (caps.get(USD) ?? []).map(({ type }) => type)
   return {
     amount:
-      types.some((type) => type !== 'max_fee_per_day') || rules.some(({ args }) => args.includes('usd')),
+      wallet.authority.budgetOf(agent)?.symbol === USD ||
+      types.some((type) => type !== 'max_fee_per_day') ||
+      rules.some(({ args }) => args.includes('usd')),
     fee: types.includes('max_fee_per_day'),
   }
 }

@@ -6,6 +6,7 @@ import { type Asset, type Chain, findChain } from '../../shared/money/assets.ts'
 import type { Action, Proposal, Violation } from '../../shared/money/proposal.ts'
 import type { Request } from '../../shared/money/request.ts'
 import type { CompiledPolicy } from '../../shared/policy/compile.ts'
+import type { TaskBudget } from '../../shared/policy/task.ts'
 import type { Store } from '../../shared/store/store.ts'
 import { noWallet } from '../../shared/store/vault-file.ts'
 import type { Keyring } from '../keys/keyring.ts'
@@ -72,6 +73,8 @@ export interface Tracker {
 export interface Authority {
   /** Why this agent or strategy may not spend now, if it may not. */
   objectionsTo(asker: Asker, action?: Action): Violation[]
+  /** All that the agent may spend in its life, where the owner set that. */
+  budgetOf(agent: string): TaskBudget | undefined
   /** Hears of each new proposal, in the tick in which it is recorded. */
   note(proposal: Proposal): void
   /** The journal may be an older copy: freezes the wallet, and takes back what the owner may have ended since. */

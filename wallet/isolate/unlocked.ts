@@ -6,20 +6,20 @@ import { createOwnerCheck } from '../../shared/messages/owner-proof.ts'
 import type { Unlocked, Unlocking } from '../../shared/messages/secret-api.ts'
 import { type WalletApi, type WalletState, walletApi } from '../../shared/messages/wallet-api.ts'
 import { ask } from '../../shared/money/proposal.ts'
-import { limitStatus } from '../../shared/policy/status.ts'
 import { parse } from '../../shared/schema.ts'
 import { locked } from '../../shared/store/vault-file.ts'
 import { MINUTE, within } from '../../shared/time.ts'
 import { startAccounts } from '../core/accounts.ts'
 import { readProposal } from '../core/batches.ts'
-import { factsOf } from '../core/judge.ts'
 import { propose } from '../core/money-path.ts'
 import { proposalByKey } from '../core/repeats.ts'
 import { simulate, simulateLimits } from '../core/simulate.ts'
-import { accountOn, chainsOf } from '../core/wallet.ts'
+import { accountOn } from '../core/wallet.ts'
 import { actAsOwner } from '../owner/actions.ts'
 import { deny, expireAsks, listApprovals, withdrawOwn } from '../owner/approvals.ts'
+import { endTasks } from '../owner/authority.ts'
 import type { OwnedWallet } from '../owner/owned-wallet.ts'
+import { policyStatus } from '../owner/policy-status.ts'
 import { simulateReplacement } from '../owner/replace.ts'
 import { readSuspended } from '../owner/suspended.ts'
 import { pluginHandlers, positionsOn } from '../plugins.ts'
@@ -90,12 +90,7 @@ function handlersOf(wallet: OwnedWallet, watching: boolean): Omit<Handlers<Walle
       addresses: accountsOn(wallet, chain).map(({ chain, address }) => ({ chain: chain.name, address })),
     }),
     balances: ({ chain, symbol }) => readBalances(wallet, chain, symbol),
-    policyStatus({ agent }) {
-      const { sealed, compiled } = wallet.policies.current()
-      const gasCoins = [...new Set(chainsOf(wallet).map(({ coin }) => coin.symbol))]
-      const limits = limitStatus(compiled, factsOf(wallet, agent), gasCoins, agent)
-      return { version: sealed.version, frozen: wallet.freeze.reason() !== undefined, limits }
-    },
+    policyStatus: ({ agent }) => policyStatus(wallet, agent),
     propose({ missed, ...submission }) {
       if (!watching) throw locked()
       return propose(wallet, submission, missed ? [ask('missed_schedule', missed)] : [])
@@ -168,6 +163,7 @@ export async function serveUnlocked(
   setInterval(() => {
     lockIfDue()
     expireAsks(wallet)
+    wallet.inTurn(async () => endTasks(wallet))
   }, 1000)
 
   const state = (): Promise<WalletState> =>

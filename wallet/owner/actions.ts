@@ -7,6 +7,7 @@ import { digestOf } from '../../shared/store/digest.ts'
 import { spendAsOwner } from '../core/money-path.ts'
 import { accountOn } from '../core/wallet.ts'
 import { approve, deny, noteOwnersPayment, undoDenial, withdraw } from './approvals.ts'
+import { addAgent } from './authority.ts'
 import type { OwnedWallet } from './owned-wallet.ts'
 import { replace } from './replace.ts'
 import { seal } from './seal.ts'
@@ -82,7 +83,7 @@ export async function actAsOwner(
       devices.revoke(action.id)
       return {}
     case 'add-agent':
-      agents.add(action.name, action.tokenDigest)
+      await wallet.inTurn(async () => addAgent(wallet, action.name, action.tokenDigest, action))
       return {}
     case 'revoke-agent':
       await revokeAgent(wallet, action.name)

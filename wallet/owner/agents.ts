@@ -1,6 +1,7 @@
 import * as v from 'valibot'
 import { PurserError } from '../../shared/errors.ts'
-import { Agent } from '../../shared/messages/agents.ts'
+import { Agent, stateOfAgent } from '../../shared/messages/agents.ts'
+import type { Task } from '../../shared/policy/task.ts'
 import type { Store } from '../../shared/store/store.ts'
 import { quote } from '../../shared/wording/text.ts'
 import type { Clock } from '../core/clock.ts'
@@ -11,8 +12,10 @@ const KEY = 'agents'
 const MAX_AGENTS = 256
 
 export interface Agents extends Suspendable {
-  /** A name that was revoked can be added again. It keeps its budgets and idempotency keys. */
-  add(name: string, tokenDigest: string): void
+  /** A name that is no longer active can be added again. It keeps its idempotency keys and its use of the policy's limits. */
+  add(name: string, tokenDigest: string, task?: Task): void
+  /** Marks those whose time is up, and returns their names. */
+  endDue(): string[]
   revoke(name: string): void
   find(name: string): Agent | undefined
 }
@@ -24,22 +27,23 @@ export async function readAgents(store: Store): Promise<Agent[]> {
 export async function openAgents(store: Store, journal: Journal, clock: Clock): Promise<Agents> {
   const agents = new Map((await readAgents(store)).map((agent) => [agent.name, agent]))
 
-  function save(agent: Agent, change: 'added' | 'revoked' | 'suspended' | 'reinstated'): void {
+  function save(agent: Agent, change: 'added' | 'revoked' | 'ended' | 'suspended' | 'reinstated'): void {
     store.put(KEY, [...agents.set(agent.name, agent).values()])
+    const summaries: Record<string, string> = {
+      suspended: `The agent ${agent.name} ${SUSPENDED_BECAUSE}`,
+      ended: `The time of the agent ${agent.name} is up.`,
+    }
     journal.append({
       type: `agent.${change}`,
-      summary:
-        change === 'suspended'
-          ? `The agent ${agent.name} ${SUSPENDED_BECAUSE}`
-          : `The owner ${change} the agent ${agent.name}.`,
-      data: { agent: agent.name },
+      summary: summaries[change] ?? `The owner ${change} the agent ${agent.name}.`,
+      data: { agent: agent.name, budget: agent.budget, endsAt: agent.endsAt, tools: agent.tools },
     })
   }
 
   return {
-    add(name, tokenDigest) {
+    add(name, tokenDigest, { budget, seconds, tools } = {}) {
       const known = agents.get(name)
-      if (known && !known.revokedAt && !known.suspended) {
+      if (known && stateOfAgent(known, clock.now()) === 'active') {
         throw new PurserError(
           'agent_exists',
           `There is an agent ${name} already.`,
@@ -53,7 +57,19 @@ export async function openAgents(store: Store, journal: Journal, clock: Clock): 
           'Use the name of a revoked one again.',
         )
       }
-      save({ name, tokenDigest, addedAt: clock.now() }, 'added')
+      const addedAt = clock.now()
+      const end = seconds && {
+        endsAt: addedAt + seconds * 1000,
+        endsAtBlockTime: Math.max(addedAt, clock.latestBlock()) + seconds * 1000,
+      }
+      save({ name, tokenDigest, addedAt, budget, tools, ...end }, 'added')
+    },
+    endDue() {
+      const due = [...agents.values()].filter(
+        (agent) => !agent.ended && stateOfAgent(agent, clock.now()) === 'ended',
+      )
+      for (const agent of due) save({ ...agent, ended: true, suspended: undefined }, 'ended')
+      return due.map(({ name }) => name)
     },
     revoke(name) {
       const agent = agents.get(name)
@@ -68,7 +84,8 @@ export async function openAgents(store: Store, journal: Journal, clock: Clock): 
     find: (name) => agents.get(name),
     suspendAll() {
       for (const agent of agents.values())
-        if (!agent.revokedAt && !agent.suspended) save({ ...agent, suspended: true }, 'suspended')
+        if (!agent.revokedAt && !agent.ended && !agent.suspended)
+          save({ ...agent, suspended: true }, 'suspended')
     },
     reinstate(name) {
       const agent = agents.get(name)

@@ -3,11 +3,12 @@ import { type Approval, approvalOf } from '../../shared/messages/approval.ts'
 import type { OwnerAction } from '../../shared/messages/owner-action.ts'
 import { LEFT_OUT } from '../../shared/money/batch.ts'
 import { ask, block, type Proposal, type Violation } from '../../shared/money/proposal.ts'
+import { askExpiry } from '../../shared/policy/compile.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import { readProposal, recordsOf, wholeOf } from '../core/batches.ts'
 import { DENIED, DENIED_BEFORE } from '../core/denials.ts'
 import { judge, lastingBlocks } from '../core/judge.ts'
-import { ASK_LIFE_MS, askerOf, runApproved } from '../core/money-path.ts'
+import { askerOf, runApproved } from '../core/money-path.ts'
 import type { ProposalRecord } from '../core/record.ts'
 import { giveUp } from '../core/resigning.ts'
 import type { Wallet } from '../core/wallet.ts'
@@ -189,7 +190,7 @@ function restore(wallet: Wallet, record: ProposalRecord): void {
     ...record.proposal,
     status: 'pending_approval',
     violations: [ask(DENIED_BEFORE, 'It was denied, and the owner has undone that.'), ...asks],
-    expiresAt: wallet.clock.now() + ASK_LIFE_MS,
+    expiresAt: askExpiry(wallet.policies.current().compiled, wallet.clock.now()),
   }
   wallet.denials.undo(record)
   wallet.proposals.save(record, { change: 'denial_undone' })

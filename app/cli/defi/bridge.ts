@@ -1,5 +1,5 @@
 import { type Define, examples } from '../command.ts'
-import { proposesWith } from '../proposing.ts'
+import { movesFunds } from './as-owner.ts'
 
 const define: Define = (command) => {
   command
@@ -8,7 +8,7 @@ const define: Define = (command) => {
     .requiredOption('--from <chain>', 'the chain that the funds leave')
     .requiredOption('--to <chain>', 'the chain where they arrive')
     .addHelpText('after', examples('bridge 50 USDT --from ethereum --to plasma'))
-  proposesWith(command, 'propose_bridge', ([amount, symbol], toChain) => ({
+  movesFunds(command, 'bridge', ([amount, symbol], toChain) => ({
     amount,
     symbol,
     fromChain: command.opts().from,

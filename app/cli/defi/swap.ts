@@ -1,5 +1,5 @@
 import { type Define, examples } from '../command.ts'
-import { proposesWith } from '../proposing.ts'
+import { movesFunds } from './as-owner.ts'
 
 const define: Define = (command) => {
   command
@@ -8,6 +8,6 @@ const define: Define = (command) => {
     .requiredOption('--to <symbol>', 'the asset to get, such as XAUT')
     .requiredOption('--chain <chain>', 'ethereum, polygon or arbitrum')
     .addHelpText('after', examples('swap 50 USDT --to XAUT --chain ethereum --wait'))
-  proposesWith(command, 'propose_swap', ([amount, symbol], toSymbol) => ({ amount, symbol, toSymbol }))
+  movesFunds(command, 'swap', ([amount, symbol], toSymbol) => ({ amount, symbol, toSymbol }))
 }
 export default define

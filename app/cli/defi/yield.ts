@@ -1,6 +1,6 @@
 import { Argument } from 'commander'
 import { type Define, examples } from '../command.ts'
-import { proposesWith } from '../proposing.ts'
+import { movesFunds } from './as-owner.ts'
 
 const define: Define = (command) => {
   command
@@ -13,6 +13,6 @@ const define: Define = (command) => {
       'after',
       examples('yield deposit 100 USDT --chain arbitrum', 'yield withdraw all USDT --chain arbitrum'),
     )
-  proposesWith(command, 'propose_yield', ([action, amount, symbol]) => ({ action, amount, symbol }))
+  movesFunds(command, 'yield', ([action, amount, symbol]) => ({ action, amount, symbol }))
 }
 export default define

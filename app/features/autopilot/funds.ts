@@ -115,7 +115,7 @@ function tradeMove(
   const { symbol } = holding.asset
   const summary = (amount: bigint): string => `Swap ${say(amount, holding)} for ${to} on ${chain}`
   const worth = (amount: bigint): number => (worthOf(holding, amount) * rule.max_cost) / 100
-  const { amount, eventually, cut } = fit(ground, holding, wanted)
+  const { amount, eventually, cut } = fit(ground, holding, wanted, 'swap')
   if (worthOf(holding, amount) < LEAST_DOLLARS)
     return note(strategy, 'held', summary(wanted), cut ?? 'It is too small to be worth a swap.')
   if (amount > holding.liquid) {
@@ -223,7 +223,7 @@ function lend(ground: Ground, orders: Orders, rule: Owned<Lending>, selling: big
   if (apy < min_apy) return note(strategy, 'idle', title, pays)
   const idle = tidy(larger(0n, liquid - kept - selling), holding.asset)
   if (worthOf(holding, idle) < LEAST_DOLLARS) return note(strategy, 'idle', title, 'No funds are idle.')
-  const { amount, cut } = fit(ground, holding, idle)
+  const { amount, cut } = fit(ground, holding, idle, 'yield')
   if (cut && worthOf(holding, amount) < LEAST_DOLLARS) return note(strategy, 'held', title, cut)
   const worth = ((worthOf(holding, amount) * apy) / 100) * PAYBACK_YEARS
   const why = `${say(idle, holding)} is idle. ${pays}${cut ? ` ${cut}` : ''}`

@@ -14,6 +14,8 @@ export interface Memory {
   /** Newest first. */
   history: Past[]
   policyVersion: number
+  /** How long an ask waits for the owner. */
+  askHours: number
   now: number
 }
 
@@ -45,9 +47,9 @@ function afterRefusal(move: Move, memory: Memory): string | undefined {
   }
   const last = alike[0]?.proposal
   if (last?.status !== 'rejected' && last?.status !== 'failed') return undefined
-  // Only an ask has a decision of the owner's, which may come a day after it was made.
+  // Only an ask has a decision of the owner's, which may come as late as the ask lapses.
   const asked = last.violations.some(({ rule }) => rule === 'denied' || rule === 'expired')
-  const end = last.createdAt + (asked ? 2 * DAY : HOUR)
+  const end = last.createdAt + (asked ? memory.askHours * HOUR + DAY : HOUR)
   if (memory.now >= end) return undefined
   const cause = last.violations[0]?.message ?? last.note ?? ''
   return `${last.id} was ${last.status === 'failed' ? 'not carried out' : 'refused'}. ${cause} None like it is proposed ${until(end)}.`

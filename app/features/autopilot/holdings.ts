@@ -1,8 +1,10 @@
 // What the planner knows of one chain. Amounts are exact; dollars, which only steer, are floats.
+
 import type * as v from 'valibot'
 import type { Balances } from '../../../shared/messages/wallet-api.ts'
 import { parseAmount, roundDown, smaller } from '../../../shared/money/amount.ts'
 import { type Asset, type Chain, findAsset } from '../../../shared/money/assets.ts'
+import { limitsFor } from '../../../shared/policy/caps.ts'
 import { type LimitStatus, USD } from '../../../shared/policy/document.ts'
 
 /** Below this no move is worth a transaction. */
@@ -12,6 +14,7 @@ const PRICE_MARGIN = 0.995
 const CAPS: Record<string, string> = {
   max_per_tx: 'limit per transaction',
   max_per_day: 'daily limit',
+  max_per_month: 'monthly limit',
   max_per_session: 'session limit',
 }
 
@@ -68,12 +71,20 @@ export interface Fitted {
 }
 
 /** Cuts an amount down to what the limits leave. `ask_above` is not among them: it is never dodged. */
-export function fit({ chain, limits }: Ground, holding: Holding, wanted: bigint): Fitted {
+export function fit(
+  { chain, limits }: Ground,
+  holding: Holding,
+  wanted: bigint,
+  kind: 'swap' | 'yield',
+): Fitted {
   const fitted: Fitted = { amount: wanted, eventually: wanted }
-  for (const { type, symbol, sharedWith = [], amount, remaining, chain: only = chain.name } of limits) {
+  const onAsset = limits.filter(
+    ({ symbol, sharedWith = [], chain: only = chain.name }) =>
+      only === chain.name && (symbol === USD || [symbol, ...sharedWith].includes(holding.asset.symbol)),
+  )
+  for (const { type, symbol, amount, remaining } of limitsFor(kind, onAsset)) {
     const left = remaining ?? amount
-    if (!CAPS[type] || left === undefined || only !== chain.name) continue
-    if (symbol !== USD && ![symbol, ...sharedWith].includes(holding.asset.symbol)) continue
+    if (!CAPS[type] || left === undefined) continue
     const room =
       symbol === USD
         ? amountWorth(holding, Number(left) * PRICE_MARGIN)

@@ -118,7 +118,10 @@ export async function surveyFunds(
     wallet('openProposals', {}),
     wallet('policyStatus', { agent: AUTOPILOT }),
   ])
-  const memory = { history, policyVersion: version, now: Date.now() }
+  const askHours = Math.min(
+    ...limits.flatMap(({ type, hours }) => (type === 'ask_expiry' ? Number(hours) : [])),
+  )
+  const memory = { history, policyVersion: version, askHours, now: Date.now() }
 
   async function weigh(move: Move, waiting?: Partial<Move>): Promise<Move> {
     if (!move.request) return move

@@ -169,8 +169,8 @@ export function signedMethods(desk: Desk): (method: string, params: unknown, key
       }
     },
     'ui/say': async ({ text, agent }, keys) => sendMessage(await ownerWith(keys), text, agent),
-    'ui/addAgent': ({ name }, keys) =>
-      asOwner(home, keys, (owner) => addAgent(home, owner, name, !isPaired(home))),
+    'ui/addAgent': ({ name, ...task }, keys) =>
+      asOwner(home, keys, (owner) => addAgent(home, owner, name, !isPaired(home), task)),
     'ui/revokeAgent': ({ name }, keys) =>
       done(
         desk,

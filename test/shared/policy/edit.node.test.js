@@ -36,7 +36,7 @@ test('adding a contact to a template changes nothing else but blank lines', (t) 
 test('a contact is removed but never renamed, and a name in use is refused', (t) => {
   const text = policyText([])
   t.exception(() => addContact(text, 'Rent', LANDLORD), /already listed as "Landlord"/)
-  t.exception(() => addContact(text, 'Rent', LANDLORD, 'others'), /already listed as "Landlord"/)
+  t.exception(() => addContact(text, 'Rent', LANDLORD, { list: 'others' }), /already listed as "Landlord"/)
   t.alike(trusted(addContact(text, 'LANDLORD', LANDLORD)), trusted(text))
   t.alike(trusted(addContact(addContact(text, undefined, STRANGER), 'Bo', STRANGER))[1].name, 'Bo')
   t.alike(trusted(addContact(text, undefined, LANDLORD)), trusted(text))

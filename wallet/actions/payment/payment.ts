@@ -2,7 +2,9 @@ import { hasCode, messageOf, PurserError } from '../../../shared/errors.ts'
 import { formatAmount, parsePositiveAmount, toBaseUnits } from '../../../shared/money/amount.ts'
 import { findAsset } from '../../../shared/money/assets.ts'
 import type { PaymentRequest } from '../../../shared/money/request.ts'
-import { findContact } from '../../../shared/policy/compile.ts'
+import { findContact, nameKey } from '../../../shared/policy/compile.ts'
+import { similarNames } from '../../../shared/policy/suggest.ts'
+import { quote } from '../../../shared/wording/text.ts'
 import type { Intent } from '../../core/plan.ts'
 import { type Account, accountOn, type Wallet } from '../../core/wallet.ts'
 
@@ -21,10 +23,14 @@ export function findRecipient(
     if (!hasCode(error, 'invalid_address') || /^\s*0x/i.test(text)) throw error
     const contact = findContact(compiled, text.trim())
     if (contact) return { to: account.parseRecipient(contact.address), toName: contact.name }
-    const hint = "Give a full address, or a name from the owner's lists."
+    const similar = similarNames(nameKey(text), compiled.byName).map((name) => quote(name))
+    const hint =
+      similar.length > 0
+        ? 'Nothing was paid. If it is not certain who is meant, ask the owner.'
+        : "Give a full address, or a name from the owner's lists."
     throw new PurserError(
       'invalid_address',
-      `${messageOf(error)} Nor is it a name that the owner listed.`,
+      `${messageOf(error)} Nor is it a name that the owner listed.${similar.length > 0 ? ` Did you mean ${similar.join(' or ')}?` : ''}`,
       hint,
     )
   }
