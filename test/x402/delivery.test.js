@@ -63,7 +63,11 @@ test('what was paid for arrives', { timeout: 240_000 }, async (t) => {
     const first = await wallet.fetch(url, { waitSeconds: 0 })
     t.alike([first.pending, first.body, /pays nothing/.test(first.note)], [true, '', true])
     const response = await held()
-    t.is((await wallet.fetch(url, { waitSeconds: 0 })).payment.id, first.payment.id)
+    const repeats = await Promise.all([1, 2, 3].map(() => wallet.fetch(url, { waitSeconds: 0 })))
+    t.ok(
+      repeats.every(({ payment }) => payment.id === first.payment.id),
+      'also repeats that come together',
+    )
     response.end('late goods')
     const last = await wallet.fetch(url)
     t.alike(
@@ -115,7 +119,7 @@ test('what was paid for arrives', { timeout: 240_000 }, async (t) => {
     const url = sell('/long', (_call, response) => response.end(text))
     const first = await wallet.fetch(url, { pageSize: 1 })
     t.alike([first.body, first.nextOffset, first.size], ['😀', 2, text.length])
-    const again = await wallet.fetch(url)
+    const [again] = await Promise.all([wallet.fetch(url), wallet.fetch(url)])
     t.alike([again.answerId, again.body.length < 50_000], [first.answerId, true])
     const { answerId } = first
     const cut = text.length - 20

@@ -48,7 +48,7 @@ export async function openBoughtAnswers(host: Host): Promise<BoughtAnswers> {
     openKeptAnswers(folder, Head, log, { ...LIMITS, safeMs: 0 }),
   )
   const entries = new Map<string, Entry>()
-  const cache = new QuickLRU<string, Bought>({ maxSize: CACHED_ANSWERS })
+  const cache = new QuickLRU<string, Promise<Bought | undefined>>({ maxSize: CACHED_ANSWERS })
   const isStale = ({ shownAt = Date.now() }: Entry): boolean => Date.now() - shownAt > REPEAT_MS
 
   let queue: Promise<unknown> = Promise.resolve()
@@ -69,18 +69,19 @@ export async function openBoughtAnswers(host: Host): Promise<BoughtAnswers> {
     const key = `${entry.call}.${id}`
     await files.keep(key, answer, Date.now() + DAY)
     Object.assign(entry, { key, unsaved: undefined })
-    if (entries.has(id)) cache.set(id, answer)
+    if (entries.has(id)) cache.set(id, Promise.resolve(answer))
     else await files.drop(key)
     // What the store has given up for its age or for room.
     const kept = new Set(files.keys())
     for (const [other, { key }] of entries) if (key && !kept.has(key)) entries.delete(other)
   }
 
-  async function load(files: Files, id: string): Promise<Bought | undefined> {
-    const answer = await files.find(entries.get(id)?.key ?? '')
-    if (answer) cache.set(id, answer)
-    else entries.delete(id)
-    return answer
+  /** Calls that come together share one reading, so that none finds the answer gone and buys again. */
+  function load(id: string, entry: Entry): Promise<Bought | undefined> {
+    const loading = cache.get(id) ?? inTurn((files) => files.find(entry.key ?? ''))
+    cache.set(id, loading)
+    loading.then((answer) => answer ?? entries.delete(id))
+    return loading
   }
 
   function markRead(entry: Entry, id: string): void {
@@ -118,7 +119,10 @@ export async function openBoughtAnswers(host: Host): Promise<BoughtAnswers> {
       if (entry?.unsaved) await inTurn((files) => save(files, id, entry))
       return entry?.key !== undefined
     },
-    find: async (id) => entries.get(id)?.unsaved ?? cache.get(id) ?? inTurn((files) => load(files, id)),
+    async find(id) {
+      const entry = entries.get(id)
+      return entry && (entry.unsaved ?? load(id, entry))
+    },
     shown(id, part) {
       const entry = entries.get(id)
       if (!entry || entry.call === READ) return

@@ -79,6 +79,8 @@ export function openDeliveries(host: Host, tracer: Tracer): Deliveries {
   const running = new Map<string, Running>()
   /** How many calls are at each answer. */
   const readers = new Map<string, number>()
+  /** The answers for which the call that began them is still waiting. */
+  const firstCalls = new Set<string>()
   /** The reports on answers that are neither on disk nor with their agent. */
   const unreported = new Map<string, Ending['report']>()
 
@@ -99,8 +101,9 @@ export function openDeliveries(host: Host, tracer: Tracer): Deliveries {
     agent: string,
     run: (progress: Progress) => Promise<Ending>,
   ): string {
-    if ([...running.keys()].filter((id) => !readers.has(id)).length >= MAX_IN_BACKGROUND) {
-      const message = `${MAX_IN_BACKGROUND} fetches are going on in the background.`
+    const left = [...running].filter(([id, other]) => other.agent === agent && !firstCalls.has(id))
+    if (left.length >= MAX_IN_BACKGROUND) {
+      const message = `${MAX_IN_BACKGROUND} fetches of this agent are going on in the background.`
       throw new PurserError('rate_limited', message, 'Wait until one of them has ended.')
     }
     const id = `a_${randomBytes(12).toString('hex')}`
@@ -136,9 +139,9 @@ export function openDeliveries(host: Host, tracer: Tracer): Deliveries {
   function leftBy(bought: BoughtAnswers, call: string): string | undefined {
     for (const [id, { call: other, begunAt }] of running) {
       if (other !== call || begunAt === undefined) continue
-      if (!readers.has(id) || performance.now() - begunAt > TOGETHER_MS) return id
+      if (!firstCalls.has(id) || performance.now() - begunAt > TOGETHER_MS) return id
     }
-    return bought.unread(call).find((id) => !readers.has(id))
+    return bought.unread(call).find((id) => !firstCalls.has(id))
   }
 
   /** Whatever may hold a seller's words is recorded as read before the agent gets it. */
@@ -223,7 +226,9 @@ export function openDeliveries(host: Host, tracer: Tracer): Deliveries {
       const left = leftBy(bought, key)
       const joined = left && (await deliver(bought, left, wanted, call))
       if (joined) return refreshed(joined, true)
-      const fetched = await deliver(bought, start(bought, key, call.agent, run), wanted, call)
+      const id = start(bought, key, call.agent, run)
+      firstCalls.add(id)
+      const fetched = await deliver(bought, id, wanted, call).finally(() => firstCalls.delete(id))
       if (!fetched) throw new Error('A fetch without an outcome')
       return fetched
     },
