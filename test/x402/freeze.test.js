@@ -1,9 +1,9 @@
 import test from 'brittle'
 import { unfreeze } from '../../app/owner/actions.ts'
 import { startChain } from '../support/chain.js'
-import { eventually } from '../support/purser.js'
+import { eventually, rules } from '../support/purser.js'
 import { startProxy } from '../support/rpc-proxy.js'
-import { failure, offerOn, startBuyer, startSeller } from './support.js'
+import { offerOn, startBuyer, startSeller } from './support.js'
 
 test('a repeat that began frozen signs nothing anew when an unfreeze overtakes it', async (t) => {
   const [chain, seller] = await Promise.all([startChain(t, 'plasma'), startSeller(t)])
@@ -27,11 +27,11 @@ test('a repeat that began frozen signs nothing anew when an unfreeze overtakes i
     }
     return forward(calls)
   }
-  const repeat = failure(wallet.fetch(url))
+  const repeat = wallet.fetch(url)
   await eventually(() => planning)
   const { frozenReason } = await wallet.status()
   await wallet.asOwner((owner) => unfreeze(owner, frozenReason))
   release()
-  t.is((await repeat).code, 'overtaken')
+  t.alike(rules((await repeat).payment), ['frozen'])
   t.is((await wallet.fetch(url)).payment.id, payment.id)
 })

@@ -13,9 +13,12 @@ test('USDC on Base', { timeout: 240_000 }, async (t) => {
   })
   const usdc = { symbol: 'USDC', chain: 'base' }
 
-  await t.test('added by hand to an older home, it does not become spendable under a dollar limit', async (t) => {
-    t.alike(rules(await wallet.pay('1', recipient(0), usdc)), ['max_per_day'])
-  })
+  await t.test(
+    'added by hand to an older home, it does not become spendable under a dollar limit',
+    async (t) => {
+      t.alike(rules(await wallet.pay('1', recipient(0), usdc)), ['max_per_day'])
+    },
+  )
 
   await t.test('with the newer presets it has a price, and is paid, swapped and lent', async (t) => {
     writeFileSync(wallet.home.config, JSON.stringify(configFor([chain], { presets: 2 })))
