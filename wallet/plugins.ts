@@ -13,6 +13,8 @@ import { readPositions } from './actions/lend/aave.ts'
 import { parseYield } from './actions/lend/lend.ts'
 import { batchHandlers, payBatch } from './actions/payment/batch.ts'
 import { parsePayment } from './actions/payment/payment.ts'
+import { parseDraw } from './actions/reserve/draw.ts'
+import { attachReserve, reserveHandlers } from './actions/reserve/handlers.ts'
 import { parseSwap } from './actions/swap/swap.ts'
 import { x402Handlers } from './actions/x402/handlers.ts'
 import { parsePurchase } from './actions/x402/purchase.ts'
@@ -36,6 +38,7 @@ const EVM_RAILS = [followAuthorizations, followShallowSales, followBridges]
 async function openAccount(wallet: Wallet, chain: Chain): Promise<Account> {
   const account = await FAMILIES[chain.family](wallet, chain)
   const evm = contexts.get(account)
+  if (evm) attachReserve(evm)
   if (evm) for (const follow of EVM_RAILS) await follow(evm)
   return account
 }
@@ -58,6 +61,8 @@ function parse(wallet: Wallet, request: Request, byOwner: boolean): Intent {
       return parseRegister(wallet, request, byOwner)
     case 'undelegate':
       return parseUndelegate(wallet, request, byOwner)
+    case 'draw':
+      return parseDraw(wallet, request)
     case 'x402':
       return parsePurchase(wallet, request)
     case 'x402-settlement':
@@ -70,6 +75,7 @@ export const plugins: Plugins = { openAccount, parse, payBatch }
 /** What actions serve to the daemon, beside their proposals. */
 export const pluginHandlers = (wallet: Wallet) => ({
   ...batchHandlers(wallet),
+  ...reserveHandlers(wallet),
   ...delegationHandlers(wallet),
   ...marketHandlers(wallet),
   ...x402Handlers(wallet),

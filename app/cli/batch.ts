@@ -23,7 +23,11 @@ export async function withSheet<T>(command: Command, work: (sheet: BatchSheet) =
   return work(sheet).catch((error) => Promise.reject(withRowNumber(error, sheet)))
 }
 
-async function agreeAndSend(command: Command, owner: Owner, { payments }: BatchSheet): Promise<Proposal> {
+export async function agreeAndSend(
+  command: Command,
+  owner: Owner,
+  payments: BatchSheet['payments'],
+): Promise<Proposal> {
   const { maxFee, reason } = command.opts<{ maxFee?: string; reason?: string }>()
   const quotes = (await owner.daemon.wallet('simulateBatch', { payments })).payments
   const violations = violationsOf(quotes)
@@ -45,6 +49,6 @@ async function agreeAndSend(command: Command, owner: Owner, { payments }: BatchS
 export const sendBatch = (command: Command): Promise<Proposal> =>
   withSheet(command, async (sheet) =>
     asOwner(homeOf(command), await secretsOf(command).owner(), (owner) =>
-      agreeAndSend(command, owner, sheet),
+      agreeAndSend(command, owner, sheet.payments),
     ),
   )

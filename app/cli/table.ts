@@ -27,6 +27,10 @@ export const ownerCommands: CommandTable = {
   ledger: { summary: 'list, verify or export what has happened', load: () => import('./ledger.ts') },
   send: { summary: "pay as the owner, outside agents' limits", load: () => import('./send.ts') },
   gasless: { summary: 'pay fees in USDC or USDT where gas is lacking', load: () => import('./gasless.ts') },
+  reserve: {
+    summary: 'keep the savings in a Safe, and see what could be lost',
+    load: () => import('./reserve.ts'),
+  },
   'speed-up': { summary: 'raise the fee of a stuck payment', load: () => import('./replace.ts') },
   cancel: { summary: 'try to stop a stuck payment', load: () => import('./replace.ts') },
 }

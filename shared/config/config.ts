@@ -6,6 +6,7 @@ import { parseEvmAddress } from '../families/evm/address.ts'
 import { bundlerFor } from '../families/evm/gasless.ts'
 import { type Asset, Chain, canonicalSymbol, KNOWN_CHAINS } from '../money/assets.ts'
 import { isSlipOf, unknownWord } from '../policy/suggest.ts'
+import { parseSafeAddress } from '../reserve/reserve.ts'
 import { integer, parse } from '../schema.ts'
 import { quote } from '../wording/text.ts'
 import { AlertSettings } from './alerts.ts'
@@ -42,6 +43,7 @@ const ChainSettings = v.strictObject({
   gasCoin: v.optional(Name),
   gasless: v.optional(v.union([v.boolean(), Url], 'Expected true, false or the URL of a bundler')),
   test: v.optional(v.boolean()),
+  reserve: v.optional(v.string()),
   network: v.optional(BitcoinNetwork),
   certificate: v.optional(Certificate),
   tokens: v.optional(
@@ -121,12 +123,26 @@ function tokensOf(base: Chain, settings: ChainSettings['tokens']): Asset[] {
 }
 
 function resolveBitcoin(base: Chain, settings: ChainSettings): Chain {
-  if (settings.chainId || settings.gasCoin || settings.gasless || Object.keys(settings.tokens).length > 0)
-    throw invalid('"chains.bitcoin" takes no "chainId", "gasCoin", "gasless" or "tokens"')
+  if (
+    settings.chainId ||
+    settings.gasCoin ||
+    settings.gasless ||
+    settings.reserve ||
+    Object.keys(settings.tokens).length > 0
+  )
+    throw invalid('"chains.bitcoin" takes no "chainId", "gasCoin", "gasless", "reserve" or "tokens"')
   const chain = bitcoinChainOf(base, settings)
   const why = whyBadServers(chain.rpc)
   if (why) throw invalid(`"chains.bitcoin.rpc" ${why}`)
   return chain
+}
+
+function reserveOf(name: string, { reserve }: ChainSettings): Pick<Chain, 'reserve'> {
+  try {
+    return reserve === undefined ? {} : { reserve: parseSafeAddress(reserve) }
+  } catch (error) {
+    throw invalid(`"chains.${name}.reserve": ${messageOf(error)}`)
+  }
 }
 
 function resolveChain(name: string, settings: ChainSettings, builtIn: readonly Chain[]): Chain {
@@ -140,7 +156,16 @@ function resolveChain(name: string, settings: ChainSettings, builtIn: readonly C
   }
   const coin = gasCoin ? { ...base.coin, symbol: canonicalSymbol(gasCoin) } : base.coin
   const tokens = tokensOf(base, settings.tokens)
-  const chain = { ...base, rpc, chainId, confirmations, coin, tokens, ...(settings.test && { test: true }) }
+  const chain = {
+    ...base,
+    rpc,
+    chainId,
+    confirmations,
+    coin,
+    tokens,
+    ...(settings.test && { test: true }),
+    ...reserveOf(name, settings),
+  }
   if (!settings.gasless) return chain
   const refuse = (why: string): Error => invalid(`"chains.${name}.gasless": ${why}`)
   return { ...chain, gasless: bundlerFor(chain, settings.gasless, refuse) }

@@ -148,6 +148,8 @@ export const signedApi = {
     }),
     result: daemonApi['purser/approve'].result,
   },
+  /** Without `safe`, the chain's reserve is removed. */
+  'ui/reserve': { params: v.object({ chain: text(40), safe: v.optional(text(200)) }), result: Nothing },
   'ui/seal': {
     params: v.object({ draft: Draft, base: v.optional(Sealed), acceptsLookalikes: v.optional(v.boolean()) }),
     /** `keptAs` is where an unsealed policy.yaml was put aside. */

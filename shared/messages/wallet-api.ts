@@ -9,6 +9,7 @@ import { KnownBalance } from '../money/books.ts'
 import { Proposal, Simulation, Violation } from '../money/proposal.ts'
 import { Request } from '../money/request.ts'
 import { LimitStatus } from '../policy/document.ts'
+import { reserveApi } from '../reserve/reserve.ts'
 import { integer, Nothing, text } from '../schema.ts'
 import { Activated, Past } from '../strategy/activation.ts'
 import { x402IsolateApi } from '../x402/isolate-api.ts'
@@ -127,6 +128,7 @@ export const walletApi = {
   ...delegationApi,
   ...invoiceIsolateApi,
   ...batchApi,
+  ...reserveApi,
   state: { params: Nothing, result: WalletState },
   /** An unlocked isolate locks by ending its process. */
   lock: { params: Nothing, result: v.object({ ending: v.boolean() }) },

@@ -26,6 +26,8 @@ export const Chain = v.object({
   test: v.optional(v.boolean()),
   /** Where fees may be paid in a token: the URL of the bundler and paymaster. */
   gasless: v.optional(v.string()),
+  /** The Safe from which the wallet draws what a payment lacks. */
+  reserve: v.optional(v.string()),
   /** These two are Bitcoin's. With a certificate, TLS trusts that one alone. */
   network: v.optional(BitcoinNetwork),
   certificate: v.optional(v.string()),

@@ -8,6 +8,8 @@ export const Arrival = v.object({
   amount: v.string(),
   usd: v.optional(v.string()),
   from: v.optional(v.string()),
+  /** Set for a draw, which is no income. */
+  fromReserve: v.optional(v.boolean()),
   txHash: v.optional(v.string()),
   block: v.optional(v.number()),
   /** The time of its block, which is earlier than its entry's if the wallet was locked. */

@@ -45,6 +45,7 @@ export const Action = v.object({
   toName: v.optional(v.string()),
   toPaidBefore: v.optional(v.boolean()),
   toIsContract: v.optional(v.boolean()),
+  toReserve: v.optional(v.boolean()),
   /** Set for x402 and deals, which draw on the allowance for unvouched recipients. */
   trade: v.optional(v.boolean()),
   /** Set where its kind has limits of its own, so that it counts against none of the general ones. */

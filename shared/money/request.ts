@@ -1,6 +1,7 @@
 import * as v from 'valibot'
 import { UndelegateRequest } from '../families/evm/gasless.ts'
 import { DealRequest, FeedbackRequest, RegisterRequest } from '../market/terms.ts'
+import { DrawRequest } from '../reserve/reserve.ts'
 import { text } from '../schema.ts'
 import { PurchaseRequest, SettlementRequest } from '../x402/request.ts'
 import { BridgeRequest, SwapRequest, YieldRequest } from './defi-request.ts'
@@ -25,6 +26,7 @@ export const Request = v.variant('type', [
   RegisterRequest,
   PurchaseRequest,
   SettlementRequest,
+  DrawRequest,
   UndelegateRequest,
 ])
 export type Request = v.InferOutput<typeof Request>

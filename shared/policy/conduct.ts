@@ -81,8 +81,11 @@ function checkConfidence(
 /** The limits whose blocks lift by themselves within a day, whatever is spent. */
 export const PASSING_RULES: readonly string[] = ['time_window', 'cooldown_seconds']
 
-/** A buyer decides when a sale is settled, at a price that the owner sealed. The fee limit alone binds that. */
-export const isAgentsDoing = ({ type }: Action): boolean => type !== SETTLEMENT
+/**
+ * A buyer decides when a sale is settled, at a price that the owner sealed. A draw follows from a purchase that
+ * was judged already. The fee limit alone binds these two.
+ */
+export const isAgentsDoing = ({ type }: Action): boolean => type !== SETTLEMENT && type !== 'draw'
 
 /** The limits on when and how an agent acts, whatever the amount. */
 export function checkConduct(compiled: CompiledPolicy, spend: Spend, facts: Facts): Violation[] {

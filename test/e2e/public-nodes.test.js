@@ -172,7 +172,10 @@ test('a bump that the balance does not cover leaves the first attempt to be mine
   node.intercept = (calls, forward) => (calls.some(isBroadcast) ? undefined : forward(calls))
   const all = { type: 'payment', amount: 'all', symbol: 'ETH', chain: 'ethereum', to: recipient(0) }
   const sent = await wallet.asOwner((owner) => spend(owner, all))
-  await wallet.asOwner((owner) => replace(owner, sent.id, 'speed-up'))
+  await t.exception(
+    wallet.asOwner((owner) => replace(owner, sent.id, 'speed-up')),
+    /No node has taken/,
+  )
   node.intercept = undefined
   const { status, txHash } = await wallet.outcome(sent)
   t.alike([status, txHash], ['confirmed', sent.txHash])

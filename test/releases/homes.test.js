@@ -3,6 +3,7 @@ import test from 'brittle'
 import * as v from 'valibot'
 import { ensureDaemon } from '../../app/daemon/client.ts'
 import { readSettings } from '../../app/home/drafts.ts'
+import { act } from '../../app/owner/actions.ts'
 import { restore } from '../../app/owner/backup/backup.ts'
 import { ownerKeys } from '../../app/owner/keys.ts'
 import { unlock } from '../../app/owner/unlock.ts'
@@ -17,8 +18,12 @@ for (const file of readdirSync(FOLDER).filter((name) => name.endsWith('.json')))
   test(`a home made by release ${release} opens whole`, { timeout: 120_000 }, async (t) => {
     const home = emptyHome(t)
     await restore(home, `${FOLDER}/${release}.purser-backup`, PASSPHRASE)
-    t.is((await unlock(home, await ownerKeys(home, PASSPHRASE))).unlocked.frozen, false)
+    const keys = await ownerKeys(home, PASSPHRASE)
+    const { frozen, suspended } = (await unlock(home, keys)).unlocked
+    t.is(frozen, false)
     const daemon = await ensureDaemon(home)
+    for (const { kind, id } of suspended)
+      await act({ daemon, signing: keys.signing }, { type: 'reinstate', kind, id })
     t.is((await daemon.call('purser/verify', {})).ok, true)
 
     t.alike(

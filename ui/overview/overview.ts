@@ -14,6 +14,7 @@ import { budgets } from './budgets.ts'
 import { move } from './move.ts'
 import { assets, worth } from './portfolio.ts'
 import { receive } from './receive.ts'
+import { reserveCard } from './reserve.ts'
 import { send } from './send.ts'
 import { sendBatch } from './send-batch.ts'
 import { spending } from './spending.ts'
@@ -61,7 +62,7 @@ const funds = view((scope) => {
     </section>
     ${inFlight()}
     <div class="columns funds">
-      <div class="stack">${card('Assets', show(holdings, assets))}</div>
+      <div class="stack">${card('Assets', show(holdings, assets))} ${reserveCard(holdings.value)}</div>
       <div class="stack">
         ${card(
           'Budgets of your agents',

@@ -18,8 +18,7 @@ interface Quote {
   reason?: string
 }
 
-async function quoteOf(file: unknown, reason?: string): Promise<Quote> {
-  const sheet = readBatchSheet(file instanceof File ? await file.text() : '')
+export async function quoteOf(sheet: BatchSheet, reason?: string): Promise<Quote> {
   try {
     const { payments } = await wallet('simulateBatch', { payments: sheet.payments })
     const [block] = violationsOf(payments).filter(({ decision }) => decision === 'block')
@@ -55,8 +54,8 @@ function review(
   })
 }
 
-export const sendBatch = view<[close: () => void]>(() => {
-  let quote: Quote | undefined
+export const sendBatch = view<[close: () => void, given?: Quote]>((_scope, _close, given) => {
+  let quote = given
   let proposal: Proposal | undefined
 
   return (close) => {
@@ -65,11 +64,7 @@ export const sendBatch = view<[close: () => void]>(() => {
         <div class="actions"><button class="primary" @click=${close}>Done</button></div></div>`
     }
     if (quote)
-      return review(
-        quote,
-        () => (quote = undefined),
-        (result) => (proposal = result),
-      )
+      return review(quote, given ? close : () => (quote = undefined), (result) => (proposal = result))
     const hint = 'A CSV file with the columns to, amount, symbol and chain, and if you like reference.'
     return form({
       submit: 'Review',
@@ -78,7 +73,8 @@ export const sendBatch = view<[close: () => void]>(() => {
       fields: html`${labelled('Spreadsheet', html`<input type="file" name="file" accept=".csv,.tsv,.txt" required />`, hint)}
         ${field('Reason', 'reason', { optional: true, placeholder: 'Payroll for May' })}`,
       async run({ reason }, element) {
-        quote = await quoteOf(new FormData(element).get('file'), reason)
+        const file = new FormData(element).get('file')
+        quote = await quoteOf(readBatchSheet(file instanceof File ? await file.text() : ''), reason)
       },
     })
   }

@@ -42,7 +42,8 @@ export async function openReceipts(wallet: Wallet, invoices: InvoiceBook): Promi
   const { store, journal } = wallet
   const put = (receipt: Receipt): void => store.put(`receipt/${ordered(receipt.seq)}`, receipt)
   const returnKey = (arrival: Arrival): string => `own-return/${arrivalKey(arrival)}`
-  const isOwnReturn = async (arrival: Arrival) => (await store.get(returnKey(arrival), v.boolean())) ?? false
+  const isOwnReturn = async (arrival: Arrival) =>
+    arrival.fromReserve ?? (await store.get(returnKey(arrival), v.boolean())) ?? false
   // Each is staged with its journal entry, so a crash loses none.
   const inbox = new Map(await store.scan({ prefix: 'receipt-inbox/' }, Receipt))
 

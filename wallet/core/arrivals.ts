@@ -13,6 +13,7 @@ export type Arrival = {
   symbol: string
   amount: string
   from?: string
+  fromReserve?: boolean
   txHash?: string
   block: number
   arrivedAt: number
@@ -30,7 +31,11 @@ export function receive(
   const isRecent = wallet.clock.now() - arrivedAt < PRICED_MS
   const data = { ...arrival, usd: isRecent ? dollarsAt(amount, lastPrice(wallet, chain, symbol)) : undefined }
   const what = `${amount} ${symbol} on ${chain}${from ? ` from ${from}` : ''}`
-  wallet.journal.append({ type: 'transfer.received', summary: `Received ${what}`, data })
+  wallet.journal.append({
+    type: 'transfer.received',
+    summary: `${arrival.fromReserve ? 'Drew' : 'Received'} ${what}`,
+    data,
+  })
   follower.watch(id, anchor, {
     type: 'transfer.reversed',
     summary: `A reorg undid the receipt of ${what}`,

@@ -74,7 +74,7 @@ export function casesOf(wallet: Wallet, all: readonly Planned[]): PlannedCase[] 
   return all.map((planned, at) => {
     const { job, plan, denials } = planned
     const { asker, approved, word, objections = [] } = job
-    const { action, feeNow, likelyFee } = plan
+    const { action, feeNow } = plan
     const earlier = plans.slice(0, at)
     if (feeNow) action.fee = valuedLike(feeNow(earlier), action.fee)
     const twins = twinOf(wallet, action, asker.agent, approved?.shown, job.batch !== undefined)
@@ -85,7 +85,7 @@ export function casesOf(wallet: Wallet, all: readonly Planned[]): PlannedCase[] 
       action,
       asker: { ...asker, evidence: evidenceOn(wallet, action, asker.evidence) },
       objections: [...denials, ...objections, ...plan.objections(earlier), ...twins],
-      likelyFee: likelyFee && valuedLike(likelyFee, action.fee),
+      likelyFee: plan.likelyFee && valuedLike(plan.likelyFee, action.fee),
       ceiling: ceilingOf(job, action),
       answered: word?.acknowledged ?? approved?.shown.violations.map(({ rule }) => rule),
     }

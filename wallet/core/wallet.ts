@@ -120,5 +120,9 @@ export function accountOn(wallet: Wallet, chainName: string): Account {
 }
 
 export const ownAddressesOf = (wallet: Wallet): string[] => [
-  ...new Set([...wallet.accounts.values()].map(({ address }) => address)),
+  ...new Set(
+    [...wallet.accounts.values()].flatMap(({ address, chain }) =>
+      chain.reserve ? [address, chain.reserve] : address,
+    ),
+  ),
 ]

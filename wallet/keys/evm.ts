@@ -38,24 +38,44 @@ export interface UnsignedTransfer {
   message: SignedTransfer['authorization']
 }
 
+/** Below m/44'/60': the first addresses, and the first accounts as Ledger Live numbers them. */
+const COMMON_PATHS = [
+  ...Array.from({ length: 20 }, (_, index) => `0'/0/${index}`),
+  ...Array.from({ length: 4 }, (_, index) => `${index + 1}'/0/0`),
+]
+
 /** One key, m/44'/60'/0'/0/0, serves every EVM chain. */
 export interface EvmSigner {
   address: string
+  /** The addresses that wallet programs commonly make from the same phrase, this one among them. */
+  relatives(): Promise<string[]>
   signTransaction(grant: Grant, transaction: UnsignedTransaction): Promise<string>
   signOperation(grant: Grant, operation: UnsignedOperation): Promise<SignedOperation>
   signTransfer(grant: Grant, transfer: UnsignedTransfer): Promise<string>
   signStatement(grant: Grant, types: Types, message: Record<string, unknown>): Promise<string>
 }
 
+function asEvm(account: unknown): WalletAccountEvm {
+  if (account instanceof WalletAccountEvm) return account
+  throw new Error('Not an EVM account')
+}
+
 export async function openEvmSigner(seed: Uint8Array): Promise<EvmSigner> {
   // It has no provider: WDK derives and signs, and never reaches the network.
-  const account = await new WDK(seed).registerWallet('evm', WalletManagerEvm, {}).getAccount('evm', 0)
-  if (!(account instanceof WalletAccountEvm)) throw new Error('Not an EVM account')
+  const wdk = new WDK(seed).registerWallet('evm', WalletManagerEvm, {})
+  const account = asEvm(await wdk.getAccount('evm', 0))
 
   const address = await account.getAddress()
+  let relatives: Promise<string[]> | undefined
 
   return {
     address,
+    relatives() {
+      relatives ??= Promise.all(
+        COMMON_PATHS.map(async (path) => asEvm(await wdk.getAccountByPath('evm', path)).getAddress()),
+      )
+      return relatives
+    },
     async signTransaction(grant, { undelegates, ...transaction }) {
       const { chainId, nonce, gasLimit, maxFeePerGas, value } = transaction
       redeem(grant, { chainId, fee: gasLimit * maxFeePerGas, sent: value })

@@ -66,7 +66,7 @@ function outflowOf(proposal: Proposal, seq: number, sentAt: number): Movement | 
     feeUsd: feePaid?.usd,
     counterparty: action.to,
     counterpartyName: action.toName,
-    kind: status === 'failed' ? `failed ${action.type}` : action.type,
+    kind: status === 'failed' ? `failed ${action.type}` : action.toReserve ? OWN_FUNDS : action.type,
     agent,
     reason,
     hash: txHash,
@@ -89,7 +89,7 @@ function receiptOf({ id, seq, at }: LedgerEntry, arrival: Arrival, names?: Compi
     fee: '0',
     counterparty: from,
     counterpartyName: from && names && findContact(names, from)?.name,
-    kind: 'receipt',
+    kind: arrival.fromReserve ? OWN_FUNDS : 'receipt',
     hash: txHash,
     id,
   }

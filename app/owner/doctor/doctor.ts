@@ -12,6 +12,7 @@ import { isPaired } from '../../features/pairing/paired.ts'
 import type { Home } from '../../home/home.ts'
 import { type Examinations, examine, type Finding, fail, failed, ok, warn } from './finding.ts'
 import { clients, machine } from './machine.ts'
+import { reserve } from './reserve.ts'
 
 const STUCK_SHOWN = 5
 const FROZEN_HINT = 'The owner lifts that with `purser unfreeze`.'
@@ -92,6 +93,7 @@ async function asTheOwner(daemon: DaemonCalls, testWebhook: boolean): Promise<Ex
     },
     Chains: () => (status.locked || !status.hasWallet ? [] : chains(daemon)),
     Payments: () => (status.locked || !status.hasWallet ? [] : payments(daemon)),
+    Reserve: () => (status.locked || !status.hasWallet ? [] : reserve(daemon)),
     Rollback: () => rollback(status),
     Alerts: () => alerts(daemon, testWebhook),
   }

@@ -18,6 +18,7 @@ import { freeze } from '../freeze.ts'
 import { checkNewPassphrase, newKeys, type OwnerKeys, ownerKeys } from '../keys.ts'
 import { setNeedsBackup } from '../phrase-backup.ts'
 import { remembering } from '../remembering.ts'
+import { inspectSafe, setReserve } from '../reserve.ts'
 import { asOwner, recordNewPassphrase } from '../session.ts'
 import { setConfigKey } from '../settings.ts'
 import { sweepPlan } from '../sweep/plan.ts'
@@ -158,6 +159,12 @@ export function signedMethods(desk: Desk): (method: string, params: unknown, key
       remember === undefined && lasting !== 'always'
         ? approve(await ownerWith(keys), shown, leaveOut, lasting && true)
         : approveAndRemember(keys, shown, remember),
+    'ui/reserve': ({ chain, safe }, keys) =>
+      asOwner(home, keys, async (owner) => {
+        if (safe !== undefined) await inspectSafe(owner, chain, safe)
+        await setReserve(home, owner, chain, safe)
+        return {}
+      }),
     async 'ui/seal'({ draft, base, acceptsLookalikes }, keys) {
       const version = await asOwner(home, keys, (owner) => seal(owner, draft, base, acceptsLookalikes))
       const { alerts } = draft.settings

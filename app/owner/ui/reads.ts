@@ -22,6 +22,7 @@ const READS = new Set([
   'wallet/policyHistory',
   'wallet/policyStatus',
   'wallet/proposal',
+  'wallet/reserves',
   'wallet/sealed',
 ])
 

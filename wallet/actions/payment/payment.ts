@@ -5,6 +5,7 @@ import type { PaymentRequest } from '../../../shared/money/request.ts'
 import { findContact, nameKey } from '../../../shared/policy/compile.ts'
 import { similarNames } from '../../../shared/policy/suggest.ts'
 import { quote } from '../../../shared/wording/text.ts'
+import { RESERVE_NAME } from '../../../shared/reserve/reserve.ts'
 import type { Intent } from '../../core/plan.ts'
 import { type Account, accountOn, type Wallet } from '../../core/wallet.ts'
 
@@ -16,6 +17,8 @@ export function findRecipient(
   amount?: bigint | 'all',
 ): { to: string; toName?: string } {
   const { compiled } = wallet.policies.current()
+  const { reserve } = account.chain
+  if (reserve && (text === RESERVE_NAME || text === reserve)) return { to: reserve, toName: RESERVE_NAME }
   try {
     const to = account.parseRecipient(text, amount)
     return { to, toName: findContact(compiled, to)?.name }

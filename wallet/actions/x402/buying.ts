@@ -3,6 +3,7 @@
 import { PurserError } from '../../../shared/errors.ts'
 import type { Params, Result } from '../../../shared/messages/api.ts'
 import { parseAmount } from '../../../shared/money/amount.ts'
+import { findAsset } from '../../../shared/money/assets.ts'
 import { dollarsOf } from '../../../shared/money/dollars.ts'
 import type { Simulation, Violation } from '../../../shared/money/proposal.ts'
 import type { X402IsolateApi } from '../../../shared/x402/isolate-api.ts'
@@ -16,6 +17,7 @@ import type { Wallet } from '../../core/wallet.ts'
 import { evmOn } from '../../families/evm/evm.ts'
 import { readHead } from '../../families/evm/fees.ts'
 import type { Grant } from '../../keys/grant.ts'
+import { cover } from '../reserve/draw.ts'
 import { aboveMaximum } from './bounds.ts'
 import { markOwed, owedFor } from './owed.ts'
 import { signWork } from './purchase.ts'
@@ -143,7 +145,7 @@ function takeEarlier(
   })
 }
 
-export async function authorize(wallet: Wallet, asked: Asked): Promise<Authorized> {
+async function findOrSign(wallet: Wallet, asked: Asked): Promise<Authorized> {
   const { proposals, store } = wallet
   const { first, frozen } = await takeEarlier(wallet, asked)
   if (first) {
@@ -162,6 +164,21 @@ export async function authorize(wallet: Wallet, asked: Asked): Promise<Authorize
   const proposal = await propose(wallet, { agent: asked.agent, ...chosen }, frozen)
   const signed = proposal.status === 'submitted' ? proposals.open.get(proposal.id) : undefined
   return { offer, proposal, transfer: transferOf(signed) }
+}
+
+/** An authorization leaves only once the funds are there, which may take a draw from the reserve. */
+export async function authorize(wallet: Wallet, asked: Asked): Promise<Authorized> {
+  const authorized = await findOrSign(wallet, asked)
+  const { proposal, transfer } = authorized
+  if (!transfer || proposal.status !== 'submitted') return authorized
+  const evm = evmOn(wallet, proposal.action.chain)
+  try {
+    if (evm.chain.reserve) await cover(evm, findAsset(evm.chain, proposal.action.symbol), asked.agent)
+    return authorized
+  } catch (error) {
+    authorizationsOn(evm).carry(transfer.authorization.nonce, false)
+    throw error
+  }
 }
 
 /** The answer to a repeat of a purchase that was paid earlier. */

@@ -14,7 +14,7 @@ const early = new Map<string, { asset: Asset; to: string; reads: Reads }>()
 
 /** The wallet's funds, and any reason why what is sent to this recipient would be lost. */
 export const readNow = (evm: Evm, asset: Asset, to: string): Reads =>
-  Promise.all([readSnapshot(evm, asset), readLosses(evm, asset, to)])
+  Promise.all([readSnapshot(evm, asset, { mayDraw: true }), readLosses(evm, asset, to)])
 
 /** `call` is the digest of the HTTP request, so that no other fetch is planned on this reading. */
 export function readAhead(evm: Evm, asset: Asset, to: string, call: string): void {

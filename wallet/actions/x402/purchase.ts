@@ -11,9 +11,11 @@ import { quote } from '../../../shared/wording/text.ts'
 import { type PurchaseRequest, WRONG_DOMAIN } from '../../../shared/x402/request.ts'
 import type { Intent, Plan } from '../../core/plan.ts'
 import type { Wallet } from '../../core/wallet.ts'
+import { drawFor, explained } from '../../families/evm/drawing.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { evmOn } from '../../families/evm/evm.ts'
-import { shortfalls } from '../../families/evm/funds.ts'
+import { likelyFeeOf } from '../../families/evm/fees.ts'
+import { lackOf } from '../../families/evm/funds.ts'
 import { isTestChain } from '../../families/nodes.ts'
 import type { Grant } from '../../keys/grant.ts'
 import { aboveMaximum, signingTime } from './bounds.ts'
@@ -109,13 +111,22 @@ async function planPurchase(
     details: { url, host },
   }
 
+  /** What the reserve can give is drawn before the authorization leaves. */
+  function lacks(): Violation[] {
+    const draw = drawFor(evm, snapshot, [], asset, amount)
+    if (draw && !draw.why) return []
+    return explained(lackOf(evm, 'insufficient_funds', asset, amount, snapshot.free(asset)), draw?.why)
+  }
+  const draw = snapshot.free(asset) < amount ? snapshot.source : undefined
+
   return {
     action,
+    likelyFee: draw && likelyFeeOf(evm, [{ gas: `${draw.gas}`, value: '0' }], snapshot.rates),
     objections: () => [
       ...aboveMaximum(action, request.maxAmount),
       ...faults,
       ...outsideSandbox(wallet, url),
-      ...shortfalls(evm, snapshot, asset, amount, 0n).filter(({ rule }) => rule === 'insufficient_funds'),
+      ...lacks(),
     ],
     async sign(grant) {
       const domain = request.domain ?? signing?.domain

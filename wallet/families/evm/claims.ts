@@ -16,11 +16,10 @@ export const claims = new WeakMap<Plan, Claim>()
 export const claimsOf = (evm: Evm, earlier: readonly Plan[]): Claim[] =>
   earlier.flatMap((each) => claims.get(each) ?? []).filter((claim) => claim.evm === evm)
 
+/** What the earlier plans take of something, by its name in `needs`. */
+export const claimedBy = (evm: Evm, earlier: readonly Plan[], name: string): bigint =>
+  claimsOf(evm, earlier).reduce((sum, { needs }) => sum + BigInt(needs[name] ?? 0), 0n)
+
 /** What the earlier plans leave of an asset. */
-export function freeAfter(evm: Evm, snapshot: Snapshot, earlier: readonly Plan[], asset: Asset): bigint {
-  const claimed = claimsOf(evm, earlier).reduce(
-    (sum, { needs }) => sum + BigInt(needs[asset.symbol] ?? 0),
-    0n,
-  )
-  return larger(0n, snapshot.free(asset) - claimed)
-}
+export const freeAfter = (evm: Evm, snapshot: Snapshot, earlier: readonly Plan[], asset: Asset): bigint =>
+  larger(0n, snapshot.free(asset) - claimedBy(evm, earlier, asset.symbol))

@@ -1,9 +1,19 @@
 import { PurserError } from '../../../shared/errors.ts'
-import type { Chain } from '../../../shared/money/assets.ts'
+import type { Asset, Chain } from '../../../shared/money/assets.ts'
 import { type Account, accountOn, type Wallet } from '../../core/wallet.ts'
 import type { EvmSigner } from '../../keys/evm.ts'
 import type { Credit, Nonces } from './nonces.ts'
 import type { Node } from './rpc/node.ts'
+import type { Step } from './work.ts'
+
+/** The reserve's offer of one token, as read with a snapshot. */
+export interface Source {
+  /** The gas limit of a draw. */
+  gas: bigint
+  /** Why it cannot give this amount beside what unmined work draws, if it cannot. */
+  refusal(amount: bigint, held: bigint): string | undefined
+  step(amount: bigint): Step
+}
 
 /** The wallet on one EVM chain, as its planners and its rails see it. */
 export interface Evm {
@@ -17,6 +27,8 @@ export interface Evm {
   holders: ((symbol: string, block: number) => bigint)[]
   /** The gas coin that such a rail brought back after one block and up to another. Undefined until that is known. */
   readCredits?(after: number, last: number): Promise<Credit[] | undefined>
+  /** Resolves to undefined where the chain has no reserve, or the asset is not drawn. */
+  readSource?(asset: Asset): Promise<Source | undefined>
   /** A tip that a node has lately demanded, and until when on the steady clock it is paid unasked. */
   tipFloor?: { tip: bigint; until: number }
 }

@@ -53,8 +53,12 @@ export function feeInCoin({ chain }: Evm, wei: bigint): Money {
 }
 
 /** What steps will probably cost: today's price, for the two thirds of a gas limit that are not its margin. */
-export function likelyFeeOf(evm: Evm, steps: Step[], { baseFee, tip }: Market): Money {
-  const costOf = ({ gas, paysFee, value }: Step): bigint =>
+export function likelyFeeOf(
+  evm: Evm,
+  steps: Pick<Step, 'gas' | 'paysFee' | 'value'>[],
+  { baseFee, tip }: Market,
+): Money {
+  const costOf = ({ gas, paysFee, value }: (typeof steps)[number]): bigint =>
     (BigInt(gas) * (baseFee + tip) * 2n) / 3n + BigInt(paysFee ? value : 0)
   return feeInCoin(
     evm,

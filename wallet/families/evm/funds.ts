@@ -1,7 +1,7 @@
 import { formatAmount, fromBaseUnits, larger, smaller } from '../../../shared/money/amount.ts'
 import type { Asset } from '../../../shared/money/assets.ts'
 import { block, type Violation } from '../../../shared/money/proposal.ts'
-import type { Evm } from './evm.ts'
+import type { Evm, Source } from './evm.ts'
 import { type Market, readRates } from './fees.ts'
 import { type L1Fee, readL1Fee } from './l1-fee.ts'
 import { readNonce } from './rpc/reads.ts'
@@ -16,22 +16,27 @@ export interface Snapshot {
   block: number
   /** That block's time, in seconds. */
   time: number
+  /** Of the asset that was asked for. */
+  balance: bigint
+  /** Set where what is lacking may be drawn. */
+  source?: Source
   /** What the work that was unmined at that block takes of something, by its name in `needs`. */
   held(name: string): bigint
   /** What is left of the gas coin and of the asset that was asked for, once all that is signed is paid. */
   free(asset: Asset): bigint
 }
 
-export async function readSnapshot(evm: Evm, asset: Asset): Promise<Snapshot> {
+export async function readSnapshot(evm: Evm, asset: Asset, { mayDraw = false } = {}): Promise<Snapshot> {
   const { chain, address, nonces } = evm
   // The count comes first: if a block lands during the batch, a transaction is counted twice and not missed.
-  const [mined, sent, rates, l1Fee, coin, balance] = await Promise.all([
+  const [mined, sent, rates, l1Fee, coin, balance, source] = await Promise.all([
     readNonce(evm.node(), address, 'latest'),
     readNonce(evm.node(), address, 'pending'),
     readRates(evm),
     readL1Fee(evm),
     readBalance(evm, chain.coin),
     readBalance(evm, asset),
+    mayDraw ? evm.readSource?.(asset) : undefined,
     checkDecimals(evm, asset),
   ])
   const { head } = rates
@@ -43,6 +48,8 @@ export async function readSnapshot(evm: Evm, asset: Asset): Promise<Snapshot> {
     l1Fee,
     block: head.number,
     time: head.timestamp,
+    balance: fromBaseUnits(balance, asset),
+    source,
     held,
     free: (wanted) =>
       larger(0n, fromBaseUnits(wanted.address ? balance : coin, wanted) - held(wanted.symbol)),

@@ -148,7 +148,9 @@ export function endingOf(evm: Evm, record: ProposalRecord, received?: Received):
     0n,
   )
   const remains = work.transactions.some(({ cleansUp, outcome }) => cleansUp && outcome?.failure)
-  const note = remains ? `${failure} Its allowance could not be taken back.` : failure
+  const isUndrawn = work.transactions.some(({ draws, outcome }) => draws && outcome?.failure)
+  const cause = failure && isUndrawn ? `Nothing was drawn from the reserve. ${failure}` : failure
+  const note = remains ? `${failure} Its allowance could not be taken back.` : cause
   return {
     status: failure ? 'failed' : 'confirmed',
     txHash: hash,

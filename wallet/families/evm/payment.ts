@@ -2,6 +2,7 @@ import { formatAmount, fromBaseUnits, roundDown, toBaseUnits } from '../../../sh
 import type { Asset } from '../../../shared/money/assets.ts'
 import { block } from '../../../shared/money/proposal.ts'
 import type { Plan } from '../../core/plan.ts'
+import { withDraw } from './drawing.ts'
 import type { Evm } from './evm.ts'
 import { planWithAnyFee } from './fee-choice.ts'
 import { readSnapshot, spendable } from './funds.ts'
@@ -13,7 +14,7 @@ import { type Blueprint, estimate, stepOf } from './transactions.ts'
 export async function planPayment(evm: Evm, asset: Asset, wanted: bigint | 'all', to: string): Promise<Plan> {
   const probe = transferCall(asset, to, wanted === 'all' ? 1n : toBaseUnits(wanted, asset))
   const [snapshot, { gas, refusal }, code, losses] = await Promise.all([
-    readSnapshot(evm, asset),
+    readSnapshot(evm, asset, { mayDraw: wanted !== 'all' && to !== evm.chain.reserve && to !== evm.address }),
     estimate(evm, probe),
     readCode(evm.node(), to),
     readLosses(evm, asset, to),
@@ -33,6 +34,7 @@ export async function planPayment(evm: Evm, asset: Asset, wanted: bigint | 'all'
       spends: true,
       to,
       toIsContract: isContractCode(code),
+      toReserve: to === evm.chain.reserve || undefined,
     },
     snapshot,
     steps: [
@@ -47,7 +49,7 @@ export async function planPayment(evm: Evm, asset: Asset, wanted: bigint | 'all'
     objections: amount === 0n ? [...losses, empty] : losses,
     refusal,
   })
-  if (wanted !== 'all') return planWithAnyFee(evm, forAmount(wanted))
+  if (wanted !== 'all') return withDraw(evm, forAmount(wanted), await planWithAnyFee(evm, forAmount(wanted)))
   return planWithAnyFee(evm, {
     ...forAmount(roundDown(spendable(evm, snapshot, asset, fee), asset)),
     forAmount,

@@ -85,6 +85,7 @@ export async function followReceipts(evm: Evm): Promise<(safeBlock: number) => v
       symbol: asset.symbol,
       amount,
       from,
+      fromReserve: (from !== undefined && from === evm.chain.reserve) || undefined,
       txHash,
       ...when,
     })

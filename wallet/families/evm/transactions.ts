@@ -88,6 +88,8 @@ export interface Blueprint extends Pick<EvmWork, 'revoke' | 'returns' | 'crossin
   amount: bigint
   /** Set where it sends all there is: the same action for less, should its fee come out of the same token. */
   forAmount?(amount: bigint): Blueprint
+  /** The part of `amount` that one of its steps brings in. */
+  drawn?: bigint
   /** What else it takes, by a name for `Snapshot.held`. */
   holds?: Record<string, string>
   /** The planner's own reasons to ask or block. */
@@ -118,7 +120,10 @@ export function planSteps(evm: Evm, blueprint: Blueprint): Plan {
     likelyFee: likelyFeeOf(evm, steps, snapshot.rates),
     objections(earlier) {
       const free = (wanted: Asset): bigint => freeAfter(evm, snapshot, earlier, wanted)
-      const found = [...objections, ...shortfalls(evm, { free }, asset, amount, fee)]
+      const found = [
+        ...objections,
+        ...shortfalls(evm, { free }, asset, amount - (blueprint.drawn ?? 0n), fee),
+      ]
       return refusal && !found.some(({ decision }) => decision === 'block') ? [...found, refusal] : found
     },
     async sign(grant, earlier): Promise<EvmWork> {
@@ -135,6 +140,6 @@ export function planSteps(evm: Evm, blueprint: Blueprint): Plan {
       return { rail: RAIL, transactions, needs: { ...needs, ...holds }, revoke, returns, crossing }
     },
   }
-  claims.set(plan, { evm, nonces: steps.length, needs })
+  claims.set(plan, { evm, nonces: steps.length, needs: { ...needs, ...holds } })
   return plan
 }

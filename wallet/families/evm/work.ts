@@ -30,6 +30,8 @@ export const Step = v.object({
   transfers: v.optional(v.string()),
   /** Succeeds only with such a log, since a call to an address without code also has status 1. Null is any topic. */
   proof: v.optional(v.object({ address: v.string(), topics: v.array(v.nullable(v.string())) })),
+  /** It draws from the reserve. */
+  draws: v.optional(v.boolean()),
   /** Its value is a fee, such as a bridge's for its message. */
   paysFee: v.optional(v.boolean()),
   /** What is reserved for posting it to Ethereum, on a chain of the OP stack. */
