@@ -113,7 +113,7 @@ test('a wallet with a reserve', { timeout: 400_000 }, async (t) => {
       const { hash } = await thief.sendTransaction({ to, data: abi.encodeFunctionData(name, args) })
       await eventually(() => provider.getTransactionReceipt(hash))
     }
-    const [token, loot] = [chain.tokens.USDT, recipient(50)]
+    const [token, loot] = [chain.tokens.USDT, recipient(60)]
     const draw = (units) =>
       call(
         MODULE,
