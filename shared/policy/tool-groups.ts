@@ -22,7 +22,7 @@ export const TOOL_GROUPS = {
     tools: ['propose_payment', 'propose_batch', 'list_contacts', TRIAL],
     actions: ['payment'],
   },
-  x402: { title: 'Paid web requests (x402)', tools: ['x402_*'], actions: ['x402'] },
+  x402: { title: 'Paid web requests (x402)', tools: ['x402_*'], actions: ['x402', 'draw'] },
   swap: { title: 'Swaps', tools: ['propose_swap', TRIAL], actions: ['swap'] },
   bridge: { title: 'Bridging', tools: ['propose_bridge', TRIAL], actions: ['bridge'] },
   yield: { title: 'Lending', tools: ['propose_yield', TRIAL], actions: ['yield'] },
