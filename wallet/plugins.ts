@@ -43,7 +43,7 @@ async function openAccount(wallet: Wallet, chain: Chain): Promise<Account> {
   return account
 }
 
-function parse(wallet: Wallet, request: Request, byOwner: boolean): Intent {
+async function parse(wallet: Wallet, request: Request, byOwner: boolean): Promise<Intent> {
   switch (request.type) {
     case 'payment':
       return parsePayment(wallet, request, byOwner)

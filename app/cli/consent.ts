@@ -9,7 +9,7 @@ import { confirm, isInteractive, preview } from './prompt.ts'
 
 export const withConsent = (command: Command): Command =>
   command
-    .option('--max-fee <amount>', "refuse if the fee could be more, in the chain's gas coin")
+    .option('--max-fee <amount>', 'refuse if the fee could be more, in the asset that pays it')
     .option('--accept-risk', 'go ahead despite a warning, such as a lookalike address or an open twin')
 
 export const reasonsOf = (violations: Violation[]): string =>

@@ -12,11 +12,12 @@ import { secretsOf } from './secrets.ts'
 /** Spends as the owner, who first agrees to the action and its fee. The command needs `withConsent`. */
 export async function spendAsOwner(command: Command, request: Request): Promise<Proposal> {
   return asOwner(homeOf(command), await secretsOf(command).owner(), async (owner) => {
-    const simulate = () => owner.daemon.wallet('simulate', { agent: OWNER, request })
-    const word = await consent(command, simulate, 'Send it? It cannot be undone.')
+    const simulation = await owner.daemon.wallet('simulate', { agent: OWNER, request })
+    const shown = request.type === 'payment' ? { ...request, shownTo: simulation.action?.to } : request
+    const word = await consent(command, async () => simulation, 'Send it? It cannot be undone.')
     const { reference } = command.opts()
     const reason = command.getOptionValueSource('reason') === 'default' ? undefined : command.opts().reason
-    return spend(owner, request, { ...word, reason, reference })
+    return spend(owner, shown, { ...word, reason, reference })
   })
 }
 

@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { splitBitcoinUri } from '../../shared/families/bitcoin/network.ts'
+import { readEvmRecipient } from '../../shared/families/evm/recipient.ts'
 import type { Submission } from '../../shared/messages/wallet-api.ts'
 import { Proposal, Status } from '../../shared/money/proposal.ts'
 import type { Request } from '../../shared/money/request.ts'
@@ -34,10 +35,18 @@ export async function traced(tracer: Tracer, submission: Omit<Submission, 'evide
   return { ...submission, evidence: await tracer.trace(valuesOf(submission.request)) }
 }
 
+/** What is paid is the address, however it was wrapped. A URI that cannot be read is refused by the wallet. */
+function unwrapped(to: string): string {
+  try {
+    return splitBitcoinUri(to)?.address ?? readEvmRecipient(to).target
+  } catch {
+    return to
+  }
+}
+
 function valuesOf(request: Request): Record<string, string> {
-  // What is paid is the address, however it was wrapped.
-  const uri = request.type === 'payment' && splitBitcoinUri(request.to)
-  const fields: Record<string, unknown> = uri ? { ...request, to: uri.address } : request
+  const fields: Record<string, unknown> =
+    request.type === 'payment' ? { ...request, to: unwrapped(request.to) } : request
   return Object.fromEntries(
     ['to', 'amount'].flatMap((name) => (typeof fields[name] === 'string' ? [[name, fields[name]]] : [])),
   )

@@ -159,6 +159,11 @@ export const signedApi = {
   'ui/invite': { params: Nothing, result: v.object({ ticket, invite: v.string(), expiresAt: v.number() }) },
   'ui/connect': { params: v.object({ client }), result: Nothing },
   'ui/protect': { params: v.object({ client, protect: v.boolean() }), result: Nothing },
+  /** `to` is a bundler's URL, or whether it is on. */
+  'ui/gasless': {
+    params: v.object({ chain: text(40), to: v.union([v.boolean(), text(2000)]) }),
+    result: Nothing,
+  },
   'ui/market': { params: v.object({ enabled: v.boolean() }), result: Nothing },
   'ui/mode': { params: v.object({ mode: Mode }), result: Nothing },
 } satisfies Api

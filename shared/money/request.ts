@@ -12,6 +12,8 @@ export const PaymentRequest = v.object({
   symbol: text(40),
   chain: text(40),
   to: text(2000),
+  /** The address that the owner was shown for `to`. Nothing is paid if `to` stands for another by now. */
+  shownTo: v.optional(text(2000)),
 })
 export type PaymentRequest = v.InferOutput<typeof PaymentRequest>
 

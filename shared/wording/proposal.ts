@@ -54,6 +54,7 @@ export function stateOf({ status, stage, violations }: Staged): State {
 
 /** Ledger entries that change something other than the status, by the last part of their type. */
 const CHANGES: Record<string, string> = {
+  signed: 'Signed for the bundler',
   bumped: 'Sent again with a higher fee',
   cancelling: STAGES.cancelling.label,
   stuck: STAGES.stuck.label,

@@ -30,7 +30,7 @@ async function quoteOf(values: Values): Promise<Quote> {
   refuseBlocked(simulation)
   const forBooks = { reason: reason?.trim() || undefined, reference: reference?.trim() || undefined }
   // What was typed is signed. The quote came over the socket, where an agent could have put in its own address.
-  return { request, simulation, forBooks }
+  return { request: { ...request, shownTo: simulation.action?.to }, simulation, forBooks }
 }
 
 export function review(

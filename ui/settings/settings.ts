@@ -10,6 +10,7 @@ import { openPhraseBackup, phraseSheet, withPhrase } from '../setup/backup.ts'
 import { newPassphraseFields, newPassphraseOf, unpairingNotice } from '../unlock.ts'
 import { openBackup } from './backup.ts'
 import { devicesCard } from './devices.ts'
+import { gaslessCard } from './gasless.ts'
 import { healthCard } from './health.ts'
 import { leaveServerButtons } from './server.ts'
 import { openSweep } from './sweep.ts'
@@ -91,5 +92,5 @@ export default function settings(): unknown {
   if (!live.setUp)
     return html`<div class="card">${empty('settings', 'Nothing to set yet', 'Set Purser up first.')}</div>`
   return html`${live.paired ? live.status && card('This device', server()) : card('Security', security())}${healthCard()}${devicesCard()}
-    ${card('Networks', networks())}${live.status?.hasWallet && card('The way out', wayOut())}`
+    ${card('Networks', networks())}${live.status?.hasWallet && gaslessCard()}${live.status?.hasWallet && card('The way out', wayOut())}`
 }

@@ -64,7 +64,9 @@ function evidenceOn(wallet: Wallet, { to }: Action, evidence?: Evidence): Eviden
 }
 
 function ceilingOf({ asker, word, approved }: Job, { fee }: Action): string | undefined {
-  if (asker.agent !== OWNER) return ceilingFor(approved?.shown.action.fee)
+  const shown = approved?.shown.action.fee
+  // The owner has agreed to no fee in another asset.
+  if (asker.agent !== OWNER) return shown && shown.symbol !== fee?.symbol ? '0' : ceilingFor(shown)
   return word?.maxFee ?? (fee && defaultFeeCeiling(fee.symbol))
 }
 

@@ -42,7 +42,7 @@ export async function propose(
 ): Promise<Proposal> {
   const { request, idempotencyKey: _, ...asker } = submission
   requireAgent(asker)
-  const intent = wallet.plugins.parse(wallet, request, false)
+  const intent = await wallet.plugins.parse(wallet, request, false)
   const identity = identify(submission, intent)
   return unlessRepeated(wallet, identity, [intent], () =>
     runOne(wallet, { intent, asker, identity, objections }),
@@ -75,22 +75,26 @@ export async function runBatch(wallet: Wallet, jobs: Job[]): Promise<Proposal> {
 }
 
 /** The owner's own spend. The caller has checked the owner's signature. */
-export function spendAsOwner(wallet: Wallet, request: Request, word: OwnerWord): Promise<Proposal> {
-  const intent = wallet.plugins.parse(wallet, request, true)
+export async function spendAsOwner(wallet: Wallet, request: Request, word: OwnerWord): Promise<Proposal> {
+  const intent = await wallet.plugins.parse(wallet, request, true)
   const asker = { agent: OWNER, reason: word.reason, reference: word.reference }
   const identity = identify({ ...asker, request }, intent)
   return unlessRepeated(wallet, identity, [intent], () => runOne(wallet, { intent, asker, identity, word }))
 }
 
 /** Runs waiting proposals as one. The caller has checked the signature of `by`, who approved them. */
-export function runApproved(wallet: Wallet, records: ProposalRecord[], by: string): Promise<Proposal[]> {
-  const jobs = records.map((record): Job => {
+export async function runApproved(
+  wallet: Wallet,
+  records: ProposalRecord[],
+  by: string,
+): Promise<Proposal[]> {
+  const jobs = records.map(async (record): Promise<Job> => {
     const { proposal: shown, request, key, fingerprint } = record
-    const intent = wallet.plugins.parse(wallet, request, false)
+    const intent = await wallet.plugins.parse(wallet, request, false)
     const approved = { record, shown, by }
     return { intent, asker: askerOf(shown), identity: { key, fingerprint }, batch: shown.batch, approved }
   })
-  return run(wallet, jobs)
+  return run(wallet, await Promise.all(jobs))
 }
 
 export const askerOf = ({ agent, strategy, reason, reference, confidence, evidence }: Proposal): Asker => ({

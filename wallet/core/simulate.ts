@@ -35,7 +35,7 @@ export async function outcomeOf(
 export function simulate(wallet: Wallet, submission: Submission): Promise<Simulation> {
   const { request, idempotencyKey: _, ...asker } = submission
   return outcomeOf(async () => {
-    const intent = wallet.plugins.parse(wallet, request, asker.agent === OWNER)
+    const intent = await wallet.plugins.parse(wallet, request, asker.agent === OWNER)
     const planned = await planJob(wallet, { intent, asker, identity: identify(submission, intent) })
     // The owner is shown the fee, and names a ceiling only then.
     const cases = casesOf(wallet, [planned]).map((trial) => ({ ...trial, ceiling: undefined }))

@@ -33,8 +33,12 @@ export interface Account {
   chain: Chain
   address: string
   balances(assets: Asset[]): Promise<Balance[]>
-  /** The canonical form of an address on this chain. Text that names an amount must name this one. */
-  parseRecipient(text: string, amount?: bigint | 'all'): string
+  /** The canonical form of an address on this chain. Text that names an asset or an amount must name these. */
+  parseRecipient(text: string, payment?: { asset: Asset; amount: bigint | 'all' }): string
+  /** Where the text is a name in the chain's own name service: the address that it has now. */
+  resolveName?(
+    ...args: Parameters<Account['parseRecipient']>
+  ): Promise<{ name: string; address: string } | undefined>
   planPayment(asset: Asset, amount: bigint | 'all', to: string): Promise<Plan>
   feeds?: PriceFeeds
   /** Why the chain cannot be reached, if it cannot. */
@@ -86,7 +90,7 @@ export interface Plugins {
   payBatch(wallet: Wallet, word: BatchWord): Promise<Proposal>
   openAccount(wallet: Wallet, chain: Chain): Promise<Account>
   /** Hands a request to the planner of its kind. */
-  parse(wallet: Wallet, request: Request, byOwner: boolean): Intent
+  parse(wallet: Wallet, request: Request, byOwner: boolean): Promise<Intent>
 }
 
 /** An unlocked wallet. It is never closed: locking ends the process, and the keys go with it. */

@@ -15,6 +15,7 @@ import { act, approve, type Owner, seal } from '../actions.ts'
 import { addAgent, revokeAgent } from '../agents.ts'
 import { diagnose } from '../doctor/doctor.ts'
 import { freeze } from '../freeze.ts'
+import { setGasless } from '../gasless.ts'
 import { checkNewPassphrase, newKeys, type OwnerKeys, ownerKeys } from '../keys.ts'
 import { setNeedsBackup } from '../phrase-backup.ts'
 import { remembering } from '../remembering.ts'
@@ -199,6 +200,11 @@ export function signedMethods(desk: Desk): (method: string, params: unknown, key
     },
     'ui/connect': ({ client }) => done(desk, connectClient(home, client)),
     'ui/protect': ({ client, protect }) => done(desk, protectClient(home, client, protect)),
+    'ui/gasless': ({ chain, to }, keys) =>
+      done(
+        desk,
+        asOwner(home, keys, (owner) => setGasless(home, owner, chain, to)),
+      ),
     'ui/market'({ enabled }) {
       refuseOnDevice(home, 'turn the marketplace on or off')
       return done(desk, setConfigKey(home, 'swarm', { ...readConfig(home.config).swarm, enabled }))

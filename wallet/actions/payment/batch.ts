@@ -69,16 +69,17 @@ function doubtsAmong(
 }
 
 /** One bad payment fails them all, and its error says which. */
-function jobsOf(wallet: Wallet, payments: BatchPayment[], asker: Job['asker']): Job[] {
-  const jobs = payments.map(({ reference, evidence, ...payment }, at): Job => {
+async function jobsOf(wallet: Wallet, payments: BatchPayment[], asker: Job['asker']): Promise<Job[]> {
+  const parsing = payments.map(async ({ reference, evidence, ...payment }, at): Promise<Job> => {
     try {
       // "all" is not for a list, whoever asks.
-      const intent = parsePayment(wallet, { type: 'payment', ...payment }, false)
+      const intent = await parsePayment(wallet, { type: 'payment', ...payment }, false)
       return { intent, asker: { ...asker, reference, evidence }, identity: {} }
     } catch (error) {
       throw withNumber(error, at)
     }
   })
+  const jobs = await Promise.all(parsing)
   const doubts = paymentsOf(jobs).map((payment, at, all) => doubtsAmong(wallet, all, payment, at))
   return jobs.map((job, at) => ({ ...job, objections: doubts[at] }))
 }
@@ -105,21 +106,21 @@ function askAboutTotal(wallet: Wallet, jobs: Job[], agent: string): Violation[] 
   return [ask(BATCH_TOTAL, `The total of ${total} is over the approval threshold: ${max}.`)]
 }
 
-function proposePayments(
+async function proposePayments(
   wallet: Wallet,
   { payments, idempotencyKey, ...asker }: BatchSubmission,
 ): Promise<Proposal> {
-  const jobs = jobsOf(wallet, payments, asker)
+  const jobs = await jobsOf(wallet, payments, asker)
   jobs[0]?.objections?.unshift(...askAboutTotal(wallet, jobs, asker.agent))
   return proposeBatch(wallet, jobs, idempotencyKey)
 }
 
 /** The owner's own batch. The caller has checked the owner's signature. */
-export function payBatch(wallet: Wallet, word: BatchWord): Promise<Proposal> {
+export async function payBatch(wallet: Wallet, word: BatchWord): Promise<Proposal> {
   const { payments, reason, acknowledged } = word
   const share =
     BigInt(payments.length) < PAYMENTS_PER_CEILING ? BigInt(payments.length) : PAYMENTS_PER_CEILING
-  const jobs = jobsOf(wallet, payments, { agent: OWNER, reason })
+  const jobs = await jobsOf(wallet, payments, { agent: OWNER, reason })
   const ceilingOf = ({ chain, maxFee }: BatchWord['payments'][number]): string =>
     maxFee ?? formatAmount(parseAmount(defaultFeeCeiling(accountOn(wallet, chain).chain.coin.symbol)) / share)
   const ceilings = payments.map(ceilingOf)
@@ -132,7 +133,9 @@ export function payBatch(wallet: Wallet, word: BatchWord): Promise<Proposal> {
 /** What the owner's batch would meet, payment by payment. It signs and reserves nothing. */
 async function simulateBatch(wallet: Wallet, payments: BatchPayment[]): Promise<Simulation[]> {
   const planned = await Promise.all(
-    jobsOf(wallet, payments, { agent: OWNER }).map((job) => planJob(wallet, { ...job, batch: 'trial' })),
+    (await jobsOf(wallet, payments, { agent: OWNER })).map((job) =>
+      planJob(wallet, { ...job, batch: 'trial' }),
+    ),
   )
   const cases = casesOf(wallet, planned).map((trial) => ({ ...trial, ceiling: undefined }))
   return judge(wallet, cases).map((violations, at) => {

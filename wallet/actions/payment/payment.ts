@@ -9,23 +9,25 @@ import { quote } from '../../../shared/wording/text.ts'
 import type { Intent } from '../../core/plan.ts'
 import { type Account, accountOn, type Wallet } from '../../core/wallet.ts'
 
+type Payment = Parameters<Account['parseRecipient']>[1]
+
 /** An address is taken as one before any name is looked up, so no name can stand in for an address. */
 export function findRecipient(
   wallet: Wallet,
   account: Account,
   text: string,
-  amount?: bigint | 'all',
+  payment?: Payment,
 ): { to: string; toName?: string } {
   const { compiled } = wallet.policies.current()
   const { reserve } = account.chain
   if (reserve && (text === RESERVE_NAME || text === reserve)) return { to: reserve, toName: RESERVE_NAME }
   try {
-    const to = account.parseRecipient(text, amount)
+    const to = account.parseRecipient(text, payment)
     return { to, toName: findContact(compiled, to)?.name }
   } catch (error) {
     if (!hasCode(error, 'invalid_address') || /^\s*0x/i.test(text)) throw error
     const contact = findContact(compiled, text.trim())
-    if (contact) return { to: account.parseRecipient(contact.address), toName: contact.name }
+    if (contact) return { to: account.parseRecipient(contact.address, payment), toName: contact.name }
     const similar = similarNames(nameKey(text), compiled.byName).map((name) => quote(name))
     const hint =
       similar.length > 0
@@ -39,14 +41,25 @@ export function findRecipient(
   }
 }
 
-export function parsePayment(wallet: Wallet, request: PaymentRequest, byOwner: boolean): Intent {
+export async function parsePayment(
+  wallet: Wallet,
+  request: PaymentRequest,
+  byOwner: boolean,
+): Promise<Intent> {
   const account = accountOn(wallet, request.chain)
   const chain = account.chain.name
   const asset = findAsset(account.chain, request.symbol)
   const amount =
     byOwner && request.amount.toLowerCase() === 'all' ? 'all' : parsePositiveAmount(request.amount)
   if (amount !== 'all') toBaseUnits(amount, asset)
-  const { to, toName } = findRecipient(wallet, account, request.to, amount)
+  // The owner's own names come before anyone else's. From here on only the address counts.
+  const isListed = findContact(wallet.policies.current().compiled, request.to.trim())?.name !== undefined
+  const resolved = isListed ? undefined : await account.resolveName?.(request.to, { asset, amount })
+  const { to, toName } = findRecipient(wallet, account, resolved?.address ?? request.to, { asset, amount })
+  if (request.shownTo !== undefined && request.shownTo !== to) {
+    const message = `The recipient's address is now ${to}, and ${quote(request.shownTo)} was shown.`
+    throw new PurserError('not_as_shown', message, 'Nothing was paid. Look again, then repeat it.')
+  }
 
   return {
     request: {
@@ -56,10 +69,12 @@ export function parsePayment(wallet: Wallet, request: PaymentRequest, byOwner: b
       amount: amount === 'all' ? amount : formatAmount(amount),
       to,
     },
-    async plan() {
+    async plan(approved) {
       const plan = await account.planPayment(asset, amount, to)
       const summary = `Pay ${plan.action.amount} ${asset.symbol} to ${toName ?? to} on ${chain}`
       Object.assign(plan.action, { toName, summary })
+      const ens = resolved?.name ?? approved?.details?.ens
+      if (ens) plan.action.details = { ...plan.action.details, ens }
       return plan
     },
   }

@@ -112,7 +112,7 @@ export async function openBitcoinAccount(wallet: Wallet, chain: Chain): Promise<
       const { symbol, amount } = inBtc(confirmed + unconfirmed)
       return [{ chain: chain.name, symbol, balance: amount, pending: inBtc(unconfirmed).amount }]
     },
-    parseRecipient: (text, amount) => parseRecipient(network, text, amount),
+    parseRecipient: (text, payment) => parseRecipient(network, text, payment?.amount),
     planPayment: async (_, amount, to) => (await load()).planPayment(amount, to),
     problem: () => bitcoin.electrum.problem(),
     close: () => bitcoin.electrum.close(),

@@ -1,8 +1,9 @@
 import { parseEvmAddress } from '../../../shared/families/evm/address.ts'
+import { isEnsName, targetOf } from '../../../shared/families/evm/recipient.ts'
 import { formatAmount, fromBaseUnits } from '../../../shared/money/amount.ts'
 import type { Chain } from '../../../shared/money/assets.ts'
 import { noWallet } from '../../../shared/store/vault-file.ts'
-import type { Account, Wallet } from '../../core/wallet.ts'
+import { type Account, chainsOf, type Wallet } from '../../core/wallet.ts'
 import { feedsOf } from './chainlink.ts'
 import { contexts, type Evm } from './evm.ts'
 import { followOperations } from './fee-choice.ts'
@@ -40,7 +41,11 @@ export async function openEvmAccount(wallet: Wallet, chain: Chain): Promise<Acco
           balance: formatAmount(fromBaseUnits(await readBalance(evm, asset), asset)),
         })),
       ),
-    parseRecipient: parseEvmAddress,
+    parseRecipient: (text, payment) => parseEvmAddress(targetOf(text, evm.chain, chainsOf(wallet), payment)),
+    async resolveName(text, payment) {
+      const target = targetOf(text, evm.chain, chainsOf(wallet), payment)
+      return isEnsName(target) ? (await import('./ens.ts')).resolveName(evm, target) : undefined
+    },
     planPayment: (asset, amount, to) => planPayment(evm, asset, amount, to),
     feeds: feedsOf(evm),
     problem: () => node.problem(),
