@@ -123,6 +123,7 @@ export function paymentTools(
       effect: 'read',
       input: Trial,
       output: Simulation,
+      actsAs: ({ type }) => (type === 'x402' ? 'x402_fetch' : undefined),
       async run(trial, call) {
         const { agent } = call
         const { type, confidence } = trial

@@ -24,6 +24,8 @@ export interface Tool<In extends Input = Input, Out extends v.GenericSchema = v.
   /** Flat, and without unions, which some models reject. */
   input: In
   output: Out
+  /** Another tool whose work these arguments ask for. An agent that lacks that one is refused. */
+  actsAs?(args: v.InferOutput<In>): string | undefined
   run(args: v.InferOutput<In>, call: Call): Promise<v.InferOutput<Out>> | v.InferOutput<Out>
 }
 

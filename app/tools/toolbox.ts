@@ -95,6 +95,17 @@ function parseArguments(tool: Tool, args: unknown): Record<string, unknown> {
   throw refuse(describeIssue(issue), advice ? `${advice} ` : '')
 }
 
+/** The tool, refusing to do the work of one that is outside these groups. */
+const confined = (tool: Tool, groups: readonly ToolGroup[]): Tool => ({
+  ...tool,
+  run(args, call) {
+    const other = tool.actsAs?.(args)
+    if (!other || offersTool(groups, other)) return tool.run(args, call)
+    const message = `This needs ${other}, which this agent does not have.`
+    throw new PurserError('unknown_tool', message, 'The owner chooses which tools an agent has.')
+  },
+})
+
 export function createToolbox(
   tools: Tool[],
   admit = rateLimit('tool calls', MAX_CALLS_PER_SECOND, MAX_CALLS_PER_SECOND, () => performance.now()),
@@ -105,7 +116,7 @@ export function createToolbox(
     only: (groups) =>
       groups
         ? createToolbox(
-            tools.filter(({ name }) => offersTool(groups, name)),
+            tools.filter(({ name }) => offersTool(groups, name)).map((tool) => confined(tool, groups)),
             admit,
           )
         : toolbox,
