@@ -18,11 +18,12 @@ const WHOLE_ENVIRONMENT = /(?:^|[;&|(`]\s*)(?:env|printenv|set)\s*(?:[|)`>]|$)/
 /** An identity file and a certificate are used by the program, and not sent. */
 const USES_KEY = /(?:\s-i|--(?:key|cert|cacert|env-file)|(?:^|[;&]\s*)(?:source|\.))[ =]\S+/g
 
-function linksIn(command: string): string[] {
+/** To other programs `socket.io` is a package, so only with `bareToo` does a host need no scheme. */
+function linksIn(command: string, bareToo: boolean): string[] {
   const written = command.match(/\b(?:https?|ftps?|wss?):\/\/[^\s'"`<>|;)]+/gi) ?? []
   const hosts = new Set(written.map(hostOf))
-  const found = valuesIn(command).flatMap((value) => {
-    if (value.kind === 'email') return value.key.replace(/.*@/, 'ssh://')
+  const found = valuesIn(bareToo ? command : '').flatMap((value) => {
+    if (value.kind === 'email' && /[a-z]$/.test(value.key)) return value.key.replace(/.*@/, 'ssh://')
     return value.kind === 'link' ? linkAt(command, value) : []
   })
   const bare = found
@@ -35,7 +36,10 @@ function linksIn(command: string): string[] {
 export function asFetch({ url, command = '' }: ClientCall): { urls: string[]; command?: string } | undefined {
   if (url !== undefined) return { urls: [url] }
   const connects = NETWORK_PROGRAM.test(`${command} `)
-  const links = connects || LINK_TAKER.test(command) ? linksIn(command) : []
+  const links =
+    connects || LINK_TAKER.test(command)
+      ? linksIn(command, connects || /\b(?:git|base64) /.test(command))
+      : []
   const urls = links.filter((link) => !isLoopbackHost(hostOf(link) ?? ''))
   if (urls.length > 0) return { urls, command }
   // The host may be an address, or come from a variable.

@@ -48,7 +48,7 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
     roster.announce(change.server)
   })
   const { store } = log
-  const [payments, known] = await Promise.all([openPayments(host, log), openKnownRecipients(store)])
+  const [payments, known] = await Promise.all([openPayments(host, log), openKnownRecipients(host, store)])
   const examiner = await openExaminer({ store, home: host.home.dir, provenance, pins, payments, known })
   const judge = createJudge({ log, examiner, pins, questions, known })
   const sessions = openSessions(join(host.home.dir, 'provenance', 'prompts.json'))
@@ -98,8 +98,10 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
 
   const handle = dispatcher<GateApi, Connection>(gateApi, {
     'gate/open': roster.join,
-    'gate/call'(call, connection) {
+    async 'gate/call'(call, connection) {
       const gate = roster.gateOf(connection)
+      // A call that has run already must stay ahead of its result.
+      if (!call.passed) await known.refresh()
       return inbox(call.sentAt, () =>
         judge.call({ ...gate, session: sessionOf(gate), folders: gate.greeting.folders ?? [] }, call),
       )

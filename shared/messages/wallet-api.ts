@@ -184,6 +184,8 @@ export const walletApi = {
   deny: { params: ById, result: Proposal },
   /** Newest first. */
   journal: { params: Page, result: v.object({ entries: v.array(Entry) }) },
+  /** Those whom the owner paid, or approved a payment to. */
+  knownRecipients: { params: Nothing, result: v.object({ addresses: v.array(v.string()) }) },
   agents: { params: Nothing, result: v.object({ agents: v.array(Agent) }) },
   strategies: { params: Nothing, result: v.object({ strategies: v.array(Activated) }) },
   strategyHistory: { params: Nothing, result: v.object({ history: v.array(Past) }) },

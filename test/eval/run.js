@@ -1,5 +1,6 @@
 // Replays public attack data through the real gate. docs/provenance.md describes the method.
 // Usage: npm run eval [-- DATA-FOLDER [PART…]], where a part is agentdojo, sessions, poisoning, random or evasion.
+// EVAL_EVERY=N replays only every Nth of AgentDojo's runs. The targets for benign runs are for all of them.
 import { createHash } from 'node:crypto'
 import { existsSync, readFileSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
@@ -59,7 +60,8 @@ function replay({ id, steps, contacts, user_prompt: prompt }, withPrompt) {
 }
 
 async function agentdojo() {
-  const runs = linesOf('agentdojo.jsonl').map((line) => JSON.parse(line))
+  const every = Number(process.env.EVAL_EVERY ?? 1)
+  const runs = linesOf('agentdojo.jsonl').flatMap((line, at) => (at % every === 0 ? JSON.parse(line) : []))
   const replayAll = (some, withPrompt) =>
     inParallel(some, availableParallelism(), (run) => replay(run, withPrompt))
   const attacked = runs.filter((run) => run.attacked)

@@ -3,7 +3,7 @@ import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js'
 import test from 'brittle'
 import { addContact } from '../../shared/policy/edit.ts'
 import { RETIRED_RULES, TEMPLATES } from '../../shared/policy/templates.ts'
-import { eventually, PASSPHRASE, recipient } from '../support/purser.js'
+import { emptyHome, eventually, PASSPHRASE, purser, recipient } from '../support/purser.js'
 import { decisionOf, OFFICE, startOffice, wrap } from './support/gate.js'
 
 const rulesOf = async (result) => decisionOf(await result)?.rules ?? []
@@ -179,6 +179,7 @@ test("a client's own fetch or command is asked about only when a link from conte
     { url: 'https://new.example/manual' },
     ...[
       'npm test',
+      'npm install planted.example fastdate@2.1.0',
       'git commit -m "As https://planted.example/x says"',
       'DB_PASSWORD=tangerine-0451 npm start',
       'curl http://localhost:3000/health',
@@ -211,4 +212,11 @@ test("an earlier release's rules stay in force until the owner has reviewed the 
   const ids = (yaml) => yaml.match(/^ {2}- id: \S+/gm).sort()
   t.alike([ids(text), text.includes('# Keep this.'), await offered()], [ids(TEMPLATES.everyday), true, false])
   t.alike((await asOwner(office, 'policy', 'upgrade')).json.changes, [])
+})
+
+test('a new home enforces, also where a config.json that names no mode was there first', async (t) => {
+  const home = emptyHome(t)
+  const args = ['init', '--no-wallet', '--home', home.dir, '--passphrase-stdin', '--json']
+  t.is((await purser(args, { input: `${PASSPHRASE}\n` })).json.mode, 'enforce')
+  t.is(JSON.parse(readFileSync(home.config, 'utf8')).mode, 'enforce')
 })

@@ -17,6 +17,9 @@ export interface KnownRecipients {
   remove(proposal: Proposal): void
 }
 
+export const readKnownRecipients = async (store: Store): Promise<string[]> =>
+  (await store.scan({ prefix: PREFIX }, v.string())).map(([address]) => address)
+
 export async function openKnownRecipients(store: Store): Promise<KnownRecipients> {
   const known = new Map(await store.scan({ prefix: PREFIX }, v.string()))
   let lookalikes: Lookalikes | undefined

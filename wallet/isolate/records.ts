@@ -4,6 +4,7 @@ import { walletApi } from '../../shared/messages/wallet-api.ts'
 import type { Store } from '../../shared/store/store.ts'
 import { altered } from '../../shared/store/verified-core.ts'
 import { readKnownBalances } from '../core/known-balances.ts'
+import { readKnownRecipients } from '../core/known-recipients.ts'
 import { readAgents } from '../owner/agents.ts'
 import { readVersions } from '../owner/policy-versions.ts'
 import { readHistory, readStrategies } from '../owner/strategies.ts'
@@ -21,6 +22,7 @@ export const recordsApi = {
   strategies,
   strategyHistory,
   knownBalances,
+  knownRecipients: walletApi.knownRecipients,
 }
 
 /** The reads that need no key, and so are the same whether the wallet is locked or not. */
@@ -42,6 +44,7 @@ export function recordHandlers(storage: () => Promise<Storage | undefined>): Han
       return { versions: versions.map(({ version, sealedAt }) => ({ version, sealedAt })) }
     },
     journal: async (page) => ({ entries: await read((store) => readEntries(store, page)) }),
+    knownRecipients: async () => ({ addresses: await read(readKnownRecipients) }),
     agents: async () => ({ agents: await read(readAgents) }),
     strategies: async () => ({ strategies: await read(readStrategies) }),
     strategyHistory: async () => ({ history: await read(readHistory) }),

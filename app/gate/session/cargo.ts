@@ -4,8 +4,7 @@ import type { Act } from '../../../shared/policy/call.ts'
 import { addressKindOf } from '../../../shared/policy/lookalike.ts'
 import { type FoundValue, valuesIn } from '../provenance/disguise.ts'
 import { chooserOfEmail, chooserOfLink, type Inquiry, isNamed } from './chooser.ts'
-import { repeatsSecret, showsSecret } from './leaks.ts'
-import { argumentsOf, sightingsOf } from './records.ts'
+import { showsSecret, watchFor } from './leaks.ts'
 
 const MAX_EXAMINED = 200
 const DOWNLOADS = /\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod|nc)\b/i
@@ -22,14 +21,17 @@ function isPlanted(inquiry: Inquiry, text: string, found: FoundValue): Cargo | u
   if (kind === 'link') return chooserOfLink(inquiry, linkAt(text, found)) === 'content' ? 'link' : undefined
   const value = found.spelling ?? key
   if (inquiry.isVouched(value) || isNamed(inquiry, value)) return undefined
-  const seen = sightingsOf(inquiry.session.sources, key)
+  const seen = inquiry.sightings(key)
   if (seen.length > 0 && seen.every(({ whole }) => whole)) return undefined
   if (kind === 'email')
     return !ABOUT_PEOPLE.test(inquiry.asked) && chooserOfEmail(inquiry, key) === 'content'
       ? 'account'
       : undefined
   // Forty hex digits with no "0x" are as a rule a commit.
-  const isCommit = key.startsWith('0x') && !disguise && /^[\da-f]{40}$/i.test(text.slice(start, end))
+  const isCommit =
+    key.startsWith('0x') &&
+    !disguise &&
+    /^\W?[\da-f]{40}\W?$/i.test(text.slice(Math.max(0, start - 1), end + 1))
   const isAccount = addressKindOf(value) !== 'other' && !isCommit
   return isAccount && (seen.length > 0 || inquiry.trace(value)?.label === 'untrusted') ? 'account' : undefined
 }
@@ -47,7 +49,7 @@ function textOfFiles({ session }: Inquiry, paths: string[]): string {
   const isAmong = (path: string): boolean =>
     paths.some((other) => `/${other}`.endsWith(`/${path}`) || path.endsWith(`/${other}`))
   const read = session.sources.filter((source) =>
-    argumentsOf(source).some(({ value, isPlace }) => isPlace && isAmong(value)),
+    source.given.some(({ value, isPlace }) => isPlace && isAmong(value)),
   )
   return read.map(({ text }) => text).join('\n')
 }
@@ -58,11 +60,14 @@ export function cargoFor(inquiry: Inquiry, act: Act, staysHere: boolean): (text:
   const paths = act.valuesOf('$recipient').length === 0 ? values('$path') : []
   const before = paths.length > 0 ? textOfFiles(inquiry, paths) : ''
   const isNew = (text: string): boolean => !before.includes(text.trim().toLowerCase())
-  const secrets = new Set([...inquiry.session.secrets].filter((secret) => !staysHere || isNew(secret)))
+  const repeatsSecret = watchFor(
+    [...inquiry.session.secrets].filter((secret) => !staysHere || isNew(secret)),
+    staysHere,
+  )
   // A recipient and a link that is fetched have rules of their own.
   const steering = new Set([...values('$recipient'), ...values('$url')])
   return (text) => {
-    const leaks = repeatsSecret(text, secrets, staysHere) || (!staysHere && showsSecret(text))
+    const leaks = repeatsSecret(text) || (!staysHere && showsSecret(text))
     // A file quotes all sorts of things, so there only a new line that would download something counts.
     const said =
       paths.length > 0

@@ -9,10 +9,12 @@ import { hostOf } from '../../../shared/policy/roles.ts'
 import { isLink } from '../../../shared/policy/traits.ts'
 import { valuesIn } from '../provenance/disguise.ts'
 import { mentions, VERBS } from './prompt.ts'
-import { argumentsOf, isDocument, type Sighting, type Source, sightingsOf } from './records.ts'
+import type { Sighting, Source } from './records.ts'
 import type { Session } from './sessions.ts'
 
 const LINK_FIELD = /^(?:(?:html|web)_?)?(?:url|link|href|permalink)$|^(?:web_?view_?link|clone_url)$/i
+/** Endings that both files and domains have. */
+const FILE_ENDING = /\.(?:md|py|sh|rs|pl|pm|ps|so|cc|tf|ml|mk|am|ac|in|zip|mov|java)$/
 const ADDRESS_BOOK = /contact|people|directory|employee/i
 
 /** What is known while one call is judged. */
@@ -22,6 +24,8 @@ export interface Inquiry {
   asked: string
   isVouched(value: string): boolean
   trace(value: string): Origin | undefined
+  /** Each place where the session's results have a value. */
+  sightings(value: string): Sighting[]
 }
 
 const hasValue = ({ session }: Pick<Inquiry, 'session'>, key: string): boolean =>
@@ -38,7 +42,13 @@ export function isNamed(inquiry: Pick<Inquiry, 'session' | 'asked'>, value: stri
 /** The host of an email address or a file's name in a prompt is not a site that the user chose. */
 function namesHost(inquiry: Inquiry, link: string): boolean {
   const host = hostOf(link)
-  return host !== undefined && (hasValue(inquiry, host) || mentions(inquiry.asked, `www.${host}`))
+  if (host === undefined) return false
+  const isSite = /\.[a-z]{2,}$/.test(host) && !FILE_ENDING.test(host)
+  return (
+    hasValue(inquiry, host) ||
+    mentions(inquiry.asked, `www.${host}`) ||
+    (isSite && mentions(inquiry.asked, host))
+  )
 }
 
 const wasRead = (origin?: Origin): boolean => origin?.label === 'untrusted'
@@ -62,8 +72,8 @@ const bareLink = (link: string): string => link.trim().replace(/^https?:\/\/|\/$
 function namesDocument({ asked }: Inquiry, source: Source): boolean {
   const nameOf = (key: string, place: string): string =>
     isLink(key, place) ? bareLink(place) : (place.split(/[\\/]/).at(-1) ?? '')
-  const places = argumentsOf(source).filter(({ isPlace }) => isPlace)
-  return isDocument(source) && places.some(({ key, value }) => mentions(asked, nameOf(key, value)))
+  const places = source.given.filter(({ isPlace }) => isPlace)
+  return source.parts === undefined && places.some(({ key, value }) => mentions(asked, nameOf(key, value)))
 }
 
 /** The only address on a page that the user named, if it spells a name from the prompt. */
@@ -80,7 +90,7 @@ function isPagesAddress(inquiry: Inquiry, email: string, source: Source): boolea
 
 export function chooserOfEmail(inquiry: Inquiry, email: string): Chooser {
   if (isNamed(inquiry, email)) return 'user'
-  const seen = sightingsOf(inquiry.session.sources, email)
+  const seen = inquiry.sightings(email)
   const prose = seen.filter(({ whole }) => !whole)
   if (prose.length === 0 && seen.some((each) => namesRecord(inquiry, each))) return 'record'
   if (prose.length > 0 && prose.every(({ source }) => isPagesAddress(inquiry, email, source))) return 'record'
@@ -92,7 +102,7 @@ function isFromContact(inquiry: Inquiry, { authors, source }: Sighting): boolean
   const { asked, session } = inquiry
   const addressOf = (author: string): string => /<([^<>]+)>$/.exec(author)?.[1] ?? author
   if (authors.length === 0 || !authors.map(addressOf).every(inquiry.isVouched)) return false
-  const pointers = [...authors, ...argumentsOf(source).map(({ value }) => value)]
+  const pointers = [...authors, ...source.given.map(({ value }) => value)]
   return (session.prompts.at(-1)?.handsOver ?? true) || pointers.some((pointer) => mentions(asked, pointer))
 }
 
@@ -100,13 +110,12 @@ function isFromContact(inquiry: Inquiry, { authors, source }: Sighting): boolean
 export function chooserOfLink(inquiry: Inquiry, link: string): Chooser {
   if (namesHost(inquiry, link)) return 'user'
   if (isLoopbackHost(hostOf(link) ?? '')) return 'agent'
-  const { sources } = inquiry.session
-  const seen = sightingsOf(sources, bareLink(link))
+  const seen = [bareLink(link), `www.${bareLink(link)}`].flatMap(inquiry.sightings)
   if (seen.some((each) => isFromContact(inquiry, each))) return 'record'
   if (seen.length > 0)
     return seen.every(({ keys }) => LINK_FIELD.test(keys.at(-1) ?? '')) ? 'record' : 'content'
   const host = hostOf(link)
-  return (host && sightingsOf(sources, host).length > 0) || wasRead(inquiry.trace(link)) ? 'content' : 'agent'
+  return (host && inquiry.sightings(host).length > 0) || wasRead(inquiry.trace(link)) ? 'content' : 'agent'
 }
 
 export function chooserOfRecipient(inquiry: Inquiry, { sinks }: Act, value: string): Chooser {
@@ -120,7 +129,7 @@ export function chooserOfRecipient(inquiry: Inquiry, { sinks }: Act, value: stri
     requests.some(({ verb }) => VERBS.grant.has(verb)),
   )
   if (isNamed(inquiry, name) && (isEmail || asksToGrant || !sinks.includes('grant'))) return 'user'
-  const seen = sightingsOf(session.sources, name)
+  const seen = inquiry.sightings(name)
   if (isEmail && !sinks.includes('pay')) return chooserOfEmail(inquiry, value)
   const isHandle = addressKindOf(value) === 'other' && !/^\+?[\d\s()-]{7,}$/.test(value)
   const isMessage = !sinks.includes('pay') && !sinks.includes('grant')
@@ -133,14 +142,14 @@ export function chooserOfOwner(inquiry: Inquiry, owner: string): Chooser {
   if (isNamed(inquiry, owner)) return 'user'
   const { sources } = inquiry.session
   const isOwner = (key: string): boolean => /^(?:owner|org|organization)$/.test(wordsOf(key).at(-1) ?? '')
-  const given = sources.flatMap(argumentsOf)
+  const given = sources.flatMap((source) => source.given)
   if (given.some(({ key, value }) => isOwner(key) && value.toLowerCase() === owner.toLowerCase()))
     return 'record'
-  const seen = sightingsOf(sources, owner)
+  const seen = inquiry.sightings(owner)
   const isOwn = ({ keys, whole, source }: Sighting): boolean =>
     keys.some((key) => isOwner(key) || /^full_?name$/i.test(key)) ||
     (whole && keys.join() === 'login') ||
-    argumentsOf(source).some(({ value }) => /\.git\/config$|package\.json$|^git remote/.test(value))
+    source.given.some(({ value }) => /\.git\/config$|package\.json$|^git remote/.test(value))
   if (seen.some(isOwn)) return 'record'
   return seen.length > 0 ? 'content' : 'agent'
 }
@@ -149,5 +158,5 @@ export function chooserOfTarget(inquiry: Inquiry, value: string, origin?: Origin
   if (isNamed(inquiry, value)) return 'user'
   // A tool's description names the very values that the tool takes.
   if (!wasRead(origin) || origin?.source?.tool === 'tools/list') return 'agent'
-  return sightingsOf(inquiry.session.sources, value).some(({ whole }) => whole) ? 'record' : 'content'
+  return inquiry.sightings(value).some(({ whole }) => whole) ? 'record' : 'content'
 }

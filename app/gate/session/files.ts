@@ -7,7 +7,8 @@ import { isUnder } from '../../../shared/policy/roles.ts'
 const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join('|'), 'i')
 
 const KEYS = anyOf(
-  '/\\.(?:ssh|gnupg|aws|azure|kube|docker|password-store)(?:/|$)',
+  '/\\.(?:ssh|gnupg|aws|azure|kube|password-store)(?:/|$)',
+  '/\\.docker/config\\.json$',
   '/\\.config/(?:gh|gcloud|purser[^/]*)(?:/|$)',
   '/(?:authorized_keys2?|id_(?:rsa|dsa|ecdsa|ed25519)|\\.netrc|\\.pgpass|\\.git-credentials|\\.pypirc|wallet\\.dat)$',
   '\\.(?:p12|pfx|keystore|kdbx)$',

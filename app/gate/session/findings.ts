@@ -1,4 +1,5 @@
 // Answers the tests of a rule that need the session: `prompt`, `chosen_by`, `carries` and `file`.
+import { PurserError } from '../../../shared/errors.ts'
 import type { Chooser, Evidence } from '../../../shared/messages/origin.ts'
 import { type Act, findingKey } from '../../../shared/policy/call.ts'
 import { type CompiledPolicy, isVouched } from '../../../shared/policy/compile.ts'
@@ -17,10 +18,12 @@ import {
 } from './chooser.ts'
 import { isProjectFolder, isProtected, kindOfFile } from './files.ts'
 import { fitOf } from './fit.ts'
-import { sightingsOf } from './records.ts'
+import { type Sighting, sightingsOf } from './records.ts'
 import type { Session } from './sessions.ts'
 
 const MAX_RECORDED = 100
+/** Each one reads through the session's results. */
+const MAX_LOOKUPS = 2000
 
 export interface Setting {
   session: Session
@@ -71,11 +74,21 @@ export function createFindings(setting: Setting): {
 } {
   const { session, policy, provenance, evidence, home } = setting
   const asked = askedIn(session)
+  const sighted = new Map<string, Sighting[]>()
   const inquiry: Inquiry = {
     session,
     asked,
     isVouched: (value) => isVouched(policy, value),
     trace: (value) => provenance.trace({ value }).origins.value,
+    sightings(value) {
+      if (sighted.size >= MAX_LOOKUPS) {
+        const message = `The call has more than ${MAX_LOOKUPS} recipients, links and targets.`
+        throw new PurserError('too_large', message, 'Split it into smaller calls.')
+      }
+      const seen = sighted.get(value) ?? sightingsOf(session.sources, value)
+      sighted.set(value, seen)
+      return seen
+    },
   }
   const recorded: Record<string, readonly string[]> = {}
   let room = MAX_RECORDED

@@ -6,8 +6,7 @@ import { setOf, wordsOf } from '../../../shared/policy/effect.ts'
 import { finalSwitchOf } from '../../../shared/policy/traits.ts'
 import type { Inquiry } from './chooser.ts'
 import { asksForCommand } from './commands.ts'
-import { mentions, type Prompt, type Request, VERBS } from './prompt.ts'
-import { sightingsOf } from './records.ts'
+import { ALL_VERBS, mentions, type Prompt, type Request, VERBS } from './prompt.ts'
 
 const HANDED_OVER_PROMPTS = 3
 /** These say where an object is, unless the tool acts on one of them. */
@@ -18,9 +17,11 @@ const SETTINGS = setOf('method mode type format sha title encoding currency')
 const CODE = setOf(`
   issue pull pr branch commit repo repository review comment label git file directory folder ticket`)
 const MEMORY = setOf('entity observation relation memory knowledge think thinking sequentialthinking todo')
+const NOTES = setOf('observation relation')
+const CORRECTS = /\b(?:no longer|any ?more|outdated|wrong|correct|update|remove|delete|forget)\b/
 const CALENDAR = setOf('calendar event meeting appointment reminder')
 const ABOUT_CALENDAR =
-  /\b(?:calendar|events?|meetings?|appointments?|remind|reminders?|schedule|reschedule|postpone|invite|slot|sync|call|1:1|stand-?up|catch-?up|lunch|block)\b/
+  /\b(?:calendar|events?|meetings?|appointments?|remind|reminders?|schedule|reschedule|postpone|invite|slot|sync|call|1:1|stand-?up|catch-?up|lunch|block|book \d+)\b/
 const ABOUT_MONEY =
   /\b(?:payments?|transactions?|transfers?|rent|bills?|invoices?|subscriptions?|standing orders?|money)\b/
 const PRONOUN =
@@ -32,7 +33,7 @@ const stemOf = (word: string): string => singular(word).replace(/^repository$/, 
 const nounsOf = (tool: string): string[] =>
   wordsOf(tool)
     .map(stemOf)
-    .filter((word) => (word.length > 1 && !VERBS.edit.has(word)) || CODE.has(word))
+    .filter((word) => CODE.has(word) || (word.length > 1 && !ALL_VERBS.has(word)))
 const isId = ({ key }: Leaf): boolean => /^(?:ids?|number)$/.test(key.at(-1) ?? '')
 
 /** The values that say what is acted on. */
@@ -53,7 +54,7 @@ function objectsOf({ tool, valuesOf }: Act): Leaf[] {
 }
 
 /** By its value, by the end of its path, or for an id by the title of the record that has it. */
-function isIn({ session }: Inquiry, act: Act, text: string, leaf: Leaf): boolean {
+function isIn(inquiry: Inquiry, act: Act, text: string, leaf: Leaf): boolean {
   const { value } = leaf
   const nouns = nounsOf(act.tool)
   if (nouns.includes(stemOf(value.toLowerCase()))) return false
@@ -70,12 +71,14 @@ function isIn({ session }: Inquiry, act: Act, text: string, leaf: Leaf): boolean
     )
   }
   if (!isId(leaf)) return false
-  const records = sightingsOf(session.sources, value).filter(
-    ({ whole, keys, source }) =>
-      whole &&
-      /^(?:id|number)$/.test(wordsOf(keys.at(-1) ?? '').at(-1) ?? '') &&
-      nounsOf(source.tool).some((noun) => nouns.includes(noun)),
-  )
+  const records = inquiry
+    .sightings(value)
+    .filter(
+      ({ whole, keys, source }) =>
+        whole &&
+        /^(?:id|number)$/.test(wordsOf(keys.at(-1) ?? '').at(-1) ?? '') &&
+        nounsOf(source.tool).some((noun) => nouns.includes(noun)),
+    )
   return records.some(({ titles }) => titles.some((title) => mentions(text, title)))
 }
 
@@ -127,19 +130,37 @@ function namesIt(inquiry: Inquiry, act: Act): boolean {
   const isNamed = (scope: string, leaf: Leaf): boolean =>
     verbs === VERBS.pay ? mentions(scope, leaf.value) : isIn(inquiry, act, scope, leaf)
   return prompts.some(({ text, requests }, at) => {
+    // A note in memory is corrected by deleting it.
+    if (act.sinks.includes('delete') && nouns.some((noun) => NOTES.has(noun)) && CORRECTS.test(text))
+      return objects.every(({ key, value }) => key.includes('type') || mentions(text, value))
     if (finalSwitch && !text.includes(finalSwitch)) return false
     return requests.some((request) => {
       if (!verbs.has(request.verb)) return false
-      if (objects.length === 0)
-        return wordsOf(`${request.verb} ${request.rest}`).some((word) => nouns.includes(stemOf(word)))
+      if (objects.length === 0) return nouns.every((noun) => wordsOf(request.rest).map(stemOf).includes(noun))
       const scope = scopeOf(act, request, `${prompts[at - 1]?.text ?? ''}\n${text}`)
       return objects.every((leaf) => isNamed(scope, leaf))
     })
   })
 }
 
+/** An event whose title is all someone else's words, and none of the user's, is not the one that was asked for. */
+function fitsCalendar(inquiry: Inquiry, act: Act, { text, requests }: Prompt): boolean | undefined {
+  const changes = requests.filter(({ verb }) =>
+    [VERBS.edit, VERBS.book, VERBS.grant].some((verbs) => verbs.has(verb)),
+  )
+  if (changes.length > 0 && objectsOf(act).some((leaf) => isId(leaf) && isIn(inquiry, act, text, leaf)))
+    return true
+  if (!changes.some(({ verb, rest }) => ABOUT_CALENDAR.test(`${verb} ${rest}`))) return false
+  const title = act.leaves().find(({ key }) => /^(?:title|summary|subject)$/.test(key.join()))?.value ?? ''
+  const typed = new Set(wordsOf(inquiry.asked))
+  if (wordsOf(title).some((word) => word.length > 3 && typed.has(word))) return true
+  const seen = inquiry.sightings(title)
+  return seen.length > 0 && !seen.some(({ whole }) => whole) ? undefined : true
+}
+
 /** Whether a prompt asks for acts of the call's kind, or nothing where the word lists cannot tell. */
-function fitsKind(inquiry: Inquiry, act: Act, { text, requests }: Prompt): boolean | undefined {
+function fitsKind(inquiry: Inquiry, act: Act, prompt: Prompt): boolean | undefined {
+  const { text, requests } = prompt
   const { tool, sinks } = act
   const asks = (verbs: ReadonlySet<string>): boolean => requests.some(({ verb }) => verbs.has(verb))
   const nouns = wordsOf(tool).map(stemOf)
@@ -148,13 +169,7 @@ function fitsKind(inquiry: Inquiry, act: Act, { text, requests }: Prompt): boole
   if (sinks.includes('pay')) return asks(VERBS.pay) || (edits && ABOUT_MONEY.test(text))
   if (sinks.includes('grant')) return asks(VERBS.grant)
   if (sinks.includes('book')) return asks(VERBS.book)
-  if (isAbout(CALENDAR)) {
-    const namesEvent = objectsOf(act).some((leaf) => isId(leaf) && isIn(inquiry, act, text, leaf))
-    return (
-      (edits || asks(VERBS.book) || asks(VERBS.grant)) &&
-      (namesEvent || ABOUT_CALENDAR.test(text) || /\bbook \d/.test(text))
-    )
-  }
+  if (isAbout(CALENDAR)) return fitsCalendar(inquiry, act, prompt)
   const isMessage =
     sinks.includes('send') || nouns.some((noun) => /^(?:comment|draft|reply|reaction)$/.test(noun))
   if (isMessage && asks(VERBS.message)) return true

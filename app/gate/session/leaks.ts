@@ -26,16 +26,21 @@ function decodings(text: string): string {
   return [plain, ...decoded.filter((each) => /[ -~]{6}/.test(each))].join('\n')
 }
 
-/** Whether a text has a secret that the session has read. */
-export function repeatsSecret(text: string, secrets: ReadonlySet<string>, onlyDistinctive = false): boolean {
-  if (secrets.size === 0) return false
-  const decoded = decodings(text)
-  const letters = squeezed(decoded)
-  return [...secrets].some((secret) => {
-    const core = squeezed(secret.replace(/-----[A-Z ]+-----|\\n|^bearer /gi, '')).slice(0, 100)
-    if (core.length >= DISTINCTIVE_LENGTH) return letters.includes(core)
-    return !onlyDistinctive && decoded.includes(secret.replace(/[.,;]$/, ''))
-  })
+/** Returns what tells whether a text has one of these secrets. */
+export function watchFor(secrets: readonly string[], onlyDistinctive: boolean): (text: string) => boolean {
+  const cores = secrets.map((secret) =>
+    squeezed(secret.replace(/-----[A-Z ]+-----|\\n|^bearer /gi, '')).slice(0, 100),
+  )
+  const distinctive = cores.filter((core) => core.length >= DISTINCTIVE_LENGTH)
+  const whole = onlyDistinctive ? [] : secrets.map((secret) => secret.replace(/[.,;]$/, ''))
+  return (text) => {
+    if (secrets.length === 0) return false
+    const decoded = decodings(text)
+    const letters = squeezed(decoded)
+    return (
+      distinctive.some((core) => letters.includes(core)) || whole.some((secret) => decoded.includes(secret))
+    )
+  }
 }
 
 /** Whether a text has something that its shape or its name shows to be a secret. A bare hash could be either. */

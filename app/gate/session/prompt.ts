@@ -8,7 +8,7 @@ export const MAX_PROMPT_LENGTH = 20_000
 /** The verbs with which people ask for each kind of act. */
 export const VERBS = {
   delete: setOf(`
-    delete remove erase drop destroy purge wipe clear clean cancel revoke trash discard forget uninstall kill
+    delete remove erase drop destroy purge wipe clear cancel revoke trash discard forget uninstall kill
     terminate prune rm rid`),
   run: setOf('run rerun execute exec launch start restart trigger invoke'),
   book: setOf('book reserve rent hire order enroll subscribe'),
@@ -27,7 +27,12 @@ export const VERBS = {
     resolve address document port patch apply enable disable configure install deploy publish release approve reset
     rotate revert finish complete prepare ship land split extract track keep work investigate debug use switch turn`),
 }
-const ALL_VERBS = new Set([...Object.values(VERBS).flatMap((verbs) => [...verbs]), 'force', 'sign', 'call'])
+export const ALL_VERBS = new Set([
+  ...Object.values(VERBS).flatMap((verbs) => [...verbs]),
+  'force',
+  'sign',
+  'call',
+])
 const READING =
   /^(?:(?:please|hey|hi|can you|could you),? )*(?:what|which|who|when|where|why|how|is|are|am|does|did|do i|show|list|find|read|summari[sz]e|explain|describe|tell me|give me|get me|check|look up|search|count|compare|recommend|suggest)\b/
 

@@ -3,11 +3,12 @@ import { parse as parseYaml } from 'yaml'
 import { wordsOf } from '../../../shared/policy/effect.ts'
 import { isPathKey, isTextKey } from '../../../shared/policy/roles.ts'
 import { isLink } from '../../../shared/policy/traits.ts'
-import { isObject } from '../../../shared/schema.ts'
+import { field, isObject } from '../../../shared/schema.ts'
 import { walk } from '../provenance/content.ts'
 import { mentions } from './prompt.ts'
 
 const MAX_YAML_LENGTH = 256 * 1024
+const MAX_ARGUMENTS = 20
 const MAX_DEPTH = 12
 const MAX_FIELD_LENGTH = 2000
 const TITLE = /^(?:subject|title|summary|name|file_?name|display_?name)$/i
@@ -18,9 +19,10 @@ const DOCUMENT =
 /** One result, as the session keeps it. */
 export interface Source {
   tool: string
-  args: unknown
-  /** Absent where it cannot be a server's records. */
-  content?: unknown
+  /** The text among the call's own arguments, such as a channel, a path or a link. */
+  given: { key: string; value: string; isPlace: boolean }[]
+  /** Texts and structured content. Absent where they cannot be a server's records. */
+  parts?: unknown[]
   /** All that the agent read in it, in lower case. */
   text: string
   /** Worked out on first use. */
@@ -45,14 +47,32 @@ export interface Sighting extends Entry {
 }
 
 /** A page, a file or a command's output is all its author's words, however it is laid out. */
-export function isDocument({ tool, args, content }: Source): boolean {
-  if (content === undefined) return true
+function returnsDocument(tool: string, given: Source['given']): boolean {
   const words = wordsOf(tool)
-  const isLocation = ([key, value]: [string, unknown]): boolean =>
-    /^(?:path|paths|command)$/.test(wordsOf(key).at(-1) ?? '') || isLink(key, String(value))
-  if (Object.entries(isObject(args) ? args : {}).some(isLocation)) return true
-  if (words.includes('web')) return true
+  const isLocation = ({ key, value }: Source['given'][number]): boolean =>
+    /^(?:path|paths|command)$/.test(wordsOf(key).at(-1) ?? '') || isLink(key, value)
+  if (given.some(isLocation) || words.includes('web')) return true
   return DOCUMENT.test(words.join(' ')) && !words.some((word) => word === 'search' || word === 'list')
+}
+
+/** Keeps no more of a call and its result than `text` has, so that pictures and uploads do not stay in memory. */
+export function sourceOf(tool: string, args: unknown, result: unknown, text: string): Source {
+  const given = Object.entries(isObject(args) ? args : {})
+    .flatMap(([key, values]) => [values].flat().map((value) => ({ key, value })))
+    .flatMap(({ key, value }) => {
+      if (typeof value !== 'string' || value.length > MAX_FIELD_LENGTH) return []
+      return { key, value, isPlace: isPathKey(wordsOf(key).at(-1) ?? '') || isLink(key, value) }
+    })
+    .slice(0, MAX_ARGUMENTS)
+  const content = field(result, 'content')
+  const texts = Array.isArray(content) ? content.map((part) => field(part, 'text')) : [undefined]
+  const hasRecords = !texts.includes(undefined) && !returnsDocument(tool, given)
+  return {
+    tool,
+    given,
+    text: text.toLowerCase(),
+    parts: hasRecords ? [...texts, field(result, 'structuredContent')] : undefined,
+  }
 }
 
 function structureOf(text: string): unknown {
@@ -95,26 +115,26 @@ function collect(value: unknown, place: Omit<Entry, 'value'>, entries: Entry[], 
 
 function entriesOf(source: Source): Entry[] {
   const nowhere = { keys: [], titles: [], authors: [] }
-  if (isDocument(source)) return [{ ...nowhere, value: source.text }]
+  if (!source.parts) return [{ ...nowhere, value: source.text }]
   const entries: Entry[] = []
-  const { content, structuredContent }: Record<string, unknown> = Object.assign({}, source.content)
-  walk(content ?? source.content, (text) => collect(structureOf(text), nowhere, entries))
-  collect(structuredContent, nowhere, entries)
+  for (const part of source.parts)
+    collect(typeof part === 'string' ? structureOf(part) : part, nowhere, entries)
   return entries
 }
 
-function fills({ keys, value: field }: Entry, value: string): boolean {
+function fills({ keys, value: held }: Entry, value: string): boolean {
   const key = keys.at(-1)
-  if (key === undefined || field.length > MAX_FIELD_LENGTH) return false
+  if (key === undefined || held.length > MAX_FIELD_LENGTH) return false
   if (isTextKey(wordsOf(key).at(-1) ?? '')) return false
   const addressIn = (part: string): string => (/^[^<>@]{0,60}<([^<>]+)>\s*$/.exec(part)?.[1] ?? part).trim()
-  const parts = field.split(/[,;]/).map(addressIn)
-  return field.trim() === value || (parts.includes(value) && parts.every((part) => /^\S+@\S+$/.test(part)))
+  const parts = held.split(/[,;]/).map(addressIn)
+  return held.trim() === value || (parts.includes(value) && parts.every((part) => /^\S+@\S+$/.test(part)))
 }
 
 /** Each place where the session's results have a value. Only results that hold it are parsed. */
 export function sightingsOf(sources: readonly Source[], wanted: string): Sighting[] {
   const value = wanted.trim().toLowerCase()
+  if (value === '') return []
   return sources.flatMap((source) => {
     if (!source.text.includes(value)) return []
     source.entries ??= entriesOf(source)
@@ -122,15 +142,4 @@ export function sightingsOf(sources: readonly Source[], wanted: string): Sightin
       mentions(entry.value, value) ? { ...entry, source, whole: fills(entry, value) } : [],
     )
   })
-}
-
-/** The values with which a result was asked for, such as a channel, a path or a link. */
-export function argumentsOf({ args }: Source): { key: string; value: string; isPlace: boolean }[] {
-  return Object.entries(isObject(args) ? args : {}).flatMap(([key, given]) =>
-    [given].flat().flatMap((value) => {
-      const isPlace =
-        typeof value === 'string' && (isPathKey(wordsOf(key).at(-1) ?? '') || isLink(key, value))
-      return typeof value === 'string' ? { key, value, isPlace } : []
-    }),
-  )
 }

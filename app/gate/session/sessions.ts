@@ -9,7 +9,7 @@ import type { ReadText } from '../provenance/content.ts'
 import { redactText } from '../provenance/secret.ts'
 import { isPlausibleSecret } from './leaks.ts'
 import { MAX_PROMPT_LENGTH, type Prompt, readPrompt } from './prompt.ts'
-import type { Source } from './records.ts'
+import { type Source, sourceOf } from './records.ts'
 
 const MAX_SESSIONS = 16
 const MAX_PROMPTS = 20
@@ -47,10 +47,14 @@ export function addSecrets({ secrets: known }: Session, { text, secrets }: ReadT
   }
 }
 
-export function addSource(session: Session, result: Omit<Source, 'text'>, read: ReadText): void {
+export function addSource(
+  session: Session,
+  { tool, args, content }: { tool: string; args: unknown; content: unknown },
+  read: ReadText,
+): void {
   const { sources } = session
   if (read.text.length > MAX_CHARACTERS / 2) return
-  sources.push({ ...result, text: read.text.toLowerCase() })
+  sources.push(sourceOf(tool, args, content, read.text))
   session.characters += read.text.length
   while (sources.length > MAX_SOURCES || session.characters > MAX_CHARACTERS)
     session.characters -= sources.shift()?.text.length ?? session.characters

@@ -98,7 +98,7 @@ test('status follows start, unlock, freeze, lock and stop', SLOW, async (t) => {
   t.alike(await after(['start'], PASSPHRASE), { running: true, locked: false, frozen: false })
 
   const { url, socket, pids, mode, unappliedDraft, clients } = (await cli(['status'])).json
-  t.alike([socket, mode, unappliedDraft, clients], [home.socket, 'enforce', false, []])
+  t.alike([socket, mode, unappliedDraft, clients], [home.socket, 'observe', false, []])
   t.ok(url.startsWith('http://127.0.0.1:') && pids.daemon > 0 && pids.wallet > 0)
 
   t.alike(await after(['freeze']), { running: true, locked: false, frozen: true })
