@@ -10,7 +10,7 @@ import { startRelayer } from '../sandbox/relayer.js'
 import { recipient } from '../support/purser.js'
 import { startFaultyNode } from './node.js'
 
-const CONFIRMATIONS = 3
+export const CONFIRMATIONS = 3
 const GAS_COINS = '1000'
 const QUIET_FEE = 10_000_000
 const TRANSFER = id('Transfer(address,address,uint256)')
@@ -19,7 +19,7 @@ const WEATHER = { block: 80, fork: 8, eviction: 3, 'fee spike': 3, 'price move':
 /** Both test tokens have six decimals. */
 const tokenAmount = (data) => formatAmount(BigInt(data) * 10n ** 12n)
 
-async function startOne(world, name) {
+export async function startOne(world, name, funds = { USDT: '1000000', ETH: GAS_COINS }) {
   const chain = await startMarket(world.t, name)
   const { bridge, uniswap, aavePool } = PROTOCOLS[chain.chainId]
   const node = await startFaultyNode(world, chain)
@@ -63,7 +63,7 @@ async function startOne(world, name) {
     node,
     mine,
     async open(address) {
-      await chain.fund(address, { USDT: '1000000', ETH: GAS_COINS })
+      await chain.fund(address, funds)
       await chain.rpc('evm_setAutomine', false)
       await mine(CONFIRMATIONS)
       readUpTo = await head()
@@ -74,6 +74,11 @@ async function startOne(world, name) {
     },
     async startFork(depth) {
       fork ??= { snapshot: await chain.rpc('evm_snapshot'), from: await head(), depth }
+    },
+    async passTime(ms) {
+      await chain.rpc('evm_increaseTime', ms / 1000)
+      await chain.rpc('anvil_setNextBlockBaseFeePerGas', QUIET_FEE)
+      await mine()
     },
     endFork: () => fork && reorg(),
     async movements(address) {
@@ -182,12 +187,7 @@ export async function startEvm(world) {
       await events.delivery()
       await onAll((one) => one.mine())
     },
-    passTime: (ms) =>
-      onAll(async ({ chain, mine }) => {
-        await chain.rpc('evm_increaseTime', ms / 1000)
-        await chain.rpc('anvil_setNextBlockBaseFeePerGas', QUIET_FEE)
-        await mine()
-      }),
+    passTime: (ms) => onAll((one) => one.passTime(ms)),
     movements: async () => (await onAll((one) => one.movements(world.address))).flat(),
     async *problems(rows) {
       for (const one of all) yield* one.problems(world.address, rows)

@@ -1,9 +1,10 @@
-// npm run faults -- [--seed N] [--kills N] [--without SAFEGUARD]
+// npm run faults -- [--seed N] [--kills N] [--without SAFEGUARD] [--gasless]
 import { mkdtempSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { SAFEGUARDS } from './build.js'
+import { startGasless } from './gasless.js'
 import { runFaults } from './suite.js'
 
 const { values } = parseArgs({
@@ -11,6 +12,7 @@ const { values } = parseArgs({
     seed: { type: 'string', default: '1' },
     kills: { type: 'string', default: '100' },
     without: { type: 'string' },
+    gasless: { type: 'boolean' },
   },
 })
 const { seed, without } = values
@@ -69,6 +71,6 @@ const onRound = ({ round, kills, proposals }) =>
   console.log(`Round ${round + 1}: ${kills} kills, ${proposals.size} proposals, ${seconds()} s`)
 
 // An interruption ends the daemon, which the suite would take for a problem.
-await runFaults(t, { seed, kills, without, onRound })
+await runFaults(t, { seed, kills, without, onRound, moreRails: values.gasless ? [startGasless] : [] })
   .then((result) => interrupted || report(result))
   .finally(tearDown)

@@ -35,11 +35,11 @@ function limitsFor(kills, symbols) {
   return [
     limit('max_per_tx', 'USDT', LARGEST_ORDER),
     limit('max_per_recipient_per_day', 'USDT', 3 * kills + LARGEST_ORDER),
-    ...symbols.map((symbol) => limit('max_per_day', symbol, (symbol === 'USDT' ? 24 : 5) * kills)),
+    ...symbols.map((symbol) => limit('max_per_day', symbol, ({ USDT: 24, USDC: 10 }[symbol] ?? 5) * kills)),
   ]
 }
 
-async function createWorld(t, { seed, without, perRound }) {
+async function createWorld(t, { seed, without, perRound, moreRails }) {
   const world = {
     t,
     counts: {},
@@ -61,7 +61,7 @@ async function createWorld(t, { seed, without, perRound }) {
     build: copyBuild(t, without),
     rails: [],
   }
-  for (const start of RAILS) world.rails.push(await start(world))
+  for (const start of [...RAILS, ...moreRails]) world.rails.push(await start(world))
   const merged = (part) => Object.assign({}, ...world.rails.map(part))
 
   const limits = limitsFor(perRound, ['USDT', 'ETH', ...world.rails.flatMap(({ symbols = [] }) => symbols)])
@@ -155,9 +155,9 @@ async function settleUp(world, owner, round, isLast) {
 }
 
 /** Stops after the first round with a problem. `without` names a safeguard to remove from the wallet. */
-export async function runFaults(t, { seed, kills, without, onRound = () => {} }) {
+export async function runFaults(t, { seed, kills, without, moreRails = [], onRound = () => {} }) {
   const perRound = Math.min(KILLS_PER_ROUND, Math.ceil(kills / 2))
-  const world = await createWorld(t, { seed, without, perRound })
+  const world = await createWorld(t, { seed, without, perRound, moreRails })
   const [dice, clockDice] = [world.dice('lives'), world.dice('clock')]
   const { problems, counts, errors } = world
   let done = 0

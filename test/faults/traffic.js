@@ -5,13 +5,17 @@ import { formatAmount } from '../../shared/money/amount.ts'
 import { sleep } from '../../shared/time.ts'
 
 /** What an order of one is, in each asset. */
-export const UNIT = { USDT: 10n ** 18n, ETH: 10n ** 15n, BTC: 10n ** 14n }
+export const UNIT = { USDT: 10n ** 18n, USDC: 10n ** 18n, ETH: 10n ** 15n, BTC: 10n ** 14n }
 /** The part of an amount that is the order's number. */
-const STEP = { USDT: 10n ** 12n, ETH: 10n ** 9n, BTC: 10n ** 10n }
+const STEP = { USDT: 10n ** 12n, USDC: 10n ** 12n, ETH: 10n ** 9n, BTC: 10n ** 10n }
 export const LARGEST_ORDER = 12
 
 /** After these the outcome is unknown or nothing was done, so an agent tries again. */
 const PASSING = [
+  'bundler_overcharges',
+  'bundler_refused',
+  'bundler_unreachable',
+  'bundler_wrong',
   'connection_lost',
   'locked',
   'chain_unreachable',
