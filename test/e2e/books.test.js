@@ -138,7 +138,7 @@ test('after every kind of action and a sweep, the books add up and only dust is 
     ...(bitcoin ? ['--btc-to', bitcoin.payee] : []),
     '--json',
   )
-  t.is(code, 0, JSON.stringify(json.results.filter(({ problem }) => problem)))
+  t.is(code, 0, JSON.stringify(json.left))
   t.ok(/^Withdraw/.test(json.steps[0].summary))
   await booksAddUp('also after the sweep')
   const { balances, positions } = await tool('wallet_balance_all')
