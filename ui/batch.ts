@@ -45,7 +45,7 @@ export function batchRows<R extends Row>(
   const ordered = numbered.toSorted(
     (a, b) => Math.sign(b.row.violations.length) - Math.sign(a.row.violations.length),
   )
-  return html`<ul class="rows scrolls" tabindex="0" aria-label="Payments">
+  return html`<ul class="rows scrolls tall" tabindex="0" aria-label="Payments">
     ${ordered.map(({ row, number }) => {
       const { action, violations, reference } = row
       return html`<li>

@@ -9,6 +9,9 @@ import { RESERVE_NAME, type Reserve } from './reserve.ts'
 
 export const EXPOSURE = 'The most that could be lost today if this machine were taken'
 
+/** Amounts are rounded to millionths, which every built-in token has. */
+const GRAIN = ONE / 1_000_000n
+
 export interface Exposure {
   usd: string
   /** What has no price, and so is not in `usd`. */
@@ -32,10 +35,14 @@ export function exposureOf({ balances, positions = [], errors }: Balances, reser
   }
 }
 
+const roundedUp = (amount: string): string =>
+  formatAmount(((parseAmount(amount) + GRAIN - 1n) / GRAIN) * GRAIN)
+
 export function describeExposure({ usd, unpriced, incomplete }: Exposure): string {
-  const known = [formatDollars(usd), ...unpriced.map(({ amount, symbol }) => `${amount} ${symbol}`)].join(
-    ' and ',
-  )
+  const known = [
+    formatDollars(usd),
+    ...unpriced.map(({ amount, symbol }) => `${roundedUp(amount)} ${symbol}`),
+  ].join(' and ')
   return incomplete ? `unknown, and at least ${known}` : known
 }
 
@@ -46,9 +53,6 @@ export function describeAllowance(
   const refill = refillsAt === undefined ? 'It does not refill' : `It refills at ${timeOf(refillsAt)}`
   return `${left} of ${amount} ${symbol} is left to draw. ${refill}. The Safe holds ${balance} ${symbol}.`
 }
-
-/** Amounts are cut to millionths, which every built-in token has. */
-const GRAIN = ONE / 1_000_000n
 
 /** The payments that leave `keep` dollars of each token that can be drawn again. They name the Safe, and the isolate supplies its address. */
 export function surplusOf(
