@@ -42,9 +42,9 @@ async function tryOut({ wallet }: DaemonCalls, { request, chain }: SweepStep): P
   return simulation
 }
 
-/** Whether a balance is no more than the fee of sending it, as what a sweep leaves of its last fee is. */
+/** Whether a balance is about the fee of sending it, as is what a sweep leaves of its last fee and its rounding. */
 const isDust = ({ symbol, balance }: Balance, fee?: Money): boolean =>
-  symbol === fee?.symbol && parseAmount(balance) <= parseAmount(fee.amount)
+  symbol === fee?.symbol && parseAmount(balance) <= 2n * parseAmount(fee.amount)
 
 export async function sweepPlan(daemon: DaemonCalls, to: Destinations): Promise<SweepPlan> {
   const [all, holdings] = await Promise.all([sealedChains(daemon), daemon.wallet('balances', {})])
