@@ -1,4 +1,5 @@
 // One batch over MCP beside WDK's transfer() in a loop, both on a node that is 100 ms away.
+import './tuned-ethers.js'
 import WDK from '@tetherto/wdk'
 import WalletManagerEvm from '@tetherto/wdk-wallet-evm'
 import { Wallet } from 'ethers'
@@ -60,6 +61,7 @@ await benchmark(async (t) => {
   await node.fund(other.address, funds)
   const wdk = new WDK(other.mnemonic.phrase).registerWallet('ethereum', WalletManagerEvm, {
     provider: node.url,
+ chainId: 1,
   })
   const account = await wdk.getAccount('ethereum', 0)
   const theirs = await timed(async () => {

@@ -52,7 +52,7 @@ async function latency(t, wallet) {
   }
   const [ours, theirs] = [median(times.purser), median(times.baseline)]
   report('Median payment', `${ours.toFixed(1)} ms against WDK's ${theirs.toFixed(1)} ms`, ours / theirs, {
-    atMost: 0.25,
+    atMost: 0.15,
   })
 }
 
@@ -98,7 +98,7 @@ async function throughput(t) {
     `${CLIENTS} clients`,
     `${landed}, ${rate.toFixed(0)}/s against anvil's ${floor.toFixed(0)}/s`,
     rate / floor,
-    { atLeast: 0.2 },
+    { atLeast: 0.5 },
   )
 }
 
@@ -127,7 +127,7 @@ await benchmark(async (t) => {
       `MB at rest ${when}`,
       `daemon ${daemon.toFixed(0)}, isolate ${isolate.toFixed(0)}`,
       daemon + isolate,
-      { atMost: 150 },
+      { atMost: 120 },
     )
   }
   await memory('after unlock')

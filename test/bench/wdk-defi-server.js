@@ -1,6 +1,7 @@
 // The baseline: the same contract calls through WDK's account behind an MCP SDK server, with no policy,
 // price check or record. WDK's own protocol modules do not run here.
-// Usage: node --import tsx wdk-defi-server.js RPC-URL PHRASE
+// Usage: node --import './tuned-ethers.js'
+import tsx wdk-defi-server.js RPC-URL PHRASE
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { CallToolRequestSchema } from '@modelcontextprotocol/sdk/types.js'
@@ -26,7 +27,7 @@ const abi = new Interface([
 
 const node = new JsonRpcProvider(url, 1, { staticNetwork: true, cacheTimeout: -1, batchStallTime: 0 })
 const account = await new WDK(phrase)
-  .registerWallet('ethereum', WalletManagerEvm, { provider: url })
+  .registerWallet('ethereum', WalletManagerEvm, { provider: url, chainId: 1 })
   .getAccount('ethereum', 0)
 const own = await account.getAddress()
 

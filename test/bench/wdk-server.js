@@ -1,5 +1,6 @@
 // The baseline: WDK's own transfer() behind an MCP SDK server, with no policy and no record.
 // Usage: node wdk-server.js RPC-URL TOKEN PHRASE
+import './tuned-ethers.js'
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { CallToolRequestSchema } from '@modelcontextprotocol/sdk/types.js'
@@ -9,7 +10,7 @@ import { parseUnits } from 'ethers'
 
 const [provider, token, phrase] = process.argv.slice(2)
 const account = await new WDK(phrase)
-  .registerWallet('ethereum', WalletManagerEvm, { provider })
+  .registerWallet('ethereum', WalletManagerEvm, { provider, chainId: 1 })
   .getAccount('ethereum', 0)
 
 const mcp = new McpServer({ name: 'wdk', version: '1' })

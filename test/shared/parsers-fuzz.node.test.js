@@ -1,3 +1,6 @@
+import { readBatchSheet } from '../../shared/money/batch-sheet.ts'
+import { readContacts } from '../../shared/policy/contact-sheet.ts'
+import { parseSafeAddress } from '../../shared/reserve/reserve.ts'
 import test from 'brittle'
 import { getAddress, parseUnits } from 'ethers'
 import fc from 'fast-check'
@@ -100,5 +103,27 @@ test('lines come out the same however the bytes are cut, and a long one is dropp
         )
       },
     ),
+  )
+})
+
+test("a spreadsheet's amount is refused, or keeps its digits", (t) => {
+  const digitsOf = (text) => text.replace(/\D/g, '').replace(/^0+|0+$/g, '')
+  holds(
+    t,
+    fc.property(madeOf("0125.,' -E+$", { maxLength: 12 }), fc.constantFrom(',', ';', '\t'), (cell, mark) => {
+      const text = `to${mark}amount\nLandlord${mark}"${cell}"\n`
+      const sheet = attempt(() => readBatchSheet(text, { symbol: 'USDT', chain: 'plasma' }))
+      return !sheet || (digitsOf(sheet.payments[0].amount) === digitsOf(cell) && !/[-E]/.test(cell))
+    }),
+  )
+})
+
+test('any text as a sheet or as a Safe is read, or refused with its cause', (t) => {
+  const words = ['name', 'address', 'amount', 'chains', ',', ';', '\t', '"', '\n', '\r', '1', 'eth:', `0x${'1'.repeat(40)}`]
+  holds(
+    t,
+    fc.property(madeOf(words, { maxLength: 30 }), (text) => {
+      for (const read of [readBatchSheet, (each) => readContacts(each, []), parseSafeAddress]) attempt(() => read(text))
+    }),
   )
 })

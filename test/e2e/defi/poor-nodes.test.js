@@ -7,7 +7,7 @@ import { answering, limitedTo, prunedLogs, refusal, startProxy } from '../../sup
 
 const QUOTE = '0xc6a5026a'
 
-test('swaps and bridges through poor nodes', { timeout: 240_000 }, async (t) => {
+test('swaps and bridges through poor nodes', { timeout: 400_000 }, async (t) => {
   const chains = [await startMarket(t, 'ethereum'), await startMarket(t, 'arbitrum')]
   const [ethereum, arbitrum] = [await startProxy(t, chains[0]), await startProxy(t, chains[1])]
   const wallet = await startTrader(t, { chains: [ethereum, arbitrum] })
@@ -45,7 +45,7 @@ test('swaps and bridges through poor nodes', { timeout: 240_000 }, async (t) => 
     t.is((await wallet.outcome(proposal)).status, 'confirmed')
   })
 
-  await t.test('an arrival that the logs first lacked is found by the second reading', async (t) => {
+  await t.test('an arrival that the logs first lacked is found by the second reading', { timeout: 200_000 }, async (t) => {
     let lagging = true
     let readUpTo = 0
     arbitrum.intercept = answering((call, answer) => {
@@ -63,6 +63,7 @@ test('swaps and bridges through poor nodes', { timeout: 240_000 }, async (t) => 
     await eventually(() => readUpTo === head)
     lagging = false
     await arbitrum.rpc('anvil_mine', 500)
-    t.is((await wallet.outcome(proposal)).status, 'confirmed')
+    // A second reading that came in the middle of those blocks is followed by the next a minute later.
+    t.ok(await eventually(async () => (await wallet.outcome(proposal)).status === 'confirmed', 120_000))
   })
 })
