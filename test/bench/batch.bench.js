@@ -61,7 +61,7 @@ await benchmark(async (t) => {
   await node.fund(other.address, funds)
   const wdk = new WDK(other.mnemonic.phrase).registerWallet('ethereum', WalletManagerEvm, {
     provider: node.url,
- chainId: 1,
+    chainId: 1,
   })
   const account = await wdk.getAccount('ethereum', 0)
   const theirs = await timed(async () => {

@@ -80,7 +80,12 @@ async function measure(t) {
   }
   node.electrum.intercept = undefined
   const [oursFar, theirsFar] = [median(far.Purser), median(far.WDK)]
-  report('One payment, 100 ms away', `Purser ${oursFar.toFixed(0)} ms, WDK ${theirsFar.toFixed(0)} ms`, oursFar / theirsFar, { atMost: 0.5 })
+  report(
+    'One payment, 100 ms away',
+    `Purser ${oursFar.toFixed(0)} ms, WDK ${theirsFar.toFixed(0)} ms`,
+    oursFar / theirsFar,
+    { atMost: 0.5 },
+  )
   console.log(`MB at rest after paying: ${(await memory()).toFixed(0)}`)
 
   for (let coin = 0; coin < SWEPT_COINS; coin++) {

@@ -2,6 +2,7 @@
 // price check or record. WDK's own protocol modules do not run here.
 // Usage: node --import './tuned-ethers.js'
 import tsx wdk-defi-server.js RPC-URL PHRASE
+
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { CallToolRequestSchema } from '@modelcontextprotocol/sdk/types.js'

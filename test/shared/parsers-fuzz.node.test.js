@@ -1,6 +1,3 @@
-import { readBatchSheet } from '../../shared/money/batch-sheet.ts'
-import { readContacts } from '../../shared/policy/contact-sheet.ts'
-import { parseSafeAddress } from '../../shared/reserve/reserve.ts'
 import test from 'brittle'
 import { getAddress, parseUnits } from 'ethers'
 import fc from 'fast-check'
@@ -9,6 +6,9 @@ import { PurserError } from '../../shared/errors.ts'
 import { parseEvmAddress } from '../../shared/families/evm/address.ts'
 import { splitLines } from '../../shared/messages/link.ts'
 import { formatAmount, parseAmount } from '../../shared/money/amount.ts'
+import { readBatchSheet } from '../../shared/money/batch-sheet.ts'
+import { readContacts } from '../../shared/policy/contact-sheet.ts'
+import { parseSafeAddress } from '../../shared/reserve/reserve.ts'
 import { SEED } from '../support/seed.js'
 
 const holds = (t, property) => t.execution(() => fc.assert(property, { seed: SEED, numRuns: 5000 }))
@@ -119,11 +119,26 @@ test("a spreadsheet's amount is refused, or keeps its digits", (t) => {
 })
 
 test('any text as a sheet or as a Safe is read, or refused with its cause', (t) => {
-  const words = ['name', 'address', 'amount', 'chains', ',', ';', '\t', '"', '\n', '\r', '1', 'eth:', `0x${'1'.repeat(40)}`]
+  const words = [
+    'name',
+    'address',
+    'amount',
+    'chains',
+    ',',
+    ';',
+    '\t',
+    '"',
+    '\n',
+    '\r',
+    '1',
+    'eth:',
+    `0x${'1'.repeat(40)}`,
+  ]
   holds(
     t,
     fc.property(madeOf(words, { maxLength: 30 }), (text) => {
-      for (const read of [readBatchSheet, (each) => readContacts(each, []), parseSafeAddress]) attempt(() => read(text))
+      for (const read of [readBatchSheet, (each) => readContacts(each, []), parseSafeAddress])
+        attempt(() => read(text))
     }),
   )
 })

@@ -41,7 +41,12 @@ async function readHistory(): Promise<History> {
     read.seq = Math.max(read.seq, entries[0]?.seq ?? 0)
     for (const { type, at, proposal } of fresh) {
       // What is swapped, bridged or lent is still the wallet's.
-      if (type === 'proposal.confirmed' && proposal?.action.spends && proposal.action.to && !proposal.action.toReserve)
+      if (
+        type === 'proposal.confirmed' &&
+        proposal?.action.spends &&
+        proposal.action.to &&
+        !proposal.action.toReserve
+      )
         read.spends.push({ at, action: proposal.action })
     }
     if (fresh.length < PAGE) read.spends = read.spends.concat(known.spends.filter(({ at }) => at >= since))

@@ -45,25 +45,29 @@ test('swaps and bridges through poor nodes', { timeout: 400_000 }, async (t) => 
     t.is((await wallet.outcome(proposal)).status, 'confirmed')
   })
 
-  await t.test('an arrival that the logs first lacked is found by the second reading', { timeout: 200_000 }, async (t) => {
-    let lagging = true
-    let readUpTo = 0
-    arbitrum.intercept = answering((call, answer) => {
-      if (call.method !== 'eth_getLogs') return undefined
-      const [{ fromBlock, toBlock, topics }] = call.params
-      if (toBlock - fromBlock >= 100) return refusal(call, 'block range is too wide')
-      // Of the wallet's filters, only the bridge's names two values.
-      if (topics[2] && topics[1]) readUpTo = Number(toBlock)
-      return lagging && { ...answer, result: [] }
-    })
-    const proposal = await bridge('12')
-    await relayer.deliverNow()
-    await arbitrum.rpc('anvil_mine', 100)
-    const head = Number(await arbitrum.rpc('eth_blockNumber'))
-    await eventually(() => readUpTo === head)
-    lagging = false
-    await arbitrum.rpc('anvil_mine', 500)
-    // A second reading that came in the middle of those blocks is followed by the next a minute later.
-    t.ok(await eventually(async () => (await wallet.outcome(proposal)).status === 'confirmed', 120_000))
-  })
+  await t.test(
+    'an arrival that the logs first lacked is found by the second reading',
+    { timeout: 200_000 },
+    async (t) => {
+      let lagging = true
+      let readUpTo = 0
+      arbitrum.intercept = answering((call, answer) => {
+        if (call.method !== 'eth_getLogs') return undefined
+        const [{ fromBlock, toBlock, topics }] = call.params
+        if (toBlock - fromBlock >= 100) return refusal(call, 'block range is too wide')
+        // Of the wallet's filters, only the bridge's names two values.
+        if (topics[2] && topics[1]) readUpTo = Number(toBlock)
+        return lagging && { ...answer, result: [] }
+      })
+      const proposal = await bridge('12')
+      await relayer.deliverNow()
+      await arbitrum.rpc('anvil_mine', 100)
+      const head = Number(await arbitrum.rpc('eth_blockNumber'))
+      await eventually(() => readUpTo === head)
+      lagging = false
+      await arbitrum.rpc('anvil_mine', 500)
+      // A second reading that came in the middle of those blocks is followed by the next a minute later.
+      t.ok(await eventually(async () => (await wallet.outcome(proposal)).status === 'confirmed', 120_000))
+    },
+  )
 })

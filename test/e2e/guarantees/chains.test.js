@@ -19,13 +19,18 @@ import {
 test('a deep reorg reverses receipts and sales, and they return with their money', {
   timeout: 400_000,
 }, async (t) => {
-  const [chain, upstream] = await Promise.all([startChain(t, 'plasma'), startSeller(t)])
+  const [chain, upstream] = await Promise.all([startChain(t, 'base'), startSeller(t)])
   const services = {
-    echo: { price: '0.25', upstream: upstream.route('/echo', (_call, response) => response.end('goods')) },
+    echo: {
+      price: '0.25',
+      symbol: 'USDC',
+      chains: ['base'],
+      upstream: upstream.route('/echo', (_call, response) => response.end('goods')),
+    },
   }
   const wallet = await startWallet(t, {
     chains: [chain],
-    funds: { XPL: '1' },
+    funds: { ETH: '1' },
     config: { x402: { services } },
   })
   const shop = `${(await wallet.status()).url}/x402/echo`
@@ -39,12 +44,12 @@ test('a deep reorg reverses receipts and sales, and they return with their money
       .map(({ data }) => data.amount)
       .sort()
       .join()
-  const earned = async () => (await wallet.tool('x402_status')).totalEarned.USDT
-  await chain.fund(wallet.address, { USDT: '1' })
+  const earned = async () => (await wallet.tool('x402_status')).totalEarned.USDC
+  await chain.fund(wallet.address, { USDC: '1' })
   await eventually(async () => (await amounts('transfer.received')) === '1')
 
   const snapshot = await chain.rpc('evm_snapshot')
-  await chain.fund(wallet.address, { USDT: '5000' })
+  await chain.fund(wallet.address, { USDC: '5000' })
   await transact(chain, { to: wallet.address, value: toQuantity(3n * 10n ** 18n) })
   await eventually(async () => (await amounts('transfer.received')) === '1,3,5000')
   await chain.rpc('evm_revert', snapshot)
