@@ -1,5 +1,5 @@
 // Bitcoin on regtest: Purser through its daemon, beside WDK's own account called in this process.
-import { register } from 'node:module'
+import '../support/wdk-btc.js'
 import { generateMnemonic } from '@scure/bip39'
 import { wordlist } from '@scure/bip39/wordlists/english.js'
 import { spend } from '../../app/owner/actions.ts'
@@ -11,11 +11,6 @@ import { benchmark, median, report, residentMb, timed } from './measure.js'
 const PAYMENTS = 10
 const SWEPT_COINS = 200
 const SETTLE_MS = 6000
-
-// WDK imports @noble/hashes without declaring it, by the paths of version 1.
-const hook = `export const resolve = (name, context, next) =>
-  next(context.parentURL?.includes('wdk-wallet-btc/src') && name.startsWith('@noble/') ? name + '.js' : name, context)`
-register(`data:text/javascript,${encodeURIComponent(hook)}`)
 
 async function startPeer(t, node) {
   const { WalletAccountBtc } = await import('@tetherto/wdk-wallet-btc')

@@ -1,8 +1,8 @@
 // The baseline: the same contract calls through WDK's account behind an MCP SDK server, with no policy,
 // price check or record. WDK's own protocol modules do not run here.
-// Usage: node --import './tuned-ethers.js'
-import tsx wdk-defi-server.js RPC-URL PHRASE
+// Usage: node --import tsx wdk-defi-server.js RPC-URL PHRASE
 
+import './tuned-ethers.js'
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { CallToolRequestSchema } from '@modelcontextprotocol/sdk/types.js'

@@ -1,10 +1,10 @@
+import '../../support/wdk-btc.js'
 import { p2wpkh, Transaction } from '@scure/btc-signer'
 import { pubECDSA } from '@scure/btc-signer/utils.js'
 import test from 'brittle'
 import { createQuotas } from '../../../wallet/core/quotas.ts'
 import { NETWORKS } from '../../../wallet/families/bitcoin/network.ts'
 import { inputOf, scriptOf } from '../../../wallet/families/bitcoin/transaction.ts'
-import { openBitcoinSigner } from '../../../wallet/keys/bitcoin.ts'
 import { openEvmSigner } from '../../../wallet/keys/evm.ts'
 import { withGrant } from '../../../wallet/keys/grant.ts'
 
@@ -64,6 +64,7 @@ test('the signer refuses what has no grant, or goes past it', async (t) => {
 })
 
 test('the Bitcoin signer works out the fee from the transaction itself', async (t) => {
+  const { openBitcoinSigner } = await import('../../../wallet/keys/bitcoin.ts')
   const signer = await openBitcoinSigner(seed(), 'regtest')
   const script = scriptOf(NETWORKS.regtest, signer.address)
   async function sign(change) {
