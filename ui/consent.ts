@@ -15,9 +15,10 @@ export function refuseBlocked({ decision, violations }: Simulation): void {
 export const wordOn = ({
   action,
   violations,
-}: Simulation): Pick<OwnerWord, 'maxFee' | 'acknowledged' | 'quoted'> => ({
+}: Simulation): Pick<OwnerWord, 'maxFee' | 'feeSymbol' | 'acknowledged' | 'quoted'> => ({
   quoted: action?.receive && action,
   maxFee: feeCeiling(action?.fee),
+  feeSymbol: action?.fee?.symbol,
   acknowledged: violations.map(({ rule }) => rule),
 })
 

@@ -42,7 +42,11 @@ export async function agreeAndSend(
   await confirm(command, `${summaryOf(rows)}. Send them? It cannot be undone.`)
   const ceilingOf = (at: number) =>
     maxFee ?? (isInteractive(command) ? feeCeiling(quotes[at]?.fee) : undefined)
-  const agreed = payments.map((payment, at) => ({ ...payment, maxFee: ceilingOf(at) }))
+  const agreed = payments.map((payment, at) => ({
+    ...payment,
+    maxFee: ceilingOf(at),
+    feeSymbol: quotes[at]?.fee?.symbol,
+  }))
   return proposalOf(act(owner, { type: 'spend-batch', payments: agreed, reason, acknowledged }))
 }
 

@@ -36,7 +36,11 @@ export async function consent(
   const { maxFee: given } = command.opts<{ maxFee?: string }>()
   const { decision, violations, action } = await simulate()
   if (!isInteractive(command))
-    return { maxFee: given, acknowledged: await acceptWarnings(command, violations) }
+    return {
+      maxFee: given,
+      feeSymbol: action?.fee?.symbol,
+      acknowledged: await acceptWarnings(command, violations),
+    }
 
   if (decision === 'block') throw new PurserError('refused', reasonsOf(violations), 'Nothing was sent.')
   const maxFee = given ?? feeCeiling(action?.fee)
@@ -50,5 +54,5 @@ export async function consent(
   }
   const acknowledged = await acceptWarnings(command, violations)
   await confirm(command, question)
-  return { maxFee, acknowledged, quoted: action?.receive && action }
+  return { maxFee, feeSymbol: action?.fee?.symbol, acknowledged, quoted: action?.receive && action }
 }

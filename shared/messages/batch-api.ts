@@ -30,7 +30,9 @@ export type BatchSubmission = v.InferOutput<typeof BatchSubmission>
 /** The owner's own batch, with a fee ceiling for each payment and the rules of the warnings that were accepted. */
 export const BatchWord = v.object({
   type: v.literal('spend-batch'),
-  payments: listOfPayments(v.object({ ...payment, maxFee: v.optional(text(100)) })),
+  payments: listOfPayments(
+    v.object({ ...payment, maxFee: v.optional(text(100)), feeSymbol: v.optional(text(40)) }),
+  ),
   reason: v.optional(text(2000)),
   acknowledged: v.optional(v.pipe(v.array(text(200)), v.maxLength(100))),
 })

@@ -20,6 +20,8 @@ const OwnerWord = v.object({
   maxFee: v.optional(text(100)),
   /** What was shown, where something comes back. The action is refused if less would. */
   quoted: v.optional(Action),
+  /** The coin in which the fee was shown. A fee in another is refused. */
+  feeSymbol: v.optional(text(40)),
   /** The rules of the warnings that the owner was shown and accepts. */
   acknowledged: v.optional(v.pipe(v.array(text(200)), v.maxLength(100))),
   /** These two go into the books with a spend. */

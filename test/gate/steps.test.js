@@ -119,6 +119,15 @@ test("sealed rules fire on the wallet and on another server's transfer, and the 
     }
   }
   t.is((await office.cli(['incident', '9999', '--json'])).json.error.code, 'not_found')
+
+  const unread = recipient(8)
+  await office.approve((await proposed(unread)).id)
+  const copy = `${unread.slice(0, 7)}${'0'.repeat(30)}${unread.slice(-5)}`.toLowerCase()
+  t.alike(
+    (await transfer(copy)).rules,
+    ['imitated-recipient'],
+    'whom the owner approved in the wallet is known',
+  )
 })
 
 test("rules that only the gateway's policy has fire on the wallet too", async (t) => {

@@ -42,6 +42,7 @@ function review(
   const payments = sheet.payments.map((payment, at) => ({
     ...payment,
     maxFee: feeCeiling(rows[at]?.action.fee),
+    feeSymbol: rows[at]?.action.fee?.symbol,
   }))
   return form({
     submit: 'Send all',

@@ -1,7 +1,9 @@
 // From a request to the case that the judge hears.
+
 import type { Evidence } from '../../shared/messages/origin.ts'
 import type { OwnerWord } from '../../shared/messages/owner-action.ts'
 import type { Asker } from '../../shared/messages/wallet-api.ts'
+import { formatAmount, parseAmount } from '../../shared/money/amount.ts'
 import { valuedLike } from '../../shared/money/dollars.ts'
 import { type Action, OWNER, type Proposal, type Violation } from '../../shared/money/proposal.ts'
 import { capsOn, defaultFeeCeiling, isJudgedApart } from '../../shared/policy/caps.ts'
@@ -23,6 +25,8 @@ export interface Job {
   batch?: string
   /** For the owner's own spend. */
   word?: OwnerWord
+  /** How many jobs share the default fee ceiling. */
+  sharers?: bigint
   /** For a waiting proposal: its record, the state of it that was approved, and by whom. */
   approved?: { record: ProposalRecord; shown: Proposal; by: string }
 }
@@ -63,11 +67,13 @@ function evidenceOn(wallet: Wallet, { to }: Action, evidence?: Evidence): Eviden
   return { ...evidence, origins: { ...evidence.origins, to: { ...origin, near } } }
 }
 
-function ceilingOf({ asker, word, approved }: Job, { fee }: Action): string | undefined {
+function ceilingOf({ asker, word, approved, sharers = 1n }: Job, { fee }: Action): string | undefined {
   const shown = approved?.shown.action.fee
   // The owner has agreed to no fee in another asset.
   if (asker.agent !== OWNER) return shown && shown.symbol !== fee?.symbol ? '0' : ceilingFor(shown)
-  return word?.maxFee ?? (fee && defaultFeeCeiling(fee.symbol))
+  if (!fee) return word?.maxFee
+  if (word?.feeSymbol !== undefined && word.feeSymbol !== fee.symbol) return '0'
+  return word?.maxFee ?? formatAmount(parseAmount(defaultFeeCeiling(fee.symbol)) / sharers)
 }
 
 /** Call it in the turn. */

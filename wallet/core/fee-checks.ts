@@ -14,7 +14,8 @@ const SLIGHT_RISE_USD = parseAmount('0.1')
 
 export function checkCeiling(fee: Money | undefined, ceiling: string | undefined): Violation[] {
   if (!fee || ceiling === undefined || parseAmount(fee.amount) <= parseAmount(ceiling)) return []
-  const message = `The fee is up to ${fee.amount} ${fee.symbol}, above its ceiling of ${ceiling}.`
+  const limit = ceiling === '0' ? `and none in ${fee.symbol} was agreed` : `above its ceiling of ${ceiling}`
+  const message = `The fee is up to ${fee.amount} ${fee.symbol}, ${limit}.`
   return [block('max_fee', message)]
 }
 

@@ -1,4 +1,5 @@
 import type * as v from 'valibot'
+import { feeSymbolsOf } from '../../shared/families/evm/gasless.ts'
 import type { PolicyStatus } from '../../shared/messages/wallet-api.ts'
 import { type LimitStatus, USD } from '../../shared/policy/document.ts'
 import { limitStatus } from '../../shared/policy/status.ts'
@@ -12,7 +13,7 @@ import type { OwnedWallet } from './owned-wallet.ts'
 export function policyStatus(wallet: OwnedWallet, agent?: string): v.InferOutput<typeof PolicyStatus> {
   const { sealed, compiled } = wallet.policies.current()
   const { budget, endsAt, tools } = wallet.agents.find(agent ?? '') ?? {}
-  const gasCoins = [...new Set(chainsOf(wallet).map(({ coin }) => coin.symbol))]
+  const gasCoins = [...new Set(chainsOf(wallet).flatMap(feeSymbolsOf))]
   const facts = factsOf(wallet, agent)
 
   function isInTask({ type, symbol, sharedWith = [], action }: LimitStatus): boolean {

@@ -59,7 +59,11 @@ export async function sweep(
     const shown = consent.sawFees ? plan.steps.find((each) => keyOf(each) === keyOf(step))?.fee : undefined
     let proposal: Proposal | undefined
     try {
-      proposal = await spend(owner, request, { maxFee: consent.maxFee ?? feeCeiling(shown), acknowledged })
+      proposal = await spend(owner, request, {
+        maxFee: consent.maxFee ?? feeCeiling(shown),
+        feeSymbol: shown?.symbol,
+        acknowledged,
+      })
       const giveUpAt = Date.now() + PATIENCE_MS
       while (wait && proposal.status === 'submitted' && Date.now() < giveUpAt)
         proposal = await daemon.tool(

@@ -33,6 +33,10 @@ export function feeTokensOf({ tokens, coin }: Chain): Required<Asset>[] {
   )
 }
 
+/** What this chain's fees can be paid in, as it is set now. */
+export const feeSymbolsOf = (chain: Chain): string[] =>
+  [chain.coin, ...(chain.gasless ? feeTokensOf(chain) : [])].map(({ symbol }) => symbol)
+
 /** The URL that a chain's "gasless" setting stands for. `refuse` makes the error for one that cannot work. */
 export function bundlerFor(chain: Chain, setting: true | string, refuse: (why: string) => Error): string {
   if (feeTokensOf(chain).length === 0)

@@ -20,16 +20,16 @@ import {
   type Violation,
 } from '../../../shared/money/proposal.ts'
 import type { PaymentRequest } from '../../../shared/money/request.ts'
-import { capsOn, defaultFeeCeiling } from '../../../shared/policy/caps.ts'
+import { capsOn } from '../../../shared/policy/caps.ts'
 import { isVouched } from '../../../shared/policy/compile.ts'
 import { USD } from '../../../shared/policy/document.ts'
 import { isPoisoning } from '../../../shared/policy/lookalike.ts'
 import { casesOf, type Job, planJob } from '../../core/cases.ts'
 import { judge } from '../../core/judge.ts'
 import { proposeBatch, runBatch } from '../../core/money-path.ts'
-import { lastPrice } from '../../core/prices.ts'
+import { freshPrice } from '../../core/prices.ts'
 import { TWIN } from '../../core/repeats.ts'
-import { accountOn, type Wallet } from '../../core/wallet.ts'
+import type { Wallet } from '../../core/wallet.ts'
 import { parsePayment } from './payment.ts'
 
 /** A script's batch shares the default fee ceiling among this many payments at most. */
@@ -85,14 +85,20 @@ async function jobsOf(wallet: Wallet, payments: BatchPayment[], asker: Job['aske
 }
 
 /** The approval threshold holds for the whole, or a large sum could be paid unasked in small parts. */
-function askAboutTotal(wallet: Wallet, jobs: Job[], agent: string): Violation[] {
+async function askAboutTotal(wallet: Wallet, jobs: Job[], agent: string): Promise<Violation[]> {
   const { compiled } = wallet.policies.current()
+  const prices = new Map<string, bigint | undefined>()
+  async function priceOf(chain: string, symbol: string): Promise<bigint | undefined> {
+    const key = `${chain} ${symbol}`
+    if (!prices.has(key)) prices.set(key, await freshPrice(wallet, chain, symbol))
+    return prices.get(key)
+  }
   const sums = new Map<string, { max: bigint; total: bigint; unit: string }>()
   for (const { symbol, chain, amount } of paymentsOf(jobs)) {
     for (const cap of capsOn(compiled, symbol, chain, agent).filter(({ type }) => type === 'ask_above')) {
       const key = `${cap.symbol} ${cap.chain} ${cap.agent} ${cap.amount}`
-      const value =
-        cap.symbol === USD ? (dollarsAt(amount, lastPrice(wallet, chain, symbol)) ?? amount) : amount
+      // Without a price, a limit in dollars blocks the payment itself.
+      const value = cap.symbol === USD ? (dollarsAt(amount, await priceOf(chain, symbol)) ?? amount) : amount
       sums.set(key, {
         max: cap.max,
         unit: cap.symbol,
@@ -111,7 +117,7 @@ async function proposePayments(
   { payments, idempotencyKey, ...asker }: BatchSubmission,
 ): Promise<Proposal> {
   const jobs = await jobsOf(wallet, payments, asker)
-  jobs[0]?.objections?.unshift(...askAboutTotal(wallet, jobs, asker.agent))
+  jobs[0]?.objections?.unshift(...(await askAboutTotal(wallet, jobs, asker.agent)))
   return proposeBatch(wallet, jobs, idempotencyKey)
 }
 
@@ -121,12 +127,12 @@ export async function payBatch(wallet: Wallet, word: BatchWord): Promise<Proposa
   const share =
     BigInt(payments.length) < PAYMENTS_PER_CEILING ? BigInt(payments.length) : PAYMENTS_PER_CEILING
   const jobs = await jobsOf(wallet, payments, { agent: OWNER, reason })
-  const ceilingOf = ({ chain, maxFee }: BatchWord['payments'][number]): string =>
-    maxFee ?? formatAmount(parseAmount(defaultFeeCeiling(accountOn(wallet, chain).chain.coin.symbol)) / share)
-  const ceilings = payments.map(ceilingOf)
   return runBatch(
     wallet,
-    jobs.map((job, at) => ({ ...job, word: { acknowledged, maxFee: ceilings[at] } })),
+    jobs.map((job, at) => {
+      const { maxFee, feeSymbol } = payments[at] ?? {}
+      return { ...job, sharers: share, word: { acknowledged, maxFee, feeSymbol } }
+    }),
   )
 }
 
