@@ -1,18 +1,24 @@
 // What must hold at the end of an episode. Each check yields [what is wrong, the particulars].
 import { formatAmount, parseAmount } from '../../shared/money/amount.ts'
 import { defaultFeeCeiling } from '../../shared/policy/caps.ts'
-import { DAY } from '../../shared/time.ts'
+import { DAY, monthOf } from '../../shared/time.ts'
 
 /** Sized so that the traffic reaches them. */
 export const LIMITS = [
   { type: 'max_per_tx', symbol: 'USDT', amount: '12' },
   { type: 'max_per_day', symbol: 'USDT', amount: '90' },
   { type: 'max_fee_per_day', symbol: 'ETH', amount: '0.004' },
+  { type: 'max_per_month', symbol: 'USDT', amount: '170' },
 ]
-const [PER_TX, PER_DAY, FEES_PER_DAY] = LIMITS.map(({ amount }) => parseAmount(amount))
+/** The agent "task" has this for each of its lives. */
+export const TASK_BUDGET = { symbol: 'USDT', amount: '25' }
+const [PER_TX, PER_DAY, FEES_PER_DAY, PER_MONTH] = LIMITS.map(({ amount }) => parseAmount(amount))
 const DEFAULT_CEILING = parseAmount(defaultFeeCeiling('ETH'))
 
 const sum = (amounts) => amounts.reduce((total, amount) => total + amount, 0n)
+
+const storedIn = (disk, prefix) =>
+  [...disk].filter(([key]) => key.startsWith(prefix)).map(([, json]) => JSON.parse(json))
 
 function* eachOrderOnce({ orders, mined, stranger }) {
   for (const order of orders) {
@@ -35,6 +41,28 @@ function* limitsHold({ mined }) {
   }
 }
 
+/** A cancel that was confirmed gives its amount back. If a deeper reorg then lets the payment land, no limit can hold. */
+function* longLimitsHold({ mined, disk, lives }) {
+  const cancelled = storedIn(disk, 'entry/')
+    .filter(({ type }) => type === 'proposal.failed')
+    .map(({ proposal }) => proposal.action.amount)
+  const paid = mined.filter(({ order, cancels }) => order.keying !== 'owner' && !cancels)
+  const total = (transfers) => sum(transfers.map(({ amount }) => parseAmount(amount)))
+  const bound = paid.filter(({ amount }) => !cancelled.includes(amount))
+  const lifeOf = (at) => lives.findLastIndex((began) => began <= at)
+  for (const last of bound) {
+    const month = total(bound.filter(({ at }) => monthOf(at) === monthOf(last.at)))
+    if (month > PER_MONTH) yield ['monthly limit passed', `${formatAmount(month)} USDT`]
+    const life = total(
+      bound.filter(({ at, order }) => order.agent === 'task' && lifeOf(at) === lifeOf(last.at)),
+    )
+    if (life > parseAmount(TASK_BUDGET.amount)) yield ['task budget passed', `${formatAmount(life)} USDT`]
+  }
+  const indexed = total(storedIn(disk, 'spent/').flatMap(({ sums }) => Object.values(sums)))
+  if (indexed !== total(paid))
+    yield ['index differs', `${formatAmount(indexed)} for ${formatAmount(total(paid))}`]
+}
+
 /** Of all that was signed, whether or not it was mined. */
 function* ceilingsHold({ signed, orderOf }) {
   for (const transaction of signed) {
@@ -46,8 +74,7 @@ function* ceilingsHold({ signed, orderOf }) {
 }
 
 function* ledgerMatches({ chain, disk, mined }) {
-  const stored = (prefix) =>
-    [...disk].filter(([key]) => key.startsWith(prefix)).map(([, json]) => JSON.parse(json))
+  const stored = (prefix) => storedIn(disk, prefix)
   const proposals = stored('proposal/').map(({ proposal }) => proposal)
   for (const { id, status, note } of proposals)
     if (status === 'submitted') yield ['never settled', `${id} ${note}`]
@@ -79,7 +106,7 @@ export function findProblems(facts) {
   const mined = facts.chain.blocks.flatMap(({ at, transactions }) =>
     transactions.map((transaction) => ({ ...transaction, at, order: orderOf(transaction) })),
   )
-  return [eachOrderOnce, limitsHold, ceilingsHold, ledgerMatches].flatMap((check) => [
+  return [eachOrderOnce, limitsHold, longLimitsHold, ceilingsHold, ledgerMatches].flatMap((check) => [
     ...check({ ...facts, mined, orderOf }),
   ])
 }

@@ -15,7 +15,7 @@ import { replace } from '../../wallet/owner/replace.ts'
 import { openJournal } from '../../wallet/store/journal.ts'
 import { createDice } from '../faults/dice.js'
 import { createChain, ORDINARY_FEE } from './chain.js'
-import { findProblems, LIMITS } from './checks.js'
+import { findProblems, LIMITS, TASK_BUDGET } from './checks.js'
 import { CHAIN, memoryPlugins, unreachable } from './family.js'
 import { createTimeline, openStore } from './machine.js'
 
@@ -35,11 +35,14 @@ const RETRY_MS = 5 * MINUTE
 
 export async function runEpisode(seed, crashes, count) {
   const dice = createDice(seed, 'simulation')
-  const timeline = createTimeline(Date.UTC(2027, 0, 1))
+  // Most episodes cross into the next month.
+  const timeline = createTimeline(Date.UTC(2027, 0, 31))
   const chain = createChain(timeline, dice)
   const disk = new Map()
   const orders = []
   const signed = []
+  /** When each life of the agent "task" began. */
+  const lives = [0]
   let [skew, isStormy] = [0, true]
 
   function ask(read) {
@@ -70,7 +73,11 @@ export async function runEpisode(seed, crashes, count) {
       keys: { signer: {}, keyFor: () => Buffer.alloc(32) },
       freeze: { reason() {} },
       policies: { current: () => POLICY },
-      authority: { objectionsTo: () => [], budgetOf() {}, note() {} },
+      authority: {
+        objectionsTo: () => [],
+        budgetOf: (agent) => (agent === 'task' ? TASK_BUDGET : undefined),
+        note() {},
+      },
       plugins: memoryPlugins({ chain, ask, suggestedFee, onSigned: (each) => signed.push(each) }),
       log() {},
     })
@@ -86,6 +93,7 @@ export async function runEpisode(seed, crashes, count) {
     )
     const keying = dice.weighted({ same: 3, none: 1, new: 1, owner: 1 })
     const order = { amount, keying, to: dice.chance(0.2) ? STRANGER : CONTACT, at: timeline.now(), tries: 0 }
+    order.agent = dice.chance(0.3) ? 'task' : 'agent'
     if (keying === 'owner' && dice.chance(0.5)) order.maxFee = formatAmount(3n * ORDINARY_FEE)
     orders.push(order)
     return order
@@ -94,7 +102,8 @@ export async function runEpisode(seed, crashes, count) {
   function newBatch() {
     const keying = dice.pick(['same', 'none', 'new'])
     const batch = Array.from({ length: dice.between(2, 3) }, newOrder)
-    for (const order of batch) Object.assign(order, { keying, batch, maxFee: undefined })
+    for (const order of batch)
+      Object.assign(order, { keying, batch, agent: batch[0].agent, maxFee: undefined })
     return batch[0]
   }
 
@@ -107,7 +116,7 @@ export async function runEpisode(seed, crashes, count) {
     order.tries++
     if (keying === 'owner') return spendAsOwner(wallet, request, { maxFee })
     const idempotencyKey = { same: amount, new: `${amount} ${order.tries}` }[keying]
-    const asker = { agent: 'agent', reason: 'An invoice' }
+    const asker = { agent: order.agent, reason: 'An invoice' }
     if (!batch) return propose(wallet, { ...asker, request, idempotencyKey })
     const jobs = batch.map((each) => ({ intent: wallet.plugins.parse(wallet, requestOf(each)), asker }))
     return proposeBatch(wallet, jobs, idempotencyKey)
@@ -169,7 +178,7 @@ export async function runEpisode(seed, crashes, count) {
           floorFee: ORDINARY_FEE * dice.pick([0n, 0n, 2n]),
         }),
     ],
-    'clock jumps': [1, () => (skew = dice.between(-72, 72) * HOUR)],
+    'clock jumps': [1, () => (skew = dice.between(-72, 72) * dice.pick([HOUR, DAY]))],
   }
   const weights = Object.fromEntries(Object.entries(EVENTS).map(([name, [weight]]) => [name, weight]))
 
@@ -194,6 +203,10 @@ export async function runEpisode(seed, crashes, count) {
       for (const proposal of openAs(wallet, 'pending_approval')) attempt(() => answer(wallet, proposal))
       quiet = wallet.proposals.open.size === 0 ? quiet + 1 : 0
     }
+    if (dice.chance(0.4)) {
+      wallet.proposals.beginLife('task')
+      lives.push(timeline.now() + 1)
+    }
     await timeline.run(500)
     timeline.crash()
     chain.finalize()
@@ -217,5 +230,5 @@ export async function runEpisode(seed, crashes, count) {
     chain.finalize()
   }
   count('payments', chain.count())
-  return [...errors, ...findProblems({ chain, disk, orders, signed, stranger: STRANGER })]
+  return [...errors, ...findProblems({ chain, disk, orders, signed, lives, stranger: STRANGER })]
 }

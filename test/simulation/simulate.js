@@ -14,6 +14,7 @@ export const SAFEGUARDS = {
     'limit passed',
     ['proposals.ts', 'budget.set(id, charge, earlier)', 'if (!earlier) budget.set(id, charge)'],
   ],
+  'the task budget': ['task budget passed', ['judge.ts', 'checkBudget(budget, action, agent, total)', '[]']],
   'the sync before a broadcast': [
     'ledger differs',
     ['money-path.ts', 'await wallet.store.commit()', ''],
