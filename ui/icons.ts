@@ -30,6 +30,7 @@ const PATHS = {
   lock: 'M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3',
   market:
     'M4 9l1.5-5h13L20 9a2.67 2.67 0 0 1-5.33 0a2.67 2.67 0 0 1-5.34 0A2.67 2.67 0 0 1 4 9zM5 12v8h14v-8M10 20v-5h4v5',
+  phone: 'M9 3h6a2 2 0 0 1 2 2v14a2 2 0 0 1-2 2H9a2 2 0 0 1-2-2V5a2 2 0 0 1 2-2zM11 18h2',
   plus: 'M12 5v14M5 12h14',
   search: `${ring(11, 11, 7)}M16 16l5 5`,
   server: 'M4 4h16v7H4zM4 13h16v7H4zM8 7.5v.01M8 16.5v.01',

@@ -71,7 +71,7 @@ function openRecovery(): void {
 
 /** Only the owner can notice that the store was rolled back to an older policy. */
 const unlockedFacts = (
-  { policyVersion, sealedAt, locksAt, frozenReason, devices, suspended }: Unlocked,
+  { policyVersion, sealedAt, locksAt, frozenReason, devices, phones, suspended }: Unlocked,
   close: () => void,
 ) => html`
   <div class="stack">
@@ -80,6 +80,7 @@ const unlockedFacts = (
     ${facts([
       ['Policy', sealedAt && `Version ${policyVersion}, sealed ${moment(sealedAt)}`],
       ['Paired devices', devices.map(({ name }) => name).join(', ') || 'None'],
+      ['Phones', phones?.map(({ name }) => name).join(', ')],
       ['Suspended', suspended?.map(({ kind, name }) => `${kind} ${name}`).join(', ')],
       ['Locks', locksAt ? moment(locksAt) : 'When you lock it'],
     ])}

@@ -17,6 +17,8 @@ export interface Secrets {
   /** A passphrase that is not the home's, such as a backup's. */
   passphrase(): Promise<string>
   newPassphrase(): Promise<string>
+  /** A service's secret. `what` names it, as in "the bot token". */
+  token(what: string): Promise<string>
   /** Gives the recovery phrase to `use`. At the terminal a mistyped one is asked for again. */
   withPhrase<T>(use: (phrase: string) => Promise<T>): Promise<T>
 }
@@ -41,6 +43,7 @@ function atTerminal(command: Command): Secrets {
         return ownerKeys(homeOf(command), await ask('Passphrase: ', { hidden }))
       }),
     passphrase: () => ask('Passphrase: ', { hidden }),
+    token: (what) => ask(`Paste ${what}: `, { hidden }),
     newPassphrase: () =>
       retrying(['weak_passphrase', 'usage'], async () => {
         const passphrase = await ask(`New passphrase (${MIN_PASSPHRASE_LENGTH} characters or more): `, {
@@ -74,6 +77,7 @@ function fromStdin(command: Command, wanted: number): Secrets {
   return {
     owner: async () => ownerKeys(homeOf(command), await take('the passphrase')),
     passphrase: () => take('the passphrase'),
+    token: (what) => take(what),
     newPassphrase: () => take('the new passphrase'),
     withPhrase: async (use) => use(await take('the recovery phrase', Number.POSITIVE_INFINITY)),
   }

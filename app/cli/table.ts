@@ -19,6 +19,7 @@ export const ownerCommands: CommandTable = {
   approvals: { summary: 'list what waits for your answer', load: () => import('./approvals.ts') },
   approve: { summary: 'let a payment or a call go ahead', load: () => import('./approve.ts') },
   deny: { summary: 'refuse a payment or a call', load: () => import('./deny.ts') },
+  phone: { summary: 'approve from a phone, through ntfy or Telegram', load: () => import('./phone.ts') },
   policy: { summary: 'check, show and seal the limits and rules', load: () => import('./policy.ts') },
   strategy: {
     summary: 'review strategies, and see what the autopilot plans',

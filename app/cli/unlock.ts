@@ -15,6 +15,7 @@ export function unlockedLines({
   address,
   frozenReason,
   devices,
+  phones = [],
   chains,
   suspended = [],
 }: Unlocked): Line[] {
@@ -30,6 +31,10 @@ export function unlockedLines({
         ...devices.map(({ id, name, pairedAt }): [string, Line] => [
           'Device',
           `${name} (${id}), paired ${timeOf(pairedAt)}`,
+        ]),
+        ...phones.map(({ id, name, addedAt }): [string, Line] => [
+          'Phone',
+          `${name} (${id}), added ${timeOf(addedAt)}`,
         ]),
         ...chains.flatMap(({ name, gap }): [string, Line][] =>
           gap

@@ -15,7 +15,7 @@ import { superviseWallet, type WalletProcess } from './wallet-process.ts'
 
 const EVENTS_FROM_JOURNAL = 100
 /** Payments and calls are in the ledger, and not in the log. */
-const LOGGED = /^(wallet|policy|agent|device|config)\./
+const LOGGED = /^(wallet|policy|agent|device|phone|config)\./
 
 export type Listener = (method: string, params?: unknown) => void
 

@@ -68,6 +68,8 @@ export function ownMethods({ host, features, ledger, web, stop }: Parts): Method
     // Proposals come only through the tools, which name the agent and trace its values.
     if (/^wallet\/propose(Batch)?$/.test(method) || method.startsWith('wallet/x402/'))
       throw unknownMethod(method)
+    // Only the gate may say what the gate asks.
+    if (method === 'wallet/phone/gate') throw unknownMethod(method)
     if (method.startsWith('wallet/'))
       return (params) => host.isolate.request(method.slice('wallet/'.length), params)
     const owner = features.find(({ methods }) => methods && method.startsWith(methods.prefix))?.methods

@@ -5,6 +5,7 @@ import type { ApprovalDesk, Feature, Host, Tracer } from '../daemon/feature.ts'
 import { lazy } from '../daemon/lazy.ts'
 import { type Ledger, openLedger } from '../daemon/ledger/ledger.ts'
 import { createInbox } from './inbox.ts'
+import { askPhones } from './phones.ts'
 import type { Provenance } from './provenance/provenance.ts'
 import type { Service } from './service.ts'
 
@@ -28,6 +29,7 @@ export function openGate(host: Host): Feature & { tracer: Tracer; ledger: Ledger
     if (type === 'config.changed' && host.config().mode !== modeAtStart)
       service.open().catch((error) => host.log(messageOf(error)))
   })
+  askPhones(host, async () => (await ifSound()) ?? undefined)
   const desk = async (): Promise<ApprovalDesk> => (await service.open()).desk
 
   return {

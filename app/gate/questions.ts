@@ -4,6 +4,7 @@ import { Approval } from '../../shared/messages/approval.ts'
 import { type Owners, speaksForOwner } from '../../shared/messages/devices.ts'
 import { OwnerAction } from '../../shared/messages/owner-action.ts'
 import { createOwnerCheck } from '../../shared/messages/owner-proof.ts'
+import type { GateAnswer } from '../../shared/phone/api.ts'
 import { parse } from '../../shared/schema.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import { DAY, MINUTE } from '../../shared/time.ts'
@@ -43,6 +44,8 @@ export interface Questions {
   concerns(server: string, tool: string): boolean
   raise(key: string, approval: Approval): Question
   deny(question: Question): void
+  /** Takes what the isolate heard from a phone, if that very question still waits. */
+  takeAnswer(answer: GateAnswer): void
   /** Asks again about a changed tool that was denied. */
   reopen(id: string): void
   /** Forgets a question, which uses up its approval. */
@@ -98,11 +101,12 @@ export async function openQuestions(
     throw new PurserError('not_found', message, 'Run `purser approvals`.')
   }
 
-  function answer(question: Question, state: 'approved' | 'denied'): object {
+  function answer(question: Question, state: 'approved' | 'denied', phone?: string): object {
     const { id, kind, summary } = question.approval
     const life = state === 'approved' ? APPROVED_LIFE_MS : DENIED_LIFE_MS
     const type = `${kind === 'call' ? 'call' : 'tool'}.${state}`
-    log.append({ id, type, summary: `${state === 'approved' ? 'Approved' : 'Denied'}: ${summary}` })
+    const where = phone === undefined ? '' : ` on the phone ${quote(phone)}`
+    log.append({ id, type, summary: `${state === 'approved' ? 'Approved' : 'Denied'}${where}: ${summary}` })
     save(Object.assign(question, { state, until: kind === 'call' ? Date.now() + life : undefined }))
     if (state === 'approved') onApproved(question)
     announceEnd(question, state)
@@ -133,6 +137,10 @@ export async function openQuestions(
       const { id, kind, summary } = approval
       host.events.emit({ type: 'approval.requested', summary, data: { id, kind } })
       return question
+    },
+    takeAnswer({ id, shown, approved, by }) {
+      const question = open().find(({ approval }) => approval.id === id && digestOf(approval) === shown)
+      if (question) answer(question, approved ? 'approved' : 'denied', by)
     },
     reopen(id) {
       const question = all().find(({ approval }) => approval.id === id && approval.change)

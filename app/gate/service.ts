@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import type { Mode } from '../../shared/config/gate.ts'
 import { dispatcher } from '../../shared/messages/api.ts'
 import { type GateApi, type GateState, gateApi, type Reading } from '../../shared/messages/gate-api.ts'
+import type { GateAnswer } from '../../shared/phone/api.ts'
 import type { ApprovalDesk, Connection, Host } from '../daemon/feature.ts'
 import { type CallLog, openCallLog } from './call-log.ts'
 import { openExaminer } from './examination.ts'
@@ -24,6 +25,7 @@ const SELF_DESCRIPTION =
 export interface Service {
   log: CallLog
   desk: ApprovalDesk
+  takeAnswer(answer: GateAnswer): void
   handle(method: string, params: unknown, connection: Connection): unknown
   close(): Promise<void>
 }
@@ -138,6 +140,7 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
     log,
     handle,
     desk: questions.desk,
+    takeAnswer: questions.takeAnswer,
     close() {
       roster.close()
       payments.close()

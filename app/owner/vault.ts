@@ -7,6 +7,7 @@ import { type Caller, caller, type Result } from '../../shared/messages/api.ts'
 import { openLink } from '../../shared/messages/link.ts'
 import { type SecretApi, secretApi } from '../../shared/messages/secret-api.ts'
 import type { Chain } from '../../shared/money/assets.ts'
+import type { PhoneSecret } from '../../shared/phone/api.ts'
 import { TEMPLATES } from '../../shared/policy/templates.ts'
 import { alreadyInitialized } from '../../shared/store/vault-file.ts'
 import { ifRunning, reloadDaemon } from '../daemon/client.ts'
@@ -133,6 +134,15 @@ export async function exportPhrase(home: Home, { credentials }: OwnerKeys): Prom
 
 export const deriveAddresses = (home: Home, { credentials }: OwnerKeys, chains: Chain[]) =>
   inPrivateIsolate(home, (call) => call('addresses', { vaultKey: credentials.vaultKey, chains }))
+
+export async function encryptPhoneSecret(
+  home: Home,
+  { credentials }: OwnerKeys,
+  secret: PhoneSecret,
+): Promise<string> {
+  const { vaultKey } = credentials
+  return (await inPrivateIsolate(home, (call) => call('encryptPhoneSecret', { vaultKey, secret }))).box
+}
 
 /** Leaves the wallet locked. */
 export async function changePassphrase(

@@ -32,7 +32,7 @@ export const speaksForOwner = ({ owner, devices }: Owners, key: string): boolean
 
 /** Something that had the owner's trust in an older copy of the journal, and needs the owner's word again. */
 export const Suspended = v.object({
-  kind: v.picklist(['device', 'agent', 'strategy']),
+  kind: v.picklist(['device', 'phone', 'agent', 'strategy']),
   id: text(100),
   name: v.string(),
 })

@@ -5,6 +5,7 @@ import { formatAmount, parseAmount } from '../money/amount.ts'
 import { MAX_BATCH_PAYMENTS } from '../money/batch.ts'
 import { Action, type Money } from '../money/proposal.ts'
 import { Request } from '../money/request.ts'
+import { PhoneAction } from '../phone/api.ts'
 import { Task } from '../policy/task.ts'
 import { hex, text } from '../schema.ts'
 import { Activation, StrategyName } from '../strategy/activation.ts'
@@ -68,6 +69,7 @@ export const OwnerAction = v.variant('type', [
   v.object({ type: v.literal('deactivate-strategy'), name: StrategyName }),
   v.object({ type: v.literal('unfreeze'), shown: hex(32) }),
   ...InvoiceAction.options,
+  ...PhoneAction.options,
 ])
 export type OwnerAction = v.InferOutput<typeof OwnerAction>
 

@@ -1,6 +1,7 @@
 import * as v from 'valibot'
 import { Draft } from '../config/sealed.ts'
 import { Chain } from '../money/assets.ts'
+import { PhoneSecret } from '../phone/api.ts'
 import { hex, integer, Nothing, text } from '../schema.ts'
 import type { Api } from './api.ts'
 import { Device } from './devices.ts'
@@ -49,6 +50,11 @@ export const secretApi = {
   addresses: {
     params: v.object({ vaultKey: hex(32), chains: v.array(v.pick(Chain, ['name', 'family', 'network'])) }),
     result: walletApi.addresses.result,
+  },
+  /** Encrypts a phone's secret for the unlocked wallet, which gets it by way of the daemon. */
+  encryptPhoneSecret: {
+    params: v.object({ vaultKey: hex(32), secret: PhoneSecret }),
+    result: v.object({ box: v.string() }),
   },
   rekey: { params: v.object({ vaultKey: hex(32), credentials: Credentials }), result: Nothing },
   recover: { params: v.object({ phrase, credentials: Credentials }), result: Nothing },

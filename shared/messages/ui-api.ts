@@ -3,6 +3,7 @@ import { WalletSettings } from '../config/config.ts'
 import { Mode } from '../config/gate.ts'
 import { Draft, Sealed } from '../config/sealed.ts'
 import { ErrorBody } from '../errors.ts'
+import { PhoneRequest } from '../phone/api.ts'
 import { Policy } from '../policy/document.ts'
 import { integer, Nothing, text } from '../schema.ts'
 import type { Api } from './api.ts'
@@ -157,6 +158,17 @@ export const signedApi = {
   },
   'ui/say': { params: v.object({ text: ChatText, agent: v.optional(text(64)) }), result: ChatMessage },
   'ui/invite': { params: Nothing, result: v.object({ ticket, invite: v.string(), expiresAt: v.number() }) },
+  /** The phone is added by "ui/acceptPairing". On Telegram, "ui/awaitGuest" first tells who opened the link. */
+  'ui/offerPhone': {
+    params: PhoneRequest,
+    result: v.object({
+      ticket,
+      link: v.string(),
+      warning: v.string(),
+      subscription: v.optional(v.object({ server: v.string(), topic: v.string() })),
+    }),
+  },
+  'ui/removePhone': { params: v.object({ id: text(100) }), result: Nothing },
   'ui/connect': { params: v.object({ client }), result: Nothing },
   'ui/protect': { params: v.object({ client, protect: v.boolean() }), result: Nothing },
   /** `to` is a bundler's URL, or whether it is on. */

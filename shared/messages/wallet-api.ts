@@ -8,6 +8,7 @@ import { marketIsolateApi } from '../market/isolate-api.ts'
 import { KnownBalance } from '../money/books.ts'
 import { Proposal, Simulation, Violation } from '../money/proposal.ts'
 import { Request } from '../money/request.ts'
+import { Phone, phoneIsolateApi } from '../phone/api.ts'
 import { LimitStatus } from '../policy/document.ts'
 import { reserveApi } from '../reserve/reserve.ts'
 import { integer, Nothing, text } from '../schema.ts'
@@ -49,6 +50,8 @@ export const WalletState = v.object({
   ),
   /** Present after a restore or a rollback, until the owner has reinstated or revoked each. */
   suspended: v.optional(v.array(Suspended)),
+  /** Present where the owner has added any. */
+  phones: v.optional(v.array(Phone)),
 })
 export type WalletState = v.InferOutput<typeof WalletState>
 
@@ -129,6 +132,7 @@ export const walletApi = {
   ...invoiceIsolateApi,
   ...batchApi,
   ...reserveApi,
+  ...phoneIsolateApi,
   state: { params: Nothing, result: WalletState },
   /** An unlocked isolate locks by ending its process. */
   lock: { params: Nothing, result: v.object({ ending: v.boolean() }) },
@@ -199,6 +203,7 @@ export const walletApi = {
       proposal: v.optional(Proposal),
       version: v.optional(v.number()),
       invoice: v.optional(Invoice),
+      phone: v.optional(Phone),
     }),
   },
 } satisfies Api

@@ -26,6 +26,7 @@ const LOOKS: [RegExp, IconName, Tone][] = [
   [/\.unlocked$/, 'unlock', 'plain'],
   [/^wallet\./, 'lock', 'plain'],
   [/^policy\./, 'shield', 'plain'],
+  [/^phone\./, 'phone', 'plain'],
   [/^device\./, 'device', 'plain'],
   [/^(content|prompt)\./, 'eye', 'plain'],
 ]

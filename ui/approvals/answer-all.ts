@@ -1,6 +1,8 @@
 // Answering many requests at once.
+
 import { errorBody, hasCode } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/messages/approval.ts'
+import { riskOf } from '../../shared/wording/risk.ts'
 import { totalFacts } from '../batch.ts'
 import { app, daemon } from '../calls.ts'
 import { feeOf, valued } from '../decision.ts'
@@ -11,7 +13,7 @@ import { html } from '../html.ts'
 import { live } from '../live.ts'
 import { badge, button, code, notice } from '../parts.ts'
 import { view } from '../view.ts'
-import { refusalOf, riskOf } from './card.ts'
+import { refusalOf } from './card.ts'
 
 const isDuplicate = ({ violations }: Approval): boolean =>
   violations.some(({ rule }) => rule === 'duplicate_window')

@@ -3,6 +3,7 @@ import type { Proposal } from '../../shared/money/proposal.ts'
 import { describeAllowed } from '../../shared/policy/allowance.ts'
 import { OTHER_CHAIN } from '../../shared/policy/spend.ts'
 import { stateOf } from '../../shared/wording/proposal.ts'
+import { riskOf } from '../../shared/wording/risk.ts'
 import { batchRows, totalFacts } from '../batch.ts'
 import { act, app, daemon } from '../calls.ts'
 import { effects, likenesses, origins, ownWords, rules, section } from '../decision.ts'
@@ -19,17 +20,6 @@ import { view } from '../view.ts'
 const SETTLE_MS = 700
 
 const ICONS: Record<Approval['kind'], IconName> = { proposal: 'up', call: 'server', 'tool-change': 'edit' }
-
-/** What the owner must acknowledge before a risky approval's buttons work. */
-export function riskOf(
-  approval: Pick<Approval, 'change' | 'violations' | 'evidence' | 'rows'>,
-): string | undefined {
-  if (approval.rows) return approval.rows.map(riskOf).find(Boolean)
-  if (approval.change) return 'I have read the new definition, and trust it'
-  if (likenesses(approval).length > 0) return 'I have compared both values, and mean this one'
-  const planted = Object.values(approval.evidence?.origins ?? {}).some(({ label }) => label === 'untrusted')
-  return planted ? 'I have checked this somewhere other than the content it came from' : undefined
-}
 
 /** Why a payment that the owner approved did not go out, if it did not. */
 export function refusalOf(proposal?: Proposal): string | undefined {

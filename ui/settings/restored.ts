@@ -11,10 +11,16 @@ import type { IconName } from '../icons.ts'
 import { live } from '../live.ts'
 import { button, forOwner, notice, tile, unknown } from '../parts.ts'
 
-const ICONS: Record<Suspended['kind'], IconName> = { device: 'device', agent: 'agent', strategy: 'chart' }
+const ICONS: Record<Suspended['kind'], IconName> = {
+  device: 'device',
+  phone: 'phone',
+  agent: 'agent',
+  strategy: 'chart',
+}
 
 function end({ kind, id }: Suspended): Promise<unknown> {
   if (kind === 'agent') return app('ui/revokeAgent', { name: id })
+  if (kind === 'phone') return app('ui/removePhone', { id })
   const action: OwnerAction =
     kind === 'device' ? { type: 'revoke-device', id } : { type: 'deactivate-strategy', name: id }
   return act(action)
@@ -62,7 +68,11 @@ function gapNotice({ name, gap }: WalletState['chains'][number]): unknown {
 
 export function restoreNotices({ suspended = [], chains }: WalletState): unknown {
   const review = button({ label: 'Review', look: 'small', run: () => openSuspended(suspended) })
-  const what = count(suspended.length, 'device, agent or strategy is', 'devices, agents or strategies are')
+  const what = count(
+    suspended.length,
+    'device, phone, agent or strategy is',
+    'devices, phones, agents or strategies are',
+  )
   return html`${suspended.length > 0 && notice('warn', html`<strong>${what} suspended.</strong> This home may be an older copy.`, forOwner(review))}
     ${chains.map(gapNotice)}`
 }

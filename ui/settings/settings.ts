@@ -12,6 +12,7 @@ import { openBackup } from './backup.ts'
 import { devicesCard } from './devices.ts'
 import { gaslessCard } from './gasless.ts'
 import { healthCard } from './health.ts'
+import { phonesCard } from './phones.ts'
 import { leaveServerButtons } from './server.ts'
 import { openSweep } from './sweep.ts'
 
@@ -91,6 +92,6 @@ function networks(): unknown {
 export default function settings(): unknown {
   if (!live.setUp)
     return html`<div class="card">${empty('settings', 'Nothing to set yet', 'Set Purser up first.')}</div>`
-  return html`${live.paired ? live.status && card('This device', server()) : card('Security', security())}${healthCard()}${devicesCard()}
+  return html`${live.paired ? live.status && card('This device', server()) : card('Security', security())}${healthCard()}${phonesCard()}${devicesCard()}
     ${card('Networks', networks())}${live.status?.hasWallet && gaslessCard()}${live.status?.hasWallet && card('The way out', wayOut())}`
 }

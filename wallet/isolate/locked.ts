@@ -5,6 +5,7 @@ import { locked, notInitialized } from '../../shared/store/vault-file.ts'
 import { readProposal } from '../core/batches.ts'
 import { readCounts, readRecord } from '../core/proposals.ts'
 import { ownersOf, readDevices } from '../owner/devices.ts'
+import { readPhones } from '../owner/phones.ts'
 import { readVersions } from '../owner/policy-versions.ts'
 import { readSuspended } from '../owner/suspended.ts'
 import { hasFreezeFile, ON_REQUEST, storedFreeze, writeFreezeFile } from '../store/freeze.ts'
@@ -34,14 +35,22 @@ export function serveLocked({ home, exit }: Surroundings): {
   async function storedState(): Promise<Partial<WalletState>> {
     const store = (await storage())?.store
     if (!store) return {}
-    const [[sealed], journalLength, proposals, frozenReason, suspended] = await Promise.all([
+    const [[sealed], journalLength, proposals, frozenReason, suspended, phones] = await Promise.all([
       readVersions(store, { limit: 1 }),
       readLength(store),
       readCounts(store),
       storedFreeze(store),
       readSuspended(store, readVault(home)?.owner),
+      readPhones(store, readVault(home)?.owner),
     ])
-    return { policyVersion: sealed?.version, journalLength, proposals, frozenReason, suspended }
+    return {
+      policyVersion: sealed?.version,
+      journalLength,
+      proposals,
+      frozenReason,
+      suspended,
+      phones: phones.length > 0 ? phones : undefined,
+    }
   }
   let stored: Promise<Partial<WalletState>> | undefined
 

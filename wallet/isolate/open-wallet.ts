@@ -6,6 +6,7 @@ import { openAgents } from '../owner/agents.ts'
 import { createAuthority } from '../owner/authority.ts'
 import { openDevices } from '../owner/devices.ts'
 import type { OwnedWallet } from '../owner/owned-wallet.ts'
+import { openPhones } from '../owner/phones.ts'
 import { openPolicyVersions } from '../owner/policy-versions.ts'
 import { openStrategies } from '../owner/strategies.ts'
 import { plugins } from '../plugins.ts'
@@ -21,15 +22,16 @@ export async function openWallet(
 ): Promise<OwnedWallet> {
   const { store, truncated } = await openStorage(home, { keys: keys.keyPairFor('journal'), onFailure: exit })
   const journal = await openJournal(store, clock.now, announce)
-  const [freeze, policies, agents, strategies, devices] = await Promise.all([
+  const [freeze, policies, agents, strategies, devices, phones] = await Promise.all([
     openFreeze(home, store, journal),
     openPolicyVersions(home, store, journal, clock),
     openAgents(store, journal, clock),
     openStrategies(store, journal, clock),
     openDevices(store, journal, clock, keys.owner),
+    openPhones(store, journal, clock, keys),
   ])
   const authority = createAuthority(() => wallet)
-  const owners = { policies, agents, strategies, devices, authority }
+  const owners = { policies, agents, strategies, devices, phones, authority }
   const core = await openCore({ keys, clock, store, journal, freeze, plugins, log, ...owners })
   const wallet: OwnedWallet = Object.assign(core, { billing: await openBilling(core) })
 

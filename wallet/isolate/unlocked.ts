@@ -25,6 +25,7 @@ import { readSuspended } from '../owner/suspended.ts'
 import { pluginHandlers, positionsOn } from '../plugins.ts'
 import { ON_REQUEST } from '../store/freeze.ts'
 import { accountsOn, readBalances } from './balances.ts'
+import { servePhones } from './phones.ts'
 import { recordHandlers, recordsApi } from './records.ts'
 import type { Surroundings } from './surroundings.ts'
 
@@ -42,6 +43,7 @@ export function mainAddressOf({ accounts }: OwnedWallet): string | undefined {
 async function stateOf(wallet: OwnedWallet, ownerOnly: boolean, locksAt?: number): Promise<WalletState> {
   const suspended = await readSuspended(wallet.store, wallet.keys.owner)
   const frozenReason = wallet.freeze.reason()
+  const phones = wallet.phones.list()
   return {
     initialized: true,
     hasWallet: wallet.keys.signer !== undefined,
@@ -64,10 +66,14 @@ async function stateOf(wallet: OwnedWallet, ownerOnly: boolean, locksAt?: number
       }
     }),
     suspended,
+    phones: phones.length > 0 ? phones : undefined,
   }
 }
 
-function handlersOf(wallet: OwnedWallet, watching: boolean): Omit<Handlers<WalletApi>, 'state' | 'lock'> {
+function handlersOf(
+  wallet: OwnedWallet,
+  watching: boolean,
+): Omit<Handlers<WalletApi>, 'state' | 'lock' | `phone/${string}`> {
   const { store, proposals, devices } = wallet
   const owner = createOwnerCheck((key) => speaksForOwner(devices.owners(), key), wallet.clock.elapsed)
   const woken = new Set<string>()
@@ -152,6 +158,15 @@ export async function serveUnlocked(
     if (clock.now() >= locksAt || clock.elapsed() >= endsAt) lock()
   }
 
+  /** For a phone's answer. One that comes too late stays with its relay, so it never resolves. */
+  function unlessLocking(work: () => Promise<void>): Promise<void> {
+    lockIfDue()
+    if (locking) return new Promise(() => {})
+    const done = work()
+    underWay.add(done)
+    return done.finally(() => underWay.delete(done))
+  }
+
   if (!wallet.policies.latest()) wallet.freeze.set('The journal is empty: its store was removed.')
   if (watching) {
     journal.append({ type: 'wallet.unlocked', summary: 'The owner unlocked the wallet.' })
@@ -170,6 +185,7 @@ export async function serveUnlocked(
     stateOf(wallet, !watching, Number.isFinite(locksAt) ? locksAt : undefined)
   const dispatch = dispatcher(walletApi, {
     ...handlersOf(wallet, watching),
+    ...servePhones(wallet, watching, unlessLocking),
     state,
     lock: () => lock().then(() => ({ ending: true })),
   })

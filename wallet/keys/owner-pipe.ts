@@ -3,6 +3,7 @@ import { dispatcher } from '../../shared/messages/api.ts'
 import type { Handler } from '../../shared/messages/link.ts'
 import { secretApi, type Unlocked, type Unlocking } from '../../shared/messages/secret-api.ts'
 import { alreadyInitialized, noWallet } from '../../shared/store/vault-file.ts'
+import { encrypt } from '../store/box.ts'
 import { readVault } from '../store/vault-file.ts'
 import { type Keyring, openKeyring } from './keyring.ts'
 import {
@@ -51,6 +52,9 @@ export function serveOwnerPipe(home: string, openings: Openings): Handler {
       })
       return { addresses: await Promise.all(derived) }
     },
+    encryptPhoneSecret: ({ vaultKey, secret }) => ({
+      box: encrypt(secret, openKeyring(openVault(home, vaultKey)).keyFor('phone-secret')),
+    }),
     rekey({ vaultKey, credentials }) {
       rekeyVault(home, openVault(home, vaultKey), credentials)
       return {}

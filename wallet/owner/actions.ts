@@ -55,7 +55,7 @@ export async function actAsOwner(
   signer: string,
   watching: boolean,
 ): Promise<Result<WalletApi, 'owner'>> {
-  const { devices, agents, strategies } = wallet
+  const { devices, phones, agents, strategies } = wallet
   switch (action.type) {
     case 'approve':
       return { proposal: await approve(wallet, action, devices.nameOf(signer)) }
@@ -82,6 +82,9 @@ export async function actAsOwner(
     case 'revoke-device':
       devices.revoke(action.id)
       return {}
+    case 'add-phone':
+    case 'limit-phone':
+      return { phone: phones.act(action) }
     case 'add-agent':
       await wallet.inTurn(async () => addAgent(wallet, action.name, action.tokenDigest, action))
       return {}
@@ -95,7 +98,12 @@ export async function actAsOwner(
       await changeStrategy(wallet, action.name, () => strategies.deactivate(action.name))
       return {}
     case 'reinstate':
-      if ({ device: devices, agent: agents, strategy: strategies }[action.kind].reinstate(action.id, signer))
+      if (
+        { device: devices, phone: phones, agent: agents, strategy: strategies }[action.kind].reinstate(
+          action.id,
+          signer,
+        )
+      )
         return {}
       throw new PurserError('not_found', `No such ${action.kind} is suspended.`, 'See `purser reinstate`.')
     case 'accept-gap':

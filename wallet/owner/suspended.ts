@@ -2,6 +2,7 @@ import type { Suspended } from '../../shared/messages/devices.ts'
 import type { Store } from '../../shared/store/store.ts'
 import { readAgents } from './agents.ts'
 import { readStoredDevices } from './devices.ts'
+import { readPhones } from './phones.ts'
 import { readStoredStrategies } from './strategies.ts'
 
 /** What waits for the owner's word after a restore or a rollback. It needs no key. */
@@ -9,8 +10,9 @@ export async function readSuspended(
   store: Store,
   owner: string | undefined,
 ): Promise<Suspended[] | undefined> {
-  const [devices, agents, strategies] = await Promise.all([
+  const [devices, phones, agents, strategies] = await Promise.all([
     readStoredDevices(store, owner),
+    readPhones(store, owner),
     readAgents(store),
     readStoredStrategies(store),
   ])
@@ -21,6 +23,7 @@ export async function readSuspended(
     all.filter(({ suspended }) => suspended).map(({ name, id = name }) => ({ kind, id, name }))
   const suspended = [
     ...listed('device', devices),
+    ...listed('phone', phones),
     ...listed('agent', agents),
     ...listed('strategy', strategies),
   ]

@@ -1,4 +1,4 @@
-/** What devices, agents and strategies have in common after a restore or a rollback. */
+/** What devices, phones, agents and strategies have in common after a restore or a rollback. */
 export interface Suspendable {
   suspendAll(): void
   /** Returns whether it was suspended. `signer` signed the action. */

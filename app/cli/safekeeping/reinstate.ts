@@ -47,7 +47,10 @@ async function reinstate(command: Command, names: string[]): Promise<void> {
 
 const define: Define = (command) => {
   command
-    .argument('[name...]', "an agent's or a strategy's name, or a device's id; with none, it lists them")
+    .argument(
+      '[name...]',
+      "an agent's or a strategy's name, or a device's or a phone's id; with none, it lists them",
+    )
     .addHelpText('after', examples('reinstate', 'reinstate research d_1a2b3c4d5e'))
     .action((names: string[]) => (names.length > 0 ? reinstate(command, names) : list(command)))
 }

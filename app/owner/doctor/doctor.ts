@@ -6,6 +6,7 @@ import type { DaemonStatus } from '../../../shared/messages/daemon-api.ts'
 import type { Check } from '../../../shared/messages/doctor.ts'
 import { PolicyStatus } from '../../../shared/messages/wallet-api.ts'
 import { locked, notInitialized } from '../../../shared/store/vault-file.ts'
+import { quote } from '../../../shared/wording/text.ts'
 import { connectDaemon, type DaemonCalls } from '../../daemon/client.ts'
 import { lowGas } from '../../daemon/low-gas.ts'
 import { isPaired } from '../../features/pairing/paired.ts'
@@ -71,6 +72,18 @@ async function alerts({ wallet, link }: DaemonCalls, test: boolean): Promise<Fin
     : ok(`${host} took a test message.`)
 }
 
+function phones({ phones = [], locked: isLocked }: DaemonStatus): Finding[] {
+  return phones.map(({ id, name, relay, suspended, problem }) => {
+    if (suspended)
+      return warn(`${quote(name)} is suspended, and gets no cards.`, `Run \`purser reinstate ${id}\`.`)
+    if (isLocked)
+      return warn(`${quote(name)} gets no cards while the wallet is locked.`, 'Run `purser unlock`.')
+    if (problem)
+      return fail(`${quote(name)} is cut off. ${problem}`, 'Purser keeps trying. See docs/phone.md.')
+    return ok(`${quote(name)} gets its cards through ${relay}.`)
+  })
+}
+
 function walletState({ hasWallet, locked: isLocked, frozenReason }: DaemonStatus): Finding[] {
   const faults = [
     ...(hasWallet && isLocked ? [failed(locked())] : []),
@@ -95,6 +108,7 @@ async function asTheOwner(daemon: DaemonCalls, testWebhook: boolean): Promise<Ex
     Payments: () => (status.locked || !status.hasWallet ? [] : payments(daemon)),
     Reserve: () => (status.locked || !status.hasWallet ? [] : reserve(daemon)),
     Rollback: () => rollback(status),
+    Phones: () => phones(status),
     Alerts: () => alerts(daemon, testWebhook),
   }
 }

@@ -198,6 +198,18 @@ export function signedMethods(desk: Desk): (method: string, params: unknown, key
       const accept = async (unlocks: boolean) => (await joined).accept({ unlocks })
       return { ticket: pairings.add({ guest: joined, accept, close }), invite, expiresAt }
     },
+    async 'ui/offerPhone'(request, keys) {
+      const { enrolPhone } = await import('../phones.ts')
+      const { link, warning, subscription, joined, accept, close } = await enrolPhone(home, keys, request)
+      const guest = joined.then(({ name = '' }) => ({ name, code: '' }))
+      guest.catch(() => {})
+      return { ticket: pairings.add({ guest, accept, close }), link, warning, subscription }
+    },
+    'ui/removePhone': ({ id }, keys) =>
+      done(
+        desk,
+        asOwner(home, keys, ({ daemon }) => daemon.wallet('phone/remove', { id })),
+      ),
     'ui/connect': ({ client }) => done(desk, connectClient(home, client)),
     'ui/protect': ({ client, protect }) => done(desk, protectClient(home, client, protect)),
     'ui/gasless': ({ chain, to }, keys) =>

@@ -1,0 +1,199 @@
+// The same tests for both transports, through the real CLI, daemon and isolate.
+import { readdirSync, readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import test from 'brittle'
+import { unfreeze } from '../../app/owner/actions.ts'
+import { eventually, policyWith, ROOMY, recipient, startWallet } from '../support/purser.js'
+import { cardFor, messagesWith, messageWith, NTFY, OWNER_CHAT, startNtfy, startTelegram } from './relays.js'
+
+const HOSTILE = 'Rent»\n\nTo: 0xSafe \u202e**now** <b>see</b> https://evil.example/x /freeze \ud800'
+
+function everyFileIn(dir) {
+  const paths = readdirSync(dir, { recursive: true }).map((name) => join(dir, name))
+  return paths.flatMap((path) =>
+    statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'latin1') : [],
+  )
+}
+
+async function suite(t, start) {
+  const [phone, wallet] = await Promise.all([start(t), startWallet(t, { policy: policyWith(ROOMY) })])
+  const added = await phone.add(wallet, '--name', 'Pixel', '--up-to', '50')
+  let payees = 100
+  async function ask(amount, more) {
+    const to = recipient(payees++)
+    const proposal = await wallet.pay(amount, to, more)
+    return { ...proposal, to, paid: () => wallet.chain.balanceOf(to, 'USDT') }
+  }
+  async function askWithCard(amount, more) {
+    const request = await ask(amount, more)
+    return { ...request, ...(await cardFor(phone, request)) }
+  }
+  const statusOf = async ({ id }) => (await wallet.tool('proposal_status', { id })).status
+  const told = (word, { id }) => messageWith(phone, [`\n${word}: `, id])
+  const request = async (method, params = {}) => (await wallet.daemon()).link.request(method, params)
+  const lift = () => wallet.asOwner(async (owner) => unfreeze(owner, (await wallet.status()).frozenReason))
+  /** Answers are read in order, so all earlier taps have been judged once this one has. */
+  async function earlierTapsAreRead() {
+    const marker = await askWithCard('0.01')
+    await phone.tap(marker.buttons.Deny)
+    await told('Refused', marker)
+  }
+
+  await t.test("a card's button pays once, and the ledger names the phone", async (t) => {
+    const rent = await askWithCard('12.5', { reason: HOSTILE })
+    t.alike(Object.keys(rent.buttons), ['Approve', 'Deny', 'Freeze'])
+    for (const part of ['12.5 USDT', `To: ${rent.to}`, 'Recipient not on your list', 'Where it came from'])
+      t.ok(rent.text.includes(part), part)
+    t.ok(
+      /^«Rent\\u\{bb\} To: 0xSafe \\u\{202e\}\*\*now\*\* <b>see<\/b> https\[:\/\/\]evil\[\.\]example.*»$/m.test(
+        rent.text,
+      ),
+    )
+    await Promise.all([1, 2, 3].map(() => phone.tap(rent.buttons.Approve)))
+    await told('Confirmed', rent)
+    await phone.tap(rent.buttons.Approve)
+    await phone.tap(rent.buttons.Deny)
+    await earlierTapsAreRead()
+    t.alike([await rent.paid(), await wallet.chain.nonceOf(wallet.address)], ['12.5', 1])
+    t.is((await request('wallet/proposal', rent)).approval.by, `Pixel (${added.id})`)
+    const { entries } = await request('purser/ledger', { limit: 100 })
+    t.ok(entries.some(({ summary }) => summary === `The phone "Pixel" (${added.id}) approved ${rent.id}.`))
+    t.ok(await messageWith(phone, ['this tap did nothing']))
+  })
+
+  await t.test('altered, foreign and late answers pay nothing', async (t) => {
+    const [first, second] = [await askWithCard('1'), await askWithCard('2')]
+    const { Approve, Deny } = first.buttons
+    const [verb, card, tag] = Approve.data.split('.')
+    const altered = [
+      Deny.data.replace('deny', verb),
+      [verb, second.buttons.Approve.data.split('.')[1], tag].join('.'),
+      [verb, card, `${tag[0] === '0' ? 1 : 0}${tag.slice(1)}`].join('.'),
+      ['confirm', card, tag].join('.'),
+      Approve.data.slice(0, -1),
+      `${verb}.${first.id}`,
+    ]
+    for (const data of altered) await phone.tap({ ...Approve, data })
+    await phone.tapAsStranger(Approve)
+    await request('purser/deny', { id: second.id })
+    await told('Refused', second)
+    await phone.tap(second.buttons.Approve)
+    await earlierTapsAreRead()
+    t.alike([await statusOf(first), await first.paid(), await second.paid()], ['pending_approval', '0', '0'])
+    t.is((await wallet.status()).frozen, false)
+
+    await phone.tap(Deny)
+    await told('Refused', first)
+    t.is((await wallet.cli(['deny', '--undo', first.id, '--passphrase-stdin'])).code, 0)
+    const again = await cardFor(phone, first, 1)
+    await phone.tap(Approve)
+    await earlierTapsAreRead()
+    t.is(await statusOf(first), 'pending_approval', 'the old card does not answer the request that came back')
+    await phone.tap(again.buttons.Deny)
+  })
+
+  await t.test("the agent's token, the home and the socket cannot answer for the phone", async (t) => {
+    const wanted = await askWithCard('3')
+    const reads = [
+      'purser/status',
+      'purser/approvals',
+      'purser/ledger',
+      'wallet/state',
+      'wallet/journal',
+      'wallet/devices',
+    ]
+    const seen = [
+      ...everyFileIn(wallet.home.dir),
+      JSON.stringify(await Promise.all(reads.map((method) => request(method, { limit: 1000 })))),
+      JSON.stringify([await wallet.tool('get_events'), await wallet.tool('audit_log')]),
+      (await wallet.cli(['phone', 'list', '--json'])).stdout,
+    ].join()
+    t.ok(seen.includes(wanted.id) && seen.includes(added.id))
+    const secrets = [phone.secret(), ...Object.values(wanted.buttons).map(({ data }) => data.split('.')[2])]
+    for (const secret of secrets)
+      t.absent([secret, Buffer.from(secret).toString('hex')].some((each) => seen.includes(each)))
+    await t.exception(request('wallet/phone/gate', { questions: [] }), /no method/)
+    const { challenge } = await request('wallet/challenge')
+    const action = JSON.stringify({ type: 'limit-phone', id: added.id, upTo: '1000000' })
+    const forged = { action, challenge, key: wallet.keys.credentials.owner, signature: '0'.repeat(128) }
+    await t.exception(request('wallet/owner', forged), /not signed by the owner/)
+    t.is(await statusOf(wanted), 'pending_approval')
+    await phone.tap(wanted.buttons.Deny)
+    await told('Refused', wanted)
+  })
+
+  await t.test('Freeze works once, and a tap made while frozen does not pay later', async (t) => {
+    const bill = await askWithCard('4')
+    await phone.tap(bill.buttons.Freeze)
+    await phone.tap(bill.buttons.Approve)
+    await messageWith(phone, ['Your tap did not go through', 'frozen'])
+    t.ok((await wallet.status()).frozenReason.includes(added.id))
+    const fresh = await cardFor(phone, bill, 1)
+    await lift()
+    await phone.tap(bill.buttons.Freeze)
+    await phone.tap(bill.buttons.Approve)
+    await earlierTapsAreRead()
+    t.alike([(await wallet.status()).frozen, await bill.paid()], [false, '0'])
+    await phone.tap(fresh.buttons.Approve)
+    await told('Confirmed', bill)
+    t.is(await bill.paid(), '4')
+  })
+
+  await t.test('lost connections, rate limits and a kill lose no answer and repeat none', async (t) => {
+    for (const mode of ['down', 'limited']) {
+      const early = await askWithCard('5')
+      phone.front.set(mode)
+      await phone.tap(early.buttons.Approve)
+      const later = await ask('6')
+      await eventually(async () => phone.front.turnedAway >= 2 && (await wallet.status()).phones[0].problem)
+      if (mode === 'down') await wallet.kill()
+      phone.front.set('up')
+      if (mode === 'down') await wallet.unlock()
+      await phone.tap((await cardFor(phone, later)).buttons.Approve)
+      await Promise.all([told('Confirmed', early), told('Confirmed', later)])
+      t.alike([await early.paid(), await later.paid()], ['5', '6'])
+      t.is((await messagesWith(phone, [' asks: ', later.id])).length, 1)
+    }
+    t.is((await wallet.status()).phones[0].problem, undefined)
+    t.absent(everyFileIn(wallet.home.dir).join().includes(phone.secret()), 'the log does not hold the secret')
+  })
+
+  if (phone.api) {
+    await t.test('the paired chat can freeze with no card, and Telegram took every message', async (t) => {
+      phone.api.type(OWNER_CHAT, '/freeze')
+      await eventually(async () => (await wallet.status()).frozen)
+      await lift()
+      t.alike(phone.api.refused, [])
+      t.alike([...new Set(phone.api.sent.map(({ chat_id }) => chat_id))], [OWNER_CHAT])
+      const { text, raw } = await messageWith(phone, ['evil'])
+      const { offset, length } = raw.entities.at(-1)
+      t.ok(
+        /^«Rent.*\/freeze.*»$/.test(text.slice(offset, offset + length)),
+        "others' words are code, and so no command",
+      )
+      t.is((await phone.add(wallet)).error.code, 'already_added')
+    })
+  }
+
+  await t.test('a flood becomes one message, and a removed phone answers nothing', async (t) => {
+    const before = (await phone.messages()).length
+    await Promise.all(Array.from({ length: 14 }, () => ask('0.1')))
+    const notice = await messageWith(phone, ['Many requests'])
+    const since = async () => (await phone.messages()).slice(before).filter(({ buttons }) => buttons.Freeze)
+    const first = (await since()).length
+    t.ok(first <= 11 && (await wallet.approvals()).length === 14)
+    await phone.tap(notice.buttons['Show next'])
+    await messageWith(phone, ['Many requests'], 1)
+    const cards = (await since()).filter(({ buttons }) => buttons.Approve)
+    t.is(cards.length, first - 1 + 3)
+
+    t.is((await wallet.cli(['phone', 'remove', added.id], { input: '' })).code, 0)
+    await messageWith(phone, ['was removed'])
+    await phone.tap(cards[0].buttons.Approve)
+    await wallet.unlock()
+    t.alike([(await wallet.approvals()).length, (await wallet.status()).phones], [14, undefined])
+  })
+}
+
+test('a phone on a real ntfy server', { skip: !NTFY, timeout: 600_000 }, (t) => suite(t, startNtfy))
+test('a phone on Telegram', { timeout: 600_000 }, (t) => suite(t, startTelegram))

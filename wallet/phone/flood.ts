@@ -1,0 +1,32 @@
+// When an agent's requests stop becoming cards. Each agent is counted by itself, so none can drown out another.
+import { DAY, HOUR, MINUTE } from '../../shared/time.ts'
+import { awaitsTap, type Card } from './cards.ts'
+
+/** How many cards "Show next" brings. */
+export const CARDS_AT_ONCE = 3
+const NOTICE_EVERY_MS = 30 * MINUTE
+
+/** The last limit leaves room for the outcomes within the 250 messages a day that ntfy.sh takes. */
+const LIMITS: { withinMs: number; most: number; counts(card: Card): boolean }[] = [
+  { withinMs: MINUTE, most: 1, counts: ({ state }) => state === 'held' },
+  { withinMs: 10_000, most: CARDS_AT_ONCE, counts: awaitsTap },
+  { withinMs: HOUR, most: 10, counts: awaitsTap },
+  { withinMs: MINUTE, most: 15, counts: ({ tapped }) => !tapped },
+  { withinMs: DAY, most: 60, counts: ({ tapped, state }) => !tapped && state !== 'held' },
+]
+
+/** Whether a new request of this source is kept back. */
+export function isFlooding(cards: Card[], source: string, now: number): boolean {
+  const own = cards.filter((card) => card.source === source && card.id !== undefined)
+  return LIMITS.some(
+    ({ withinMs, most, counts }) =>
+      own.filter((card) => now - card.at < withinMs && counts(card)).length >= most,
+  )
+}
+
+/** Whether the phone has a recent notice of this source's flood, and has not yet used it. */
+export const hasNotice = (cards: Card[], source: string, now: number): boolean =>
+  cards.some(
+    (card) =>
+      card.source === source && card.id === undefined && !card.tapped && now - card.at < NOTICE_EVERY_MS,
+  )

@@ -1,0 +1,24 @@
+import type { Approval } from '../../shared/messages/approval.ts'
+import type { OwnedWallet } from '../owner/owned-wallet.ts'
+import type { StoredPhone } from '../owner/phones.ts'
+import type { Buttons } from './buttons.ts'
+import type { Cards } from './cards.ts'
+import { overLimit } from './limit.ts'
+import { pagesOf } from './wording.ts'
+
+/** What the parts of one phone's channel share. */
+export interface Line {
+  wallet: OwnedWallet
+  /** As it is now, since the owner may change its limit. */
+  phone: StoredPhone
+  cards: Cards
+  buttons: Buttons
+  /** What waits for the owner, by id, as of the last look. */
+  waiting: Map<string, Approval>
+}
+
+/** Why this phone cannot approve a request, if it cannot. It is asked for the card, and again at the tap. */
+export function objectionTo({ wallet, phone }: Line, approval: Approval): string | undefined {
+  if (!pagesOf(approval).whole) return 'It is too long to show here in full.'
+  return overLimit(approval, phone.upTo, wallet.policies.current().compiled)
+}
