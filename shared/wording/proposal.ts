@@ -48,7 +48,7 @@ const CANCELLED: State = { label: 'Cancelled', tone: 'warn', meaning: STATUSES.r
 type Staged = Pick<Proposal, 'status' | 'stage'> & Partial<Pick<Proposal, 'violations'>>
 
 export function stateOf({ status, stage, violations }: Staged): State {
-  if (status === 'rejected' && violations?.[0]?.rule === 'cancelled') return CANCELLED
+  if (violations?.[0]?.rule === 'cancelled') return CANCELLED
   return status === 'submitted' && stage ? STAGES[stage] : STATUSES[status]
 }
 

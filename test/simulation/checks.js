@@ -4,15 +4,15 @@ import { defaultFeeCeiling } from '../../shared/policy/caps.ts'
 import { DAY, monthOf } from '../../shared/time.ts'
 
 /** Sized so that the traffic reaches them. */
-export const LIMITS = [
+const LIMITS = [
   { type: 'max_per_tx', symbol: 'USDT', amount: '12' },
   { type: 'max_per_day', symbol: 'USDT', amount: '90' },
   { type: 'max_fee_per_day', symbol: 'ETH', amount: '0.004' },
-  { type: 'max_per_month', symbol: 'USDT', amount: '170' },
 ]
+export const limitsWith = (monthly) => [...LIMITS, { type: 'max_per_month', symbol: 'USDT', amount: monthly }]
 /** The agent "task" has this for each of its lives. */
 export const TASK_BUDGET = { symbol: 'USDT', amount: '25' }
-const [PER_TX, PER_DAY, FEES_PER_DAY, PER_MONTH] = LIMITS.map(({ amount }) => parseAmount(amount))
+const [PER_TX, PER_DAY, FEES_PER_DAY] = LIMITS.map(({ amount }) => parseAmount(amount))
 const DEFAULT_CEILING = parseAmount(defaultFeeCeiling('ETH'))
 
 const sum = (amounts) => amounts.reduce((total, amount) => total + amount, 0n)
@@ -42,7 +42,7 @@ function* limitsHold({ mined }) {
 }
 
 /** A cancel that was confirmed gives its amount back. If a deeper reorg then lets the payment land, no limit can hold. */
-function* longLimitsHold({ mined, disk, lives }) {
+function* longLimitsHold({ mined, disk, lives, monthly }) {
   const cancelled = storedIn(disk, 'entry/')
     .filter(({ type }) => type === 'proposal.failed')
     .map(({ proposal }) => proposal.action.amount)
@@ -52,7 +52,7 @@ function* longLimitsHold({ mined, disk, lives }) {
   const lifeOf = (at) => lives.findLastIndex((began) => began <= at)
   for (const last of bound) {
     const month = total(bound.filter(({ at }) => monthOf(at) === monthOf(last.at)))
-    if (month > PER_MONTH) yield ['monthly limit passed', `${formatAmount(month)} USDT`]
+    if (month > parseAmount(monthly)) yield ['monthly limit passed', `${formatAmount(month)} USDT`]
     const life = total(
       bound.filter(({ at, order }) => order.agent === 'task' && lifeOf(at) === lifeOf(last.at)),
     )

@@ -15,28 +15,30 @@ import { replace } from '../../wallet/owner/replace.ts'
 import { openJournal } from '../../wallet/store/journal.ts'
 import { createDice } from '../faults/dice.js'
 import { createChain, ORDINARY_FEE } from './chain.js'
-import { findProblems, LIMITS, TASK_BUDGET } from './checks.js'
+import { findProblems, limitsWith, TASK_BUDGET } from './checks.js'
 import { CHAIN, memoryPlugins, unreachable } from './family.js'
 import { createTimeline, openStore } from './machine.js'
 
 const address = (n) => `0x${digestOf(n).slice(0, 40)}`
 const [CONTACT, STRANGER] = [address(1), address(2)]
-const POLICY = {
+const policyWith = (monthly) => ({
   sealed: { version: 1, settings: { chains: [CHAIN] } },
   compiled: compilePolicy({
-    limits: LIMITS,
+    limits: limitsWith(monthly),
     lists: { 'trusted-recipients': [{ address: CONTACT }] },
     sinks: [],
     rules: [],
   }),
-}
+})
 /** Under the policy's `duplicate_window`. Past that, only the same key makes a retry safe. */
 const RETRY_MS = 5 * MINUTE
 
 export async function runEpisode(seed, crashes, count) {
   const dice = createDice(seed, 'simulation')
-  // Most episodes cross into the next month.
-  const timeline = createTimeline(Date.UTC(2027, 0, 31))
+  // A monthly limit that is reached would hide other faults, so only some episodes have one. Most cross into February.
+  const monthly = createDice(seed, 'month').chance(0.3) ? '110' : '400'
+  const policy = policyWith(monthly)
+  const timeline = createTimeline(Date.UTC(2027, 0, 30, 12))
   const chain = createChain(timeline, dice)
   const disk = new Map()
   const orders = []
@@ -72,7 +74,7 @@ export async function runEpisode(seed, crashes, count) {
       journal: await openJournal(store, clock.now, () => {}),
       keys: { signer: {}, keyFor: () => Buffer.alloc(32) },
       freeze: { reason() {} },
-      policies: { current: () => POLICY },
+      policies: { current: () => policy },
       authority: {
         objectionsTo: () => [],
         budgetOf: (agent) => (agent === 'task' ? TASK_BUDGET : undefined),
@@ -230,5 +232,5 @@ export async function runEpisode(seed, crashes, count) {
     chain.finalize()
   }
   count('payments', chain.count())
-  return [...errors, ...findProblems({ chain, disk, orders, signed, lives, stranger: STRANGER })]
+  return [...errors, ...findProblems({ chain, disk, orders, signed, lives, monthly, stranger: STRANGER })]
 }

@@ -15,6 +15,10 @@ export const SAFEGUARDS = {
     ['proposals.ts', 'budget.set(id, charge, earlier)', 'if (!earlier) budget.set(id, charge)'],
   ],
   'the task budget': ['task budget passed', ['judge.ts', 'checkBudget(budget, action, agent, total)', '[]']],
+  'months that a block bears out': [
+    'monthly limit passed',
+    ['long-totals.ts', 'const from = provenMonth()', 'const from = monthOf(clock.now())'],
+  ],
   'the sync before a broadcast': [
     'ledger differs',
     ['money-path.ts', 'await wallet.store.commit()', ''],

@@ -16,7 +16,7 @@ test('through 10,000 crashes nothing is paid twice, and no limit or fee ceiling 
 
 for (const [without, [expected]] of Object.entries(SAFEGUARDS)) {
   test(`the simulation fails without ${without}`, async (t) => {
-    const { problems } = await simulate({ seed: SEED, crashes: 3000, without })
+    const { problems } = await simulate({ seed: SEED, crashes: 10_000, without })
     t.ok(
       problems.some(([what]) => what === expected),
       expected,

@@ -68,8 +68,13 @@ export async function resign(wallet: Wallet, resignings: Resigning[], order: Ord
   return []
 }
 
-/** Refuses a proposal that holds a reservation and has no signature yet. Call it in a turn. */
-export function giveUp(wallet: Wallet, record: ProposalRecord, violations: Violation[]): boolean {
+/** Ends a proposal that holds a reservation and has no signature yet. A cancel has it fail, as any cancel does. Call it in a turn. */
+export function giveUp(
+  wallet: Wallet,
+  record: ProposalRecord,
+  violations: Violation[],
+  isCancel = false,
+): boolean {
   if (record.proposal.status !== 'submitted') return false
   const follower = wallet.tracker.followerOf(record)
   if (!follower.rail.isUnsigned?.(record)) return false
@@ -77,6 +82,7 @@ export function giveUp(wallet: Wallet, record: ProposalRecord, violations: Viola
   follower.open.delete(record.proposal.id)
   wallet.recipients.remove(record.proposal)
   record.proposal = { ...record.proposal, status: 'rejected', violations, stage: undefined, note: undefined }
-  wallet.proposals.save(record)
+  if (isCancel) wallet.proposals.settle(record, { status: 'failed', note: violations[0]?.message }, 0)
+  else wallet.proposals.save(record)
   return true
 }

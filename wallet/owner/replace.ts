@@ -81,7 +81,7 @@ export function simulateReplacement(wallet: Wallet, id: string, how: How): Promi
 export async function replace(wallet: Wallet, id: string, how: How, word: OwnerWord): Promise<Proposal> {
   const record = await wallet.proposals.find(id)
   const cancelled = [block('cancelled', 'The owner cancelled it before anything was signed.')]
-  if (how === 'cancel' && (await wallet.inTurn(async () => giveUp(wallet, record, cancelled))))
+  if (how === 'cancel' && (await wallet.inTurn(async () => giveUp(wallet, record, cancelled, true))))
     return record.proposal
 
   const order = orderOf(record, how, word)
