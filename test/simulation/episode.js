@@ -199,7 +199,7 @@ export async function runEpisode(seed, crashes, count) {
     ;[isStormy, skew] = [false, 0]
     Object.assign(chain, { marketFee: ORDINARY_FEE, floorFee: 0n })
     const wallet = await boot()
-    for (let quiet = 0, blocks = 0; quiet < 4 && blocks < 100; blocks++) {
+    for (let quiet = 0, blocks = 0; quiet < 8 && blocks < 100; blocks++) {
       await timeline.run(500)
       chain.mine()
       for (const proposal of openAs(wallet, 'pending_approval')) attempt(() => answer(wallet, proposal))

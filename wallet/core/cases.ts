@@ -42,13 +42,21 @@ export interface PlannedCase extends Case, Planned {
   earlier: readonly Plan[]
 }
 
+export async function denialsOf(
+  wallet: Wallet,
+  { intent, asker, identity, approved }: Job,
+): Promise<Violation[]> {
+  if (approved || asker.agent === OWNER) return []
+  const found = await wallet.denials.objectionsTo({ request: intent.request, ...identity })
+  return found.filter(({ decision }) => decision === 'block' || !intent.repeatable)
+}
+
 export async function planJob(wallet: Wallet, job: Job): Promise<Planned> {
-  const { intent, asker, identity, approved } = job
+  const { intent, asker, approved } = job
   const value = startValuing(wallet, intent.request, asker.agent)
-  const isOwners = approved !== undefined || asker.agent === OWNER
   const [plan, denials] = await Promise.all([
     intent.plan(approved?.shown.action ?? job.word?.quoted),
-    isOwners ? [] : wallet.denials.objectionsTo({ request: intent.request, ...identity }),
+    denialsOf(wallet, job),
   ])
   const { action } = plan
   await value(action)
@@ -56,7 +64,7 @@ export async function planJob(wallet: Wallet, job: Job): Promise<Planned> {
   if (isJudgedApart(capsOn(compiled, action.symbol, action.chain, asker.agent, action.type)))
     action.apart = true
   if (action.to) action.toPaidBefore = await wallet.proposals.paidBefore(action.to)
-  return { job, plan, denials: denials.filter(({ decision }) => decision === 'block' || !intent.repeatable) }
+  return { job, plan, denials }
 }
 
 /** A recipient whom the owner has paid is the genuine one, whichever near copy the agent has read since. */

@@ -24,6 +24,8 @@ export interface Denials {
   /** The owner has approved a request with these arguments, so later ones are no longer marked. */
   forgive(asked: Asked): void
   objectionsTo(asked: Asked): Promise<Violation[]>
+  /** How many were added since the unlock. */
+  count(): number
 }
 
 const likeKey = ({ request }: Asked): string => `denied/${digestOf(request)}`
@@ -38,9 +40,12 @@ const exactKeys = (asked: Asked): string[] => [exactKey(asked), exactKey({ ...as
 export async function openDenials(store: Store): Promise<Denials> {
   // Most wallets have none, and their payments need not wait for the disk.
   let hasAny = (await store.scan({ prefix: 'denied/', limit: 1 }, Denial)).length > 0
+  let added = 0
 
   return {
+    count: () => added,
     add(record) {
+      added++
       hasAny = true
       for (const key of [...exactKeys(record), likeKey(record)]) store.put(key, record.proposal.id)
     },

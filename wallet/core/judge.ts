@@ -120,6 +120,7 @@ function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violatio
   }
 
   const all = stricter(findings, [...objections])
+  const unagreedFee = all.filter(({ rule }) => rule === OUT_OF_PROPORTION && ceiling === undefined)
   switch (occasion) {
     case 'new':
       return [...all, ...checkCrowding(wallet, asker.agent, decisionOf(all) === 'ask')]
@@ -128,16 +129,20 @@ function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violatio
         ...overCeiling.map(({ message }) =>
           ask(FEE_ROSE, `The largest fee has risen since it was shown. ${message}`),
         ),
-        ...all.filter((each) => isBlock(each) || (each.rule === TWIN && isUnanswered(each))),
+        ...all.filter((each) => isBlock(each) || each.rule === TWIN),
       ]
     // The pause between payments has run since this one was reserved.
     case 'deferred':
-      return [...overCeiling, ...all.filter((each) => isBlock(each) && each.rule !== 'cooldown_seconds')]
+      return [
+        ...overCeiling,
+        ...all.filter((each) => isBlock(each) && each.rule !== 'cooldown_seconds'),
+        ...unagreedFee,
+      ]
     case 'bump':
       return [
         ...overCeiling,
         ...all.filter((each) => isBlock(each) && !PASSING_RULES.includes(each.rule)),
-        ...all.filter(({ rule }) => rule === OUT_OF_PROPORTION && ceiling === undefined),
+        ...unagreedFee,
       ]
   }
 }

@@ -17,7 +17,7 @@ import { askExpiry } from '../../shared/policy/compile.ts'
 import { stricter } from '../../shared/policy/rules.ts'
 import { within } from '../../shared/time.ts'
 import { batchKey } from './batches.ts'
-import { casesOf, type Job, type PlannedCase, planJob } from './cases.ts'
+import { casesOf, denialsOf, type Job, type PlannedCase, planJob } from './cases.ts'
 import { isUnvouched } from './checks.ts'
 import { FEE_ROSE } from './fee-checks.ts'
 import { judgeAndSign } from './judge.ts'
@@ -115,6 +115,7 @@ async function runOne(wallet: Wallet, job: Job): Promise<Proposal> {
 /** Decides the jobs as one: all are signed, all wait for the owner, or all are refused. */
 async function run(wallet: Wallet, jobs: Job[]): Promise<Proposal[]> {
   const { version } = wallet.policies.current().sealed
+  const denied = wallet.denials.count()
   const planned = await within(PLANNING_MS, Promise.all(jobs.map((job) => planJob(wallet, job))))
   if (!planned) throw tooSlow()
 
@@ -123,6 +124,8 @@ async function run(wallet: Wallet, jobs: Job[]): Promise<Proposal[]> {
     if (wallet.policies.current().sealed.version !== version) throw overtaken('The policy changed')
     if (jobs.some(({ approved }) => approved?.record.proposal !== approved?.shown))
       throw overtaken('It was answered')
+    if (wallet.denials.count() !== denied)
+      for (const each of planned) each.denials = await denialsOf(wallet, each.job)
     const cases = casesOf(wallet, planned)
     const signed = new Map<PlannedCase, Work>()
     const verdicts = await judgeAndSign(wallet, cases, async (trial, grant) => {

@@ -54,7 +54,7 @@ export interface Proposals {
   annotate(record: ProposalRecord, note: string): void
   total(query: TotalQuery): bigint
   beginLife: LongTotals['beginLife']
-  /** The id of a proposal with this fingerprint or effect that is open, or settled within the window. */
+  /** The ids of the proposals with this fingerprint or effect that are open, or settled within the window. */
   recent: Recent['find']
   /** When this agent, or without a name any agent, last had a proposal signed. */
   lastSpendAt(agent?: string): number | undefined

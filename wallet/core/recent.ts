@@ -1,9 +1,9 @@
 import type { Clock } from './clock.ts'
 
-/** Finds the proposal that shares a mark with a new one and is open, or settled a short while ago. */
+/** Finds the proposals that share a mark with a new one and are open, or settled a short while ago. */
 export interface Recent {
-  /** `counts` can pass over an open one. */
-  find(mark: string, windowMs: number, counts?: (id: string) => boolean): string | undefined
+  /** The open ones, then the last one that was settled within the window. */
+  find(mark: string, windowMs: number): string[]
   /** `settledAt` is by the machine's clock and `since` by proven time. Both are absent while it is open. */
   set(id: string, marks: string[], settledAt?: number, since?: number): void
   forget(id: string): void
@@ -38,10 +38,9 @@ export function createRecent(clock: Clock): Recent {
 
   return {
     forget,
-    find(mark, windowMs, counts = () => true) {
-      const known = byMark.get(mark)
-      for (const id of known?.open ?? []) if (counts(id)) return id
-      return known?.last && Math.max(0, ageOf(known.last)) < windowMs ? known.last.id : undefined
+    find(mark, windowMs) {
+      const { open = [], last } = byMark.get(mark) ?? {}
+      return last && Math.max(0, ageOf(last)) < windowMs ? [...open, last.id] : [...open]
     },
     set(id, marks, settledAt, since = 0) {
       forget(id)

@@ -16,6 +16,7 @@ import type { ProposalRecord } from './record.ts'
 import type { Wallet } from './wallet.ts'
 
 export const TWIN = 'duplicate_window'
+const MAX_TWINS_NAMED = 1000
 
 /** The ways in which a request can be known again. */
 export type Identity = Pick<ProposalRecord, 'key' | 'fingerprint'>
@@ -73,7 +74,7 @@ async function findFirst(
   { key, fingerprint }: Identity,
 ): Promise<ProposalRecord | undefined> {
   if (key) return findByKey(wallet, key)
-  const id = fingerprint && wallet.proposals.recent(fingerprint, windowOf(wallet))
+  const [id] = fingerprint ? wallet.proposals.recent(fingerprint, windowOf(wallet)) : []
   return id ? wallet.proposals.find(id) : undefined
 }
 
@@ -140,15 +141,19 @@ export function twinOf(
   const statusOf = (id: string) => proposals.open.get(id)?.proposal.status
 
   // The owner knows what is done, and may not know what is open on this chain. At an approval, what was
-  // signed at any time during the wait counts, and what only waits does not.
+  // signed at any time during the wait counts, unless the card named it. What only waits does not.
   const waited = approved ? Math.max(0, clock.now() - approved.createdAt) : 0
   const windowMs = inBatch ? batchWindowOf(wallet) : agent === OWNER ? 0 : windowOf(wallet)
-  const id = proposals.recent(effect, windowMs + waited, (other) => {
-    if (agent === OWNER) return proposals.open.get(other)?.proposal.action.chain === action.chain
-    return !approved || statusOf(other) !== 'pending_approval'
+  const shown = approved?.violations.flatMap(({ twins = [] }) => twins) ?? []
+  const found = proposals.recent(effect, windowMs + waited).filter((other) => {
+    const open = proposals.open.get(other)?.proposal
+    if (agent === OWNER) return !open || open.action.chain === action.chain
+    return !approved || (open?.status !== 'pending_approval' && !shown.includes(other))
   })
+  const [id] = found
   if (id === undefined) return []
   const same = action.to === undefined ? `${action.type} of the same amount` : 'amount to the same recipient'
   const state = statusOf(id) ? 'is still open. Both could go through' : 'has ended'
-  return [ask(TWIN, `The same ${same} was proposed as ${id}, which ${state}.`)]
+  const twins = [...shown, ...found].slice(-MAX_TWINS_NAMED)
+  return [{ ...ask(TWIN, `The same ${same} was proposed as ${id}, which ${state}.`), twins }]
 }

@@ -2,7 +2,7 @@
 import { formatAmount, larger, parseAmount } from '../../shared/money/amount.ts'
 import { valuedLike } from '../../shared/money/dollars.ts'
 import type { Money, Violation } from '../../shared/money/proposal.ts'
-import { type Case, judgeAndSign, type Occasion } from './judge.ts'
+import { type Case, judge, judgeAndSign, type Occasion } from './judge.ts'
 import { askerOf } from './money-path.ts'
 import type { Resigning } from './rail.ts'
 import type { ProposalRecord } from './record.ts'
@@ -44,9 +44,26 @@ export function caseFor(resigning: Resigning, order: Order): Case & Resigning {
   }
 }
 
+/**
+ * A cancel on Bitcoin also evicts the payments that spend its change. Those are judged as bumps, and from the
+ * first that is refused they are not signed again, so that a cancel revives nothing past a freeze or a limit.
+ */
+function casesFor(wallet: Wallet, resignings: Resigning[], order: Order): (Case & Resigning)[] {
+  if (order.occasion !== 'undo' || resignings.length === 1)
+    return resignings.map((each) => caseFor(each, order))
+  const cases = resignings.map((each, at) =>
+    caseFor(
+      each,
+      at === 0 ? order : { occasion: each.record.cancelling ? 'undo' : 'bump', change: 'bumped' },
+    ),
+  )
+  const refused = judge(wallet, cases).findIndex((violations) => violations.length > 0)
+  return refused > 0 ? cases.slice(0, refused) : cases
+}
+
 /** Judges, signs and records them as one, and returns why not if it does not. Call it in a turn. */
 export async function resign(wallet: Wallet, resignings: Resigning[], order: Order): Promise<Violation[]> {
-  const cases = resignings.map((each) => caseFor(each, order))
+  const cases = casesFor(wallet, resignings, order)
   const violations = (await judgeAndSign(wallet, cases, ({ sign }, grant) => sign(grant))).flat()
   if (violations.length > 0) return violations
 

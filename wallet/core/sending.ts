@@ -3,7 +3,7 @@ import { hasCode, messageOf, PurserError } from '../../shared/errors.ts'
 import { parseAmount } from '../../shared/money/amount.ts'
 import type { Rail, Refusal, Sighting } from './rail.ts'
 import type { ProposalRecord } from './record.ts'
-import { resign } from './resigning.ts'
+import { resign, revisionOf } from './resigning.ts'
 import type { Wallet } from './wallet.ts'
 
 /** The wait before sending again starts here, and doubles each time. */
@@ -63,7 +63,11 @@ export async function send(
   const before = afresh ? undefined : deliveries.get(record)
   const delivery: Delivery = { ...before, tries: (before?.tries ?? 0) + 1, nextAt: Number.POSITIVE_INFINITY }
   deliveries.set(record, delivery)
-  await wallet.store.commit()
+  // A signature that is added during the sync is not part of it.
+  for (let synced = -1; synced !== revisionOf(record); ) {
+    synced = revisionOf(record)
+    await wallet.store.commit()
+  }
   const refusal = await rail
     .send(record)
     .catch((error): Refusal => ({ reason: messageOf(error), curable: false }))

@@ -36,6 +36,18 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
     await t.exception(wallet.replace(faster, 'cancel'), /cannot be replaced/)
   })
 
+  test('a cancel while frozen does not sign the later payments again', async (t) => {
+    const wallet = await startChained(t)
+    await wallet.cli(['freeze'])
+    await wallet.replace(wallet.sent[1], 'cancel')
+    await node.mine()
+    const ended = await Promise.all(wallet.sent.map(wallet.outcome))
+    t.alike(
+      ended.map(({ status }) => status),
+      ['confirmed', 'failed', 'failed'],
+    )
+  })
+
   test('a cancel frees the budget only once it is confirmed, and later payments still land', async (t) => {
     const wallet = await startChained(t)
     await wallet.replace(wallet.sent[1], 'cancel')

@@ -44,6 +44,15 @@ test('repeats, denials, lookalikes and floods', { timeout: 400_000 }, async (t) 
     await deny(asked)
   })
 
+  await t.test('a twin that the card named does not answer for a later one', async (t) => {
+    const first = await wallet.pay('27', recipient(13), { idempotencyKey: 'first' })
+    const second = await wallet.pay('27', recipient(13), { idempotencyKey: 'second' })
+    await deny(first)
+    await wallet.outcome(await send('27', recipient(13), { acknowledged: ['duplicate_window'] }))
+    await t.exception(wallet.approve(second.id), /same amount to the same recipient.*still waits/)
+    t.is((await wallet.approve(second.id)).proposal.status, 'submitted')
+  })
+
   await t.test('a denial binds that request, marks a like one, and can be undone', async (t) => {
     const invoice = (n, more) =>
       wallet.pay('24', recipient(11), { reason: `Invoice ${n}`, idempotencyKey: `${n}`, ...more })

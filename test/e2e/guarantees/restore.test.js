@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import test from 'brittle'
 import crypto from 'hypercore-crypto'
-import { act, spend, unfreeze } from '../../../app/owner/actions.ts'
+import { act, replace, spend, unfreeze } from '../../../app/owner/actions.ts'
 import { addAgent } from '../../../app/owner/agents.ts'
 import { backUp, restore } from '../../../app/owner/backup/backup.ts'
 import { eventually, PASSPHRASE, recipient, rules, startWallet } from '../../support/purser.js'
@@ -73,3 +73,21 @@ for (const [way, keepCopy] of Object.entries(WAYS_BACK)) {
     )
   })
 }
+
+test('a payment whose bump a restored journal lacks is confirmed, and not failed', async (t) => {
+  const wallet = await startWallet(t)
+  const { chain } = wallet
+  await chain.rpc('evm_setAutomine', false)
+  const sent = await wallet.pay('5')
+  const goBack = await WAYS_BACK['a copy of the home'](wallet, await t.tmp())
+  await wallet.unlock()
+  const { txHash } = await wallet.asOwner((owner) => replace(owner, sent.id, 'speed-up'))
+  await wallet.stop()
+  await chain.rpc('anvil_mine', 2)
+  rmSync(wallet.home.dir, { recursive: true })
+  goBack()
+  await wallet.unlock()
+  const ended = await wallet.outcome(sent)
+  t.alike([ended.status, ended.txHash], ['confirmed', txHash])
+  t.is((await wallet.limit('max_per_day')).spent, '5')
+})

@@ -64,8 +64,8 @@ export function parseDraw(wallet: Wallet, request: DrawRequest): Intent {
 
 const lock = mutexify()
 
-/** Resolves once the wallet holds all that its signed work takes of an asset. */
-export async function cover(evm: Evm, asset: Asset, agent: string): Promise<void> {
+/** Draws what signed work lacks of an asset, and resolves once that is mined and `amount` is there. */
+export async function cover(evm: Evm, asset: Asset, amount: bigint, agent: string): Promise<void> {
   const { wallet, chain } = evm
   const { clock } = wallet
   const release = await lock()
@@ -90,6 +90,7 @@ export async function cover(evm: Evm, asset: Asset, agent: string): Promise<void
     release()
   }
 
+  if (snapshot.held(drawnKey(asset.symbol)) === 0n && lackOf(snapshot, asset) <= 0n) return
   const giveUpAt = clock.elapsed() + PATIENCE_MS
   while (snapshot.held(drawnKey(asset.symbol)) > 0n) {
     if (clock.elapsed() > giveUpAt)
@@ -101,4 +102,10 @@ export async function cover(evm: Evm, asset: Asset, agent: string): Promise<void
     await new Promise<void>((resolve) => clock.after(LOOK_EVERY_MS, resolve))
     snapshot = await readSnapshot(evm, asset)
   }
+  if (snapshot.balance < amount)
+    throw new PurserError(
+      'not_drawn',
+      'The draw from the reserve has failed, so nothing was paid.',
+      'See `purser reserve`.',
+    )
 }

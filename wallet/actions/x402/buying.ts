@@ -173,7 +173,13 @@ export async function authorize(wallet: Wallet, asked: Asked): Promise<Authorize
   if (!transfer || proposal.status !== 'submitted') return authorized
   const evm = evmOn(wallet, proposal.action.chain)
   try {
-    if (evm.chain.reserve) await cover(evm, findAsset(evm.chain, proposal.action.symbol), asked.agent)
+    if (evm.chain.reserve)
+      await cover(
+        evm,
+        findAsset(evm.chain, proposal.action.symbol),
+        parseAmount(proposal.action.amount),
+        asked.agent,
+      )
     return authorized
   } catch (error) {
     authorizationsOn(evm).carry(transfer.authorization.nonce, false)

@@ -113,6 +113,12 @@ async function findReplacement(
   evm.wallet.authority.reportRollback(
     `On ${evm.chain.name}, transaction ${taker.hash} was signed with this wallet's key but is not in the journal.`,
   )
+  // A restored journal lacks the later bumps of what it has, and one of those may be what was mined.
+  const { to, data, value } = transaction
+  if (taker.to === to.toLowerCase() && taker.input === data.toLowerCase() && taker.value === BigInt(value)) {
+    const receipt = await readReceipt(evm.node(), taker.hash, true)
+    return receipt ? outcomeOf(evm, transaction, receipt, safeBlock) : undefined
+  }
   return { block: used, fee: '0', failure: `Transaction ${taker.hash} took its place.` }
 }
 

@@ -36,6 +36,12 @@ const isExecutionOf = (evm: Evm, { nonce = -1 }: OperationWork, log: Log): boole
   log.topics[2] === addressTopic(evm.address) &&
   decode(['uint256'], log.data)[0] === fullNonce(nonce)
 
+/** Whether the log is that of a step which calls a token's `transfer`. */
+const showsTransferOf = ({ to, data }: OperationWork['steps'][number], log: Log): boolean =>
+  log.address === to.toLowerCase() &&
+  log.topics[0] === TRANSFER_TOPIC &&
+  data.toLowerCase().slice(10) === `${log.topics[2]?.slice(2)}${log.data.slice(2)}`
+
 /** Reads a bundle's receipt. Undefined if the operation's nonce was not used in it. */
 function endingIn(
   evm: Evm,
@@ -47,11 +53,6 @@ function endingIn(
   const event = all[end]
   if (!event) return undefined
   const anchor = { block, hashes: [blockHash] }
-  const attempt = work.attempts.find(({ hash }) => hash === event.topics[1])
-  if (!attempt) {
-    const note = `Operation ${event.topics[1]} took its place.`
-    return { anchor, outcome: { status: 'failed', note }, foreign: event.topics[1] }
-  }
 
   // A bundle validates all of its operations, and then runs them one after another.
   const before = all.slice(0, end)
@@ -59,6 +60,17 @@ function endingIn(
   const logs = before.slice(
     before.findLastIndex((log) => isLogOf(EXECUTED, log) || isLogOf(BEFORE_EXECUTION, log)) + 1,
   )
+  const attempt = work.attempts.find(({ hash }) => hash === event.topics[1])
+  if (!attempt) {
+    // A restored journal lacks the later signatures of what it has, and this may be one of those.
+    const isSame = work.steps.some((step) => logs.some((log) => showsTransferOf(step, log)))
+    const note = `Operation ${event.topics[1]} took its place${isSame ? ', and made the same transfer' : ''}.`
+    return {
+      anchor,
+      outcome: isSame ? { status: 'confirmed', txHash, note } : { status: 'failed', note },
+      foreign: event.topics[1],
+    }
+  }
   const [, succeeded] = decode(['uint256', 'bool'], event.data)
   const main = work.steps.at(-1) ?? {}
   const reverted = logs.some((log) => isLogOf(FEE_NOT_COLLECTED, log))

@@ -44,7 +44,16 @@ const Receipt = v.object({
 export type Receipt = v.InferOutput<typeof Receipt>
 
 const FullBlock = v.object({
-  transactions: v.array(v.object({ hash: Bytes, from: Bytes, nonce: v.optional(Quantity) })),
+  transactions: v.array(
+    v.object({
+      hash: Bytes,
+      from: Bytes,
+      nonce: v.optional(Quantity),
+      to: v.nullish(Bytes),
+      input: v.optional(Bytes),
+      value: v.optional(Quantity),
+    }),
+  ),
 })
 
 export interface Call {
