@@ -95,7 +95,9 @@ async function askAboutTotal(wallet: Wallet, jobs: Job[], agent: string): Promis
   }
   const sums = new Map<string, { max: bigint; total: bigint; unit: string }>()
   for (const { symbol, chain, amount } of paymentsOf(jobs)) {
-    for (const cap of capsOn(compiled, symbol, chain, agent, 'payment').filter(({ type }) => type === 'ask_above')) {
+    for (const cap of capsOn(compiled, symbol, chain, agent, 'payment').filter(
+      ({ type }) => type === 'ask_above',
+    )) {
       const key = `${cap.symbol} ${cap.chain} ${cap.agent} ${cap.amount}`
       // Without a price, a limit in dollars blocks the payment itself.
       const value = cap.symbol === USD ? (dollarsAt(amount, await priceOf(chain, symbol)) ?? amount) : amount
