@@ -56,7 +56,11 @@ function rollback({ chains, suspended = [] }: DaemonStatus): Finding[] {
         )
       : [],
   )
-  const names = suspended.map(({ kind, name }) => `${kind} ${name}`).join(', ')
+  // A new passphrase suspends a phone too, so phones have a check of their own.
+  const names = suspended
+    .filter(({ kind }) => kind !== 'phone')
+    .map(({ kind, name }) => `${kind} ${name}`)
+    .join(', ')
   return names ? [...gaps, warn(`Suspended since a restore: ${names}.`, 'See `purser reinstate`.')] : gaps
 }
 
