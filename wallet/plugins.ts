@@ -11,6 +11,7 @@ import { parseFeedback, parseRegister } from './actions/deal/identity.ts'
 import { delegationHandlers, parseUndelegate } from './actions/delegation/delegation.ts'
 import { readPositions } from './actions/lend/aave.ts'
 import { parseYield } from './actions/lend/lend.ts'
+import { lightningHandlers, parseL402 } from './actions/lightning/handlers.ts'
 import { batchHandlers, payBatch } from './actions/payment/batch.ts'
 import { parsePayment } from './actions/payment/payment.ts'
 import { parseDraw } from './actions/reserve/draw.ts'
@@ -30,6 +31,8 @@ import { contexts } from './families/evm/evm.ts'
 const FAMILIES: Record<Chain['family'], Plugins['openAccount']> = {
   evm: openEvmAccount,
   bitcoin: openBitcoinAccount,
+  lightning: async (wallet, chain) =>
+    (await import('./families/lightning/account.ts')).openLightningAccount(wallet, chain),
 }
 
 /** The rails that actions add to each EVM account. */
@@ -65,6 +68,8 @@ async function parse(wallet: Wallet, request: Request, byOwner: boolean): Promis
       return parseDraw(wallet, request)
     case 'x402':
       return parsePurchase(wallet, request)
+    case 'l402':
+      return parseL402(wallet, request)
     case 'x402-settlement':
       return parseSettlement(wallet, request)
   }
@@ -77,6 +82,7 @@ export const pluginHandlers = (wallet: Wallet) => ({
   ...batchHandlers(wallet),
   ...reserveHandlers(wallet),
   ...delegationHandlers(wallet),
+  ...lightningHandlers(wallet),
   ...marketHandlers(wallet),
   ...x402Handlers(wallet),
 })

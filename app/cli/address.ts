@@ -4,7 +4,7 @@ import { PurserError } from '../../shared/errors.ts'
 import type { ProvedAddresses } from '../../shared/messages/receiving-api.ts'
 import { Address, WalletState } from '../../shared/messages/wallet-api.ts'
 import { locked, noWallet } from '../../shared/store/vault-file.ts'
-import { CONTRADICTED, PROVED } from '../../shared/wording/address.ts'
+import { BY_INVOICE, CONTRADICTED, PROVED } from '../../shared/wording/address.ts'
 import { quote } from '../../shared/wording/text.ts'
 import type { DaemonCalls } from '../daemon/client.ts'
 import { isPaired } from '../features/pairing/paired.ts'
@@ -28,7 +28,7 @@ type Addresses = ProvedAddresses['addresses']
 
 const addressTable = (addresses: Addresses): Line[] =>
   table(
-    addresses.map(({ chain, address }) => [chain, address]),
+    addresses.map(({ chain, address }) => [chain, address || BY_INVOICE]),
     ['CHAIN', 'ADDRESS'],
   )
 

@@ -32,6 +32,10 @@ export const ownerCommands: CommandTable = {
     summary: 'keep the savings in a Safe, and see what could be lost',
     load: () => import('./reserve.ts'),
   },
+  lightning: {
+    summary: 'connect your Lightning wallet, and make invoices',
+    load: () => import('./lightning.ts'),
+  },
   'speed-up': { summary: 'raise the fee of a stuck payment', load: () => import('./replace.ts') },
   cancel: { summary: 'try to stop a stuck payment', load: () => import('./replace.ts') },
 }

@@ -12,6 +12,7 @@ import { dashboardFeature } from '../owner/ui/feature.ts'
 import { batchTool } from '../tools/batch.ts'
 import { contactTools } from '../tools/contacts.ts'
 import { historyTools } from '../tools/history.ts'
+import { lightningTool } from '../tools/lightning.ts'
 import { paymentTools } from '../tools/payments.ts'
 import { readTools } from '../tools/reads.ts'
 import type { Feature, Host } from './feature.ts'
@@ -34,6 +35,7 @@ export function openFeatures(host: Host): { features: Feature[]; ledger: Ledger 
       batchTool(host, tracer),
       ...contactTools(host),
       ...historyTools(host, ledger),
+      lightningTool(host),
       ...rgbTools(host, tracer),
     ],
     approvals: {

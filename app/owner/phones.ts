@@ -24,7 +24,7 @@ import type { Home } from '../home/home.ts'
 import { act } from './actions.ts'
 import type { OwnerKeys } from './keys.ts'
 import { asOwner } from './session.ts'
-import { encryptPhoneSecret } from './vault.ts'
+import { encryptSecret } from './vault.ts'
 
 const PAIRING_MS = 10 * MINUTE
 const WELCOME = {
@@ -157,7 +157,7 @@ export async function enrolPhone(home: Home, keys: OwnerKeys, request: PhoneRequ
     close: async () => end('Cancelled.'),
     async accept() {
       await joined
-      const box = await encryptPhoneSecret(home, keys, (await paired).secret)
+      const box = await encryptSecret(home, keys, 'phone-secret', (await paired).secret)
       const { phone } = await asOwner(home, keys, (owner) =>
         act(owner, { type: 'add-phone', name, relay, upTo, box }),
       )

@@ -27,3 +27,7 @@ export function setChainKey(home: Home, chain: string, key: string, value: unkno
       : setPath(text, ['chains', name ?? chain, key], value)
   })
 }
+
+/** Sets all of a chain's settings, or with undefined removes them. */
+export const setChain = (home: Home, chain: string, settings: object | undefined): Promise<void> =>
+  editConfig(home, (text) => setPath(text, ['chains', chain], settings))

@@ -3,11 +3,10 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { parseConfig, walletSettingsOf } from '../../shared/config/config.ts'
 import type { Draft } from '../../shared/config/sealed.ts'
 import { PurserError } from '../../shared/errors.ts'
-import { type Caller, caller, type Result } from '../../shared/messages/api.ts'
+import { type Caller, caller, type Params, type Result } from '../../shared/messages/api.ts'
 import { openLink } from '../../shared/messages/link.ts'
 import { type SecretApi, secretApi } from '../../shared/messages/secret-api.ts'
 import type { Chain } from '../../shared/money/assets.ts'
-import type { PhoneSecret } from '../../shared/phone/api.ts'
 import { TEMPLATES } from '../../shared/policy/templates.ts'
 import { alreadyInitialized } from '../../shared/store/vault-file.ts'
 import { ifRunning, reloadDaemon } from '../daemon/client.ts'
@@ -135,13 +134,14 @@ export async function exportPhrase(home: Home, { credentials }: OwnerKeys): Prom
 export const deriveAddresses = (home: Home, { credentials }: OwnerKeys, chains: Chain[]) =>
   inPrivateIsolate(home, (call) => call('addresses', { vaultKey: credentials.vaultKey, chains }))
 
-export async function encryptPhoneSecret(
+export async function encryptSecret(
   home: Home,
   { credentials }: OwnerKeys,
-  secret: PhoneSecret,
+  purpose: Params<SecretApi, 'encryptSecret'>['purpose'],
+  secret: Params<SecretApi, 'encryptSecret'>['secret'],
 ): Promise<string> {
   const { vaultKey } = credentials
-  return (await inPrivateIsolate(home, (call) => call('encryptPhoneSecret', { vaultKey, secret }))).box
+  return (await inPrivateIsolate(home, (call) => call('encryptSecret', { vaultKey, purpose, secret }))).box
 }
 
 /** Leaves the wallet locked. */

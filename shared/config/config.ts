@@ -4,6 +4,7 @@ import { bitcoinChainOf, Certificate, rgbSettings, whyBadServers } from '../fami
 import { BitcoinNetwork } from '../families/bitcoin/network.ts'
 import { parseEvmAddress } from '../families/evm/address.ts'
 import { bundlerFor } from '../families/evm/gasless.ts'
+import { EncryptedConnection, LIGHTNING, resolveLightning } from '../families/lightning/chain.ts'
 import { type Asset, Chain, canonicalSymbol, KNOWN_CHAINS } from '../money/assets.ts'
 import { isSlipOf, unknownWord } from '../policy/suggest.ts'
 import { parseSafeAddress } from '../reserve/reserve.ts'
@@ -46,6 +47,7 @@ const ChainSettings = v.strictObject({
   reserve: v.optional(v.string()),
   network: v.optional(BitcoinNetwork),
   certificate: v.optional(Certificate),
+  connection: v.optional(EncryptedConnection),
   tokens: v.optional(
     v.record(Name, v.union([v.string(), v.strictObject({ address: v.string(), decimals: integer(0, 18) })])),
     {},
@@ -146,6 +148,10 @@ function reserveOf(name: string, { reserve }: ChainSettings): Pick<Chain, 'reser
 }
 
 function resolveChain(name: string, settings: ChainSettings, builtIn: readonly Chain[]): Chain {
+  // An EVM chain of the owner's may have had this name first.
+  if (name === LIGHTNING && !settings.chainId)
+    return resolveLightning(settings, (why) => invalid(`"chains.${name}": ${why}`))
+  if (settings.connection) throw invalid(`"chains.${name}" takes no "connection", which is Lightning's`)
   const base = builtIn.find((chain) => chain.name === name) ?? ownChain(name, settings)
   if (base.family === 'bitcoin') return resolveBitcoin(base, settings)
   if (settings.network || settings.certificate)

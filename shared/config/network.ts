@@ -84,7 +84,7 @@ const TEST_CHAIN_IDS = Object.values({
 })
 
 const isForTests = ({ family, network = 'mainnet', chainId }: Chain): boolean =>
-  family === 'bitcoin' ? network !== 'mainnet' : TEST_CHAIN_IDS.includes(chainId)
+  family === 'bitcoin' || family === 'lightning' ? network !== 'mainnet' : TEST_CHAIN_IDS.includes(chainId)
 
 export function refuseRealChains(chains: readonly Chain[]): void {
   const real = chains.find((chain) => !isForTests(chain))

@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { Draft } from '../config/sealed.ts'
+import { CONNECTION_KEY, Connection } from '../families/lightning/connection.ts'
 import { Chain } from '../money/assets.ts'
 import { PhoneSecret } from '../phone/api.ts'
 import { hex, integer, Nothing, text } from '../schema.ts'
@@ -51,9 +52,13 @@ export const secretApi = {
     params: v.object({ vaultKey: hex(32), chains: v.array(v.pick(Chain, ['name', 'family', 'network'])) }),
     result: walletApi.addresses.result,
   },
-  /** Encrypts a phone's secret for the unlocked wallet, which gets it by way of the daemon. */
-  encryptPhoneSecret: {
-    params: v.object({ vaultKey: hex(32), secret: PhoneSecret }),
+  /** Encrypts a phone's or a Lightning connection's secret for the unlocked wallet, which gets it by way of the daemon. */
+  encryptSecret: {
+    params: v.object({
+      vaultKey: hex(32),
+      purpose: v.picklist(['phone-secret', CONNECTION_KEY]),
+      secret: v.union([PhoneSecret, Connection]),
+    }),
     result: v.object({ box: v.string() }),
   },
   rekey: { params: v.object({ vaultKey: hex(32), credentials: Credentials }), result: Nothing },

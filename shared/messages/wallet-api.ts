@@ -2,6 +2,7 @@ import * as v from 'valibot'
 import { Sealed } from '../config/sealed.ts'
 import { ErrorBody } from '../errors.ts'
 import { delegationApi } from '../families/evm/gasless.ts'
+import { lightningApi } from '../families/lightning/api.ts'
 import { invoiceIsolateApi } from '../invoices/api.ts'
 import { Invoice } from '../invoices/invoice.ts'
 import { marketIsolateApi } from '../market/isolate-api.ts'
@@ -82,7 +83,7 @@ export const Balances = v.object({
 })
 export type Balances = v.InferOutput<typeof Balances>
 
-export const Address = v.object({ chain: v.string(), address: v.string() })
+export const Address = v.object({ chain: v.string(), address: v.string(), note: v.optional(v.string()) })
 
 export const PolicyStatus = v.object({
   version: v.number(),
@@ -129,6 +130,7 @@ export const walletApi = {
   ...marketIsolateApi,
   ...x402IsolateApi,
   ...delegationApi,
+  ...lightningApi,
   ...invoiceIsolateApi,
   ...batchApi,
   ...reserveApi,

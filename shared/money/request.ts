@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { UndelegateRequest } from '../families/evm/gasless.ts'
+import { L402Request } from '../families/lightning/l402.ts'
 import { DealRequest, FeedbackRequest, RegisterRequest } from '../market/terms.ts'
 import { DrawRequest } from '../reserve/reserve.ts'
 import { text } from '../schema.ts'
@@ -27,6 +28,7 @@ export const Request = v.variant('type', [
   FeedbackRequest,
   RegisterRequest,
   PurchaseRequest,
+  L402Request,
   SettlementRequest,
   DrawRequest,
   UndelegateRequest,

@@ -10,6 +10,10 @@ const address = v.optional(text(200))
 export const Destinations = v.object({ evm: address, bitcoin: address })
 export type Destinations = v.InferOutput<typeof Destinations>
 
+/** Lightning has none: its funds are in a wallet of their own, which the recovery phrase does not open. */
+export const destinationOn = (to: Destinations, family: Chain['family']): string | undefined =>
+  family === 'lightning' ? undefined : to[family]
+
 /** The stage in which a chain's gas coin goes. Withdrawals are stage 1 and tokens stage 2. */
 export const GAS_STAGE = 3
 
@@ -80,7 +84,7 @@ export function planSweep(
   to: Destinations,
 ): SweepStep[] {
   const steps = chains.flatMap(({ name: chain, family, coin }): SweepStep[] => {
-    const recipient = to[family]
+    const recipient = destinationOn(to, family)
     if (recipient === undefined) return []
     const held = (each: { chain: string; balance: string }): boolean =>
       each.chain === chain && each.balance !== '0'

@@ -31,7 +31,11 @@ export const TOOL_GROUPS = {
     tools: ['swarm_*', 'identity_state', 'query_reputation'],
     actions: ['deal', 'feedback', 'register'],
   },
-  invoices: { title: 'Invoices', tools: ['create_invoice', 'invoice_status'], actions: [] },
+  invoices: {
+    title: 'Invoices',
+    tools: ['create_invoice', 'invoice_status', 'lightning_invoice'],
+    actions: [],
+  },
   strategies: { title: 'Strategies', tools: ['get_active_strategies', 'save_strategy'], actions: [] },
   chat: { title: 'Chat with the owner', tools: ['companion_*'], actions: [] },
   read: {

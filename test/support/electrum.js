@@ -128,7 +128,7 @@ export async function startElectrum(rpc, tls) {
   const sockets = new Set()
   const send = (socket, message) => socket.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`)
 
-  async function serve(socket, { id, method: fullName, params }) {
+  async function serve(socket, { id, method: fullName, params = [] }) {
     const method = fullName.replace('blockchain.', '')
     const answer = () => methods[method](...params)
     try {
@@ -158,8 +158,10 @@ export async function startElectrum(rpc, tls) {
     /** Tells every client of the latest block. */
     async announce() {
       const tip = await methods['headers.subscribe']().catch(() => undefined)
-      for (const socket of tip ? sockets : [])
-        send(socket, { method: 'blockchain.headers.subscribe', params: [tip] })
+      if (tip) electrum.notify('headers.subscribe', [tip])
+    },
+    notify(method, params) {
+      for (const socket of sockets) send(socket, { method: `blockchain.${method}`, params })
     },
     close() {
       server.close()

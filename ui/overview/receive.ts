@@ -41,6 +41,12 @@ function addressOn(chain: Chain, address: string): unknown {
     }`
 }
 
+const byInvoice = () =>
+  notice(
+    'warn',
+    html`Lightning has no standing address. To add funds, make an invoice in the Lightning wallet that you connected. For a payment that should enter the books, run <code>purser lightning invoice</code>.`,
+  )
+
 async function sealedChains(): Promise<Chain[]> {
   return (await readSealed()).sealed?.settings.chains ?? []
 }
@@ -58,11 +64,15 @@ export const receive = view((scope) => {
       return html`<div class="stack">
         ${backupReminder()}
         ${selectField('Network', 'chain', networks, { value: chain.name, onChange: (name) => (chosen = name) })}
-        ${provedAddress({
-          chain: chain.name,
-          claimed: claimed.value?.addresses.find((each) => each.chain === chain.name)?.address,
-          draw: (address) => addressOn(chain, address),
-        })}
+        ${
+          chain.family === 'lightning'
+            ? byInvoice()
+            : provedAddress({
+                chain: chain.name,
+                claimed: claimed.value?.addresses.find((each) => each.chain === chain.name)?.address,
+                draw: (address) => addressOn(chain, address),
+              })
+        }
       </div>`
     })
 })

@@ -147,6 +147,12 @@ export async function openInvoiceBook(wallet: Wallet): Promise<InvoiceBook> {
     const sum = parsePositiveAmount(request.amount)
     toBaseUnits(sum, asset)
     const payer = request.from?.trim() ? findRecipient(wallet, account, request.from) : undefined
+    if (!account.address)
+      throw new PurserError(
+        'no_address',
+        `${account.chain.name} has no address to bill to.`,
+        'Use lightning_invoice.',
+      )
     const terms = {
       chain: account.chain.name,
       symbol: asset.symbol,

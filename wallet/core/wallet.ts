@@ -31,6 +31,7 @@ export interface PriceFeeds {
 export interface Account {
   /** Replaced when the owner seals other settings. */
   chain: Chain
+  /** Empty where the chain has no standing address. */
   address: string
   balances(assets: Asset[]): Promise<Balance[]>
   /** The canonical form of an address on this chain. Text that names an asset or an amount must name these. */
@@ -126,7 +127,7 @@ export function accountOn(wallet: Wallet, chainName: string): Account {
 export const ownAddressesOf = (wallet: Wallet): string[] => [
   ...new Set(
     [...wallet.accounts.values()].flatMap(({ address, chain }) =>
-      chain.reserve ? [address, chain.reserve] : address,
+      chain.reserve ? [address, chain.reserve] : address || [],
     ),
   ),
 ]

@@ -9,6 +9,7 @@ import { ask } from '../../shared/money/proposal.ts'
 import { parse } from '../../shared/schema.ts'
 import { locked } from '../../shared/store/vault-file.ts'
 import { MINUTE, within } from '../../shared/time.ts'
+import { BY_INVOICE } from '../../shared/wording/address.ts'
 import { startAccounts } from '../core/accounts.ts'
 import { readProposal } from '../core/batches.ts'
 import { propose } from '../core/money-path.ts'
@@ -93,7 +94,11 @@ function handlersOf(
       return committed({})
     },
     addresses: ({ chain }) => ({
-      addresses: accountsOn(wallet, chain).map(({ chain, address }) => ({ chain: chain.name, address })),
+      addresses: accountsOn(wallet, chain).map(({ chain, address }) => ({
+        chain: chain.name,
+        address,
+        note: address ? undefined : BY_INVOICE,
+      })),
     }),
     balances: ({ chain, symbol }) => readBalances(wallet, chain, symbol),
     policyStatus: ({ agent }) => policyStatus(wallet, agent),

@@ -47,13 +47,14 @@ export function serveOwnerPipe(home: string, openings: Openings): Handler {
       const { signer } = openKeyring(openVault(home, vaultKey))
       if (!signer) throw noWallet()
       const derived = chains.map(async ({ name, family, network = 'mainnet' }) => {
+        if (family === 'lightning') return { chain: name, address: '' }
         const keys = { evm: signer.evm, bitcoin: () => signer.bitcoin(network) }[family]
         return { chain: name, address: (await keys()).address }
       })
       return { addresses: await Promise.all(derived) }
     },
-    encryptPhoneSecret: ({ vaultKey, secret }) => ({
-      box: encrypt(secret, openKeyring(openVault(home, vaultKey)).keyFor('phone-secret')),
+    encryptSecret: ({ vaultKey, purpose, secret }) => ({
+      box: encrypt(secret, openKeyring(openVault(home, vaultKey)).keyFor(purpose)),
     }),
     rekey({ vaultKey, credentials }) {
       rekeyVault(home, openVault(home, vaultKey), credentials)

@@ -1,6 +1,8 @@
 // One fetch: ask for the terms, have the isolate authorize a payment, and send it.
+
 import QuickLRU from 'quick-lru'
 import { hasCode, messageOf, PurserError } from '../../../shared/errors.ts'
+import { LIGHTNING } from '../../../shared/families/lightning/chain.ts'
 import type { Proposal, Violation } from '../../../shared/money/proposal.ts'
 import type { Fetched } from '../../../shared/x402/fetched.ts'
 import { isFinalAnswer, WRONG_DOMAIN } from '../../../shared/x402/request.ts'
@@ -8,7 +10,9 @@ import type { Host, Tracer } from '../../daemon/feature.ts'
 import type { Call } from '../../tools/tool.ts'
 import type { PageWanted } from './content.ts'
 import { CALL_MS, type Deliveries, type Ending, openDeliveries, type Progress } from './deliveries.ts'
-import { type Answer, digestOfCall, type Incoming, type Outgoing, readWhole } from './exchange.ts'
+import { download } from './download.ts'
+import { digestOfCall, type Incoming, type Outgoing, readWhole } from './exchange.ts'
+import { type L402Terms, payL402, readL402 } from './l402.ts'
 import { recordedUrl, type Traced, traceOffers } from './offers.ts'
 import {
   freeOutcome,
@@ -23,7 +27,6 @@ import { follow, outgoingOf, type Wanted } from './request.ts'
 import { openSentPayments, type SentPayments } from './sent.ts'
 import { type Offer, readOffers } from './terms.ts'
 
-const MAX_ANSWER_BYTES = 64 * 1024 * 1024
 const KNOWN_SELLERS = 256
 
 type Habit = Pick<Offer['price'], 'chain' | 'symbol' | 'to'>
@@ -50,32 +53,12 @@ interface Terms {
   traced: Traced
 }
 
-/** Reads a body to its end or its failure, and meanwhile shows what there is. */
-async function download(
-  { status, headers, read }: Incoming,
-  { show }: Progress,
-  outcomeOf: (answer: Answer) => Outcome,
-): Promise<{ outcome: Outcome; failure?: unknown }> {
-  const chunks: Buffer[] = []
-  const soFar = (): Outcome => outcomeOf({ status, headers, body: Buffer.concat(chunks) })
-  show(() => ({ ...soFar(), cut: true }))
-  try {
-    await read(chunks, MAX_ANSWER_BYTES)
-    return { outcome: soFar() }
-  } catch (failure) {
-    return {
-      outcome: { ...soFar(), cut: true, note: `${messageOf(failure)} Only its start is here.` },
-      failure,
-    }
-  }
-}
-
 /** Sends the request without a payment. Gives the terms, or an answer that has none that can be paid. */
 async function ask(
   { tracer, reach }: Buyer,
   { first, maxAmount }: Order,
   signal: AbortSignal,
-): Promise<Terms | { free: Incoming } | { unpayable: Outcome }> {
+): Promise<Terms | { free: Incoming } | { unpayable: Outcome } | { l402: L402Terms }> {
   const { allowPrivateHosts, chains } = await reach()
   const { request, answer } = await follow(first, allowPrivateHosts, signal).catch(async (error) => {
     // It can quote where the seller redirects to.
@@ -89,7 +72,15 @@ async function ask(
     offers = readOffers(whole, chains)
   } catch (error) {
     if (!hasCode(error, 'unpayable')) throw error
-    return { unpayable: freeOutcome(whole, `${messageOf(error)} Nothing was signed.`) }
+    const l402 = await readL402(tracer, whole, { first, sent: request, maxAmount })
+    if (l402 && chains.some(({ name }) => name === LIGHTNING)) {
+      if (request.url.href !== first.url.href) await tracer.read('x402_fetch', l402.request.url)
+      return { l402 }
+    }
+    const why = l402
+      ? 'The seller takes Lightning (L402), which the owner has not turned on.'
+      : messageOf(error)
+    return { unpayable: freeOutcome(whole, `${why} Nothing was signed.`) }
   }
   const traced = await traceOffers(tracer, offers, { first, url: request.url, maxAmount })
   // The proposal shows where the seller has redirected to.
@@ -169,6 +160,10 @@ async function purchase(buyer: Buyer, order: Order, progress: Progress): Promise
   if (habit) buyer.host.wallet('x402/expect', { ...habit, call: digestOfCall(order.first) }).catch(() => {})
   const asked = await ask(buyer, order, progress.signal)
   if ('free' in asked) return download(asked.free, progress, freeOutcome)
+  if ('l402' in asked) {
+    const { allowPrivateHosts: allowedHosts } = await buyer.reach()
+    return payL402(buyer.host, { ...asked.l402, agent: order.agent, allowedHosts }, progress)
+  }
   return 'unpayable' in asked ? { outcome: asked.unpayable } : pay(buyer, order, asked, progress)
 }
 
@@ -185,7 +180,10 @@ async function quote(buyer: Buyer, order: Order, signal: AbortSignal): Promise<F
     await buyer.tracer.read('x402_fetch', note)
     return { ...empty, note }
   }
-  const quoted = await buyer.host.wallet('x402/quote', { agent: order.agent, offers: asked.traced })
+  const { agent } = order
+  const quoted = await ('l402' in asked
+    ? buyer.host.wallet('simulate', { agent, request: asked.l402.request, evidence: asked.l402.evidence })
+    : buyer.host.wallet('x402/quote', { agent, offers: asked.traced }))
   await recordQuoted(buyer, quoted.violations)
   return { ...empty, quote: quoted, note: 'This was a dry run, and nothing was paid.' }
 }

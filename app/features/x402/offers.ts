@@ -16,7 +16,7 @@ export const recordedUrl = ({ origin, pathname }: URL): string => (origin + path
  * The recipient comes from the seller's own terms and not from the agent, so it does not matter where else
  * the agent has read it, as in a directory. What it resembles still does.
  */
-function namedBySeller(evidence: Evidence | undefined): Evidence | undefined {
+export function namedBySeller(evidence: Evidence | undefined): Evidence | undefined {
   const to = evidence?.origins.to
   if (!to) return evidence
   return { ...evidence, origins: { ...evidence.origins, to: { label: 'unknown', near: to.near } } }

@@ -6,6 +6,7 @@ import type { Chain } from '../../../shared/money/assets.ts'
 import { type Money, OWNER, type Proposal, type Simulation } from '../../../shared/money/proposal.ts'
 import {
   type Destinations,
+  destinationOn,
   GAS_STAGE,
   type Leftover,
   planSweep,
@@ -48,7 +49,7 @@ const isDust = ({ symbol, balance }: Balance, fee?: Money): boolean =>
 
 export async function sweepPlan(daemon: DaemonCalls, to: Destinations): Promise<SweepPlan> {
   const [all, holdings] = await Promise.all([sealedChains(daemon), daemon.wallet('balances', {})])
-  const chains = all.filter(({ family }) => to[family])
+  const chains = all.filter(({ family }) => destinationOn(to, family))
   if (chains.length === 0) {
     throw new PurserError(
       'no_chain',
@@ -97,7 +98,8 @@ export async function leftovers(
   const open = await openOn(daemon, chains)
   const holdings = await daemon.wallet('balances', {})
   const gasSteps = planSweep(chains, holdings, to).filter(({ stage }) => stage === GAS_STAGE)
-  const isKept = (chain: string): boolean => !chains.some(({ name, family }) => name === chain && to[family])
+  const isKept = (chain: string): boolean =>
+    !chains.some(({ name, family }) => name === chain && destinationOn(to, family))
 
   async function leftoverOf(held: Balance, where = ''): Promise<Leftover> {
     const { chain, symbol, balance } = held

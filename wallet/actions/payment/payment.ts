@@ -71,8 +71,11 @@ export async function parsePayment(
     },
     async plan(approved) {
       const plan = await account.planPayment(asset, amount, to)
-      const summary = `Pay ${plan.action.amount} ${asset.symbol} to ${toName ?? to} on ${chain}`
-      Object.assign(plan.action, { toName, summary })
+      // What is paid can be an invoice, whose payee the plan names.
+      const { to: payee = to } = plan.action
+      const name = toName ?? findContact(wallet.policies.current().compiled, payee)?.name
+      const summary = `Pay ${plan.action.amount} ${asset.symbol} to ${name ?? payee} on ${chain}`
+      Object.assign(plan.action, { toName: name, summary })
       const ens = resolved?.name ?? approved?.details?.ens
       if (ens) plan.action.details = { ...plan.action.details, ens }
       return plan

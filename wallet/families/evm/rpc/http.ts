@@ -7,8 +7,13 @@ export interface Reply {
   body: string
 }
 
-/** Posts JSON over a kept-alive connection. It follows no redirect, so only a sealed URL is ever called. */
-export async function post(url: URL, body: string, timeoutMs: number): Promise<Reply> {
+export const post = (url: URL, body: string, timeoutMs: number): Promise<Reply> =>
+  exchange('POST', url, body, timeoutMs)
+
+export const get = (url: URL, timeoutMs: number): Promise<Reply> => exchange('GET', url, '', timeoutMs)
+
+/** JSON over a kept-alive connection. It follows no redirect, so only the given URL is ever called. */
+async function exchange(method: string, url: URL, body: string, timeoutMs: number): Promise<Reply> {
   const send: (url: string, options: object) => http.ClientRequest =
     url.protocol === 'https:' ? (await import('bare-https')).request : http.request
   const bytes = Buffer.from(body)
@@ -24,7 +29,7 @@ export async function post(url: URL, body: string, timeoutMs: number): Promise<R
   }
 
   return new Promise((resolve, reject) => {
-    const request = send(url.href, { method: 'POST', headers })
+    const request = send(url.href, { method, headers })
     request.on('response', (response) => {
       const chunks: Buffer[] = []
       let size = 0

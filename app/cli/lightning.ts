@@ -1,0 +1,57 @@
+import { type Command, Option } from 'commander'
+import { BitcoinNetwork } from '../../shared/families/bitcoin/network.ts'
+import { LightningInvoice } from '../../shared/families/lightning/api.ts'
+import { connectLightning, disconnectLightning } from '../owner/lightning.ts'
+import { asAgent } from './as-agent.ts'
+import { type Define, examples, homeOf } from './command.ts'
+import { green, report, timeOf, yellow } from './output.ts'
+import { secretsOf } from './secrets.ts'
+
+async function connect(
+  { bitcoinNetwork }: { bitcoinNetwork?: BitcoinNetwork },
+  command: Command,
+): Promise<void> {
+  const secrets = secretsOf(command, 2)
+  const keys = await secrets.owner()
+  const text = await secrets.token('the connection string')
+  const connected = await connectLightning(homeOf(command), keys, text, bitcoinNetwork)
+  const { balance, problem } = connected
+  report(command, connected, [
+    green(`Lightning is on, on ${connected.network}.`),
+    problem ? yellow(`${problem.message} ${problem.hint}`) : `The Lightning wallet has ${balance} BTC.`,
+    'Agents spend from it under your BTC limits. Purser cannot bound routing fees, so give the connection a budget in that wallet too.',
+  ])
+}
+
+async function disconnect(_options: object, command: Command): Promise<void> {
+  await disconnectLightning(homeOf(command), await secretsOf(command).owner())
+  report(command, { connected: false }, [
+    green('Lightning is off.'),
+    yellow('Remove the connection in the Lightning wallet too, since backups hold its encrypted secret.'),
+  ])
+}
+
+async function invoice(amount: string, { memo }: { memo?: string }, command: Command): Promise<void> {
+  const made = await asAgent(command, (tool) => tool('lightning_invoice', { amount, memo }, LightningInvoice))
+  report(command, made, [made.invoice, '', `It is for ${made.amount} BTC, until ${timeOf(made.expiresAt)}.`])
+}
+
+const define: Define = (command) => {
+  command.addHelpText('after', examples('lightning connect', 'lightning invoice 0.0001 --memo Coffee'))
+  command
+    .command('connect')
+    .description('use your Lightning wallet by Nostr Wallet Connect; a script gives the string on line 2')
+    .addOption(
+      new Option('--bitcoin-network <network>', "the wallet's, if not that of Bitcoin here").choices(
+        BitcoinNetwork.options,
+      ),
+    )
+    .action(connect)
+  command.command('disconnect').description('turn Lightning off').action(disconnect)
+  command
+    .command('invoice <amount>')
+    .description('make an invoice for an amount in BTC')
+    .option('--memo <text>', 'what it is for')
+    .action(invoice)
+}
+export default define

@@ -1,0 +1,41 @@
+import * as v from 'valibot'
+import type { BitcoinNetwork } from '../../../shared/families/bitcoin/network.ts'
+import type { Chain } from '../../../shared/money/assets.ts'
+import type { Account, Follower, Wallet } from '../../core/wallet.ts'
+import { NostrEvent } from '../../keys/lightning.ts'
+import type { LightningNode } from './node.ts'
+
+/** What the parts of a Lightning account share. */
+export interface Lightning {
+  wallet: Wallet
+  chain: Chain
+  network: BitcoinNetwork
+  /** Throws where the connection cannot be decrypted. */
+  node(): LightningNode
+  follower(): Follower
+  /** The proposal that has taken each payment hash since the unlock. Older ones are in the store. */
+  taken: Map<string, string>
+  /** The wallet's own invoices that are neither paid nor expired, by payment hash. */
+  unpaid: Map<string, Unpaid>
+}
+
+export const contexts = new WeakMap<Account, Lightning>()
+
+export const Unpaid = v.object({ amount: v.string(), expiresAt: v.number() })
+export type Unpaid = v.InferOutput<typeof Unpaid>
+
+export const RAIL = 'lightning'
+
+export const LightningWork = v.object({
+  rail: v.literal(RAIL),
+  hash: v.string(),
+  /** The node that was asked to pay. No other can say what became of it. */
+  node: v.string(),
+  /** The signed request. It is only ever sent as it is. */
+  event: NostrEvent,
+  preimage: v.optional(v.string()),
+})
+export type LightningWork = v.InferOutput<typeof LightningWork>
+
+/** Where the id of the proposal that took a payment hash is kept. */
+export const hashKey = (hash: string): string => `lightning/hash/${hash}`

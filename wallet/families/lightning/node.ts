@@ -1,0 +1,143 @@
+// The owner's Lightning wallet, as Nostr Wallet Connect (NIP-47) shows it.
+import * as v from 'valibot'
+import { messageOf, PurserError } from '../../../shared/errors.ts'
+import type { Chain } from '../../../shared/money/assets.ts'
+import { within } from '../../../shared/time.ts'
+import { quote } from '../../../shared/wording/text.ts'
+import type { Wallet } from '../../core/wallet.ts'
+import {
+  type LightningSigner,
+  type NostrEvent,
+  openLightningSigner,
+  type Question,
+  RESPONSE,
+} from '../../keys/lightning.ts'
+import { openRelays } from './relays.ts'
+
+const ANSWER_MS = 12_000
+
+const Millisatoshis = v.pipe(v.number(), v.safeInteger(), v.minValue(0), v.toBigint())
+
+const Response = v.object({
+  error: v.nullish(v.object({ code: v.string(), message: v.nullish(v.string()) })),
+  result: v.optional(v.unknown()),
+})
+export type Response = v.InferOutput<typeof Response>
+
+/** An invoice or a payment, or the result of paying. Wallets leave out much of it. */
+export const Transaction = v.object({
+  type: v.nullish(v.string()),
+  state: v.nullish(v.pipe(v.string(), v.toLowerCase())),
+  payment_hash: v.nullish(v.string()),
+  preimage: v.nullish(v.string()),
+  fees_paid: v.fallback(v.optional(Millisatoshis), undefined),
+  settled_at: v.nullish(v.number()),
+})
+export type Transaction = v.InferOutput<typeof Transaction>
+
+const RESULTS = {
+  get_info: v.object({
+    pubkey: v.nullish(v.string()),
+    network: v.nullish(v.string()),
+    methods: v.array(v.string()),
+  }),
+  get_balance: v.object({ balance: Millisatoshis }),
+  lookup_invoice: Transaction,
+  list_transactions: v.object({ transactions: v.array(Transaction) }),
+  make_invoice: v.object({ invoice: v.string() }),
+} satisfies Record<Question, v.GenericSchema>
+type Answer<M extends Question> = v.InferOutput<(typeof RESULTS)[M]>
+
+export interface LightningNode {
+  signer: LightningSigner
+  call<M extends Question>(method: M, params?: object): Promise<Answer<M>>
+  /** Undefined where the wallet knows no such invoice or payment. */
+  lookUp(hash: string): Promise<Transaction | undefined>
+  /** Fails unless the wallet is on the chain's network. `id` outlasts a connection where the wallet names its node. */
+  identify(): Promise<{ id: string; methods: string[] }>
+  /** Sends a request, and tells of its response whenever that comes. */
+  send(event: NostrEvent, onResponse: (response: Response) => void): Promise<void>
+  forget(event: NostrEvent): void
+  problem(): string | undefined
+  close(): void
+}
+
+export const wordsOf = ({ code, message }: NonNullable<Response['error']>): string =>
+  quote(message ? `${code}: ${message}` : code, 200)
+
+export function openNode({ keys, clock }: Wallet, { rpc, connection = '', network }: Chain): LightningNode {
+  const signer = openLightningSigner(keys, connection, clock.now)
+  const awaited = new Map<string | undefined, (response: Response) => void>()
+  const filter = { kinds: [RESPONSE], authors: [signer.wallet], '#p': [signer.publicKey] }
+  const relays = openRelays(rpc, filter, (event) => {
+    const onResponse = awaited.get(event.tags.find(([name]) => name === 'e')?.[1])
+    const response = onResponse && v.safeParse(Response, signer.read(event))
+    if (response?.success) onResponse?.(response.output)
+  })
+  let problem: string | undefined
+  let identity: { id: string; methods: string[] } | undefined
+  let wrongNetwork: string | undefined
+
+  function send(event: NostrEvent, onResponse: (response: Response) => void): Promise<void> {
+    awaited.set(event.id, onResponse)
+    return relays.publish(event)
+  }
+
+  async function ask(method: Question, params: object): Promise<Response> {
+    const event = signer.ask(method, params)
+    try {
+      const asking = new Promise<Response>((resolve, reject) => send(event, resolve).catch(reject))
+      const response = await within(ANSWER_MS, asking)
+      problem = undefined
+      if (response) return response
+      relays.hangUp()
+      const hint = 'Check that it is running, and that it still has this connection.'
+      throw new PurserError('chain_unreachable', 'The Lightning wallet does not answer.', hint)
+    } catch (error) {
+      problem = messageOf(error)
+      throw error
+    } finally {
+      awaited.delete(event.id)
+    }
+  }
+
+  function resultOf<M extends Question>(method: M, { error, result }: Response): Answer<M> {
+    const parsed = v.safeParse(RESULTS[method], result)
+    if (!error && parsed.success) return parsed.output
+    const message = `The Lightning wallet answers ${method} with ${error ? wordsOf(error) : 'something malformed'}.`
+    throw new PurserError('node_refused', message, "Check this connection's permissions in that wallet.")
+  }
+
+  const call: LightningNode['call'] = async (method, params = {}) =>
+    resultOf(method, await ask(method, params))
+
+  return {
+    signer,
+    call,
+    send,
+    forget: ({ id }) => awaited.delete(id),
+    async lookUp(hash) {
+      const response = await ask('lookup_invoice', { payment_hash: hash })
+      return response.error?.code === 'NOT_FOUND' ? undefined : resultOf('lookup_invoice', response)
+    },
+    async identify() {
+      if (identity) return identity
+      const info = await call('get_info')
+      const own = info.network === 'bitcoin' ? 'mainnet' : info.network
+      wrongNetwork =
+        own && own !== network
+          ? `The Lightning wallet is on ${quote(own)}, and not on ${network}.`
+          : undefined
+      if (wrongNetwork)
+        throw new PurserError(
+          'node_wrong',
+          wrongNetwork,
+          'Connect it again, with the right --bitcoin-network.',
+        )
+      identity = { id: info.pubkey || signer.wallet, methods: info.methods }
+      return identity
+    },
+    problem: () => problem ?? wrongNetwork,
+    close: relays.hangUp,
+  }
+}

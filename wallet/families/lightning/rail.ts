@@ -1,0 +1,157 @@
+// Follows payments to their end. A preimage proves that one was made. One has failed only when the wallet
+// says so and the request can no longer be carried out. Until then its amount stays reserved.
+import * as v from 'valibot'
+import { messageOf, PurserError } from '../../../shared/errors.ts'
+import type { Outcome, Rail, Sighting } from '../../core/rail.ts'
+import type { ProposalRecord } from '../../core/record.ts'
+import { REQUEST_SECONDS } from '../../keys/lightning.ts'
+import { isNearby } from '../nodes.ts'
+import { inBtc, isPreimageOf } from './bolt11.ts'
+import { lookForReceipts } from './invoices.ts'
+import { hashKey, type Lightning, LightningWork, RAIL } from './lightning.ts'
+import { type Response, Transaction, wordsOf } from './node.ts'
+
+/** The wallet's clock may be this far behind. */
+const SKEW_SECONDS = 120
+/** A list of this many payments may be cut short, and then proves nothing. */
+const LISTED = 20
+/** The errors with which a wallet declines before it has tried. */
+const DECLINED = [
+  'RATE_LIMITED',
+  'NOT_IMPLEMENTED',
+  'INSUFFICIENT_BALANCE',
+  'QUOTA_EXCEEDED',
+  'RESTRICTED',
+  'UNAUTHORIZED',
+]
+
+interface Attempt {
+  work: LightningWork
+  /** How often the request may have been sent. After a restart, it may have been sent already. */
+  sends: number
+  response?: Response
+}
+
+export function openRail(lightning: Lightning): Rail & { started(): void } {
+  const { wallet, taken } = lightning
+  const attempts = new WeakMap<ProposalRecord, Attempt>()
+  let isStarted = false
+
+  function attemptOf(record: ProposalRecord): Attempt {
+    const attempt = attempts.get(record) ?? {
+      work: v.parse(LightningWork, record.work),
+      sends: isStarted ? 0 : 1,
+    }
+    attempts.set(record, attempt)
+    return attempt
+  }
+
+  const secondsOld = ({ event }: LightningWork): number => wallet.clock.now() / 1000 - event.created_at
+
+  function decided(record: ProposalRecord, outcome: Outcome, preimage?: string): Sighting {
+    const { work } = attemptOf(record)
+    function stage(): void {
+      lightning.node().forget(work.event)
+      if (preimage) return
+      taken.delete(work.hash)
+      wallet.store.put(hashKey(work.hash), undefined)
+    }
+    async function conclude() {
+      record.work = { ...work, preimage }
+      return { outcome, blockTimeMs: wallet.clock.now(), stage }
+    }
+    return { record, state: 'decided', conclude }
+  }
+
+  /** Some wallets look up only their own invoices, so a payment that is not found is sought in their list. */
+  async function findListed({ hash, event }: LightningWork): Promise<Transaction | undefined> {
+    const from = event.created_at - SKEW_SECONDS
+    const node = lightning.node()
+    for (let offset = 0; offset < LISTED * LISTED; offset += LISTED) {
+      const page = { type: 'outgoing', unpaid: true, from, limit: LISTED, offset }
+      const { transactions } = await node.call('list_transactions', page)
+      const found = transactions.find(({ payment_hash }) => payment_hash === hash)
+      if (found || transactions.length < LISTED) return found
+    }
+    return { state: 'unknown' }
+  }
+
+  async function sight(record: ProposalRecord): Promise<Sighting> {
+    const { work, sends, response } = attemptOf(record)
+    const { hash } = work
+    const node = lightning.node()
+    const failed = (why: string) => decided(record, { status: 'failed', note: `Nothing was paid. ${why}` })
+    function paid(preimage: string, fee?: bigint): Sighting {
+      // A fee that the wallet does not tell counts as what was reserved.
+      const feePaid = fee === undefined ? record.proposal.action.fee : { symbol: 'BTC', amount: inBtc(fee) }
+      return decided(record, { status: 'confirmed', txHash: hash, feePaid }, preimage.toLowerCase())
+    }
+
+    const result = v.is(Transaction, response?.result) ? v.parse(Transaction, response?.result) : undefined
+    if (isPreimageOf(hash, result?.preimage))
+      return paid(
+        result.preimage,
+        result.fees_paid ?? (await node.lookUp(hash).catch(() => undefined))?.fees_paid,
+      )
+    // An error may answer a second copy of the request, while the first is being paid.
+    const refusal = sends === 1 ? response?.error : undefined
+    const words = response?.error && `The Lightning wallet says ${wordsOf(response.error)}.`
+    if (refusal && DECLINED.includes(refusal.code)) return failed(`${words}`)
+
+    if ((await node.identify()).id !== work.node)
+      throw new PurserError(
+        'node_wrong',
+        'Another Lightning wallet was asked to pay it. Connect that one again.',
+        '',
+      )
+    const isOver = Boolean(refusal) || secondsOld(work) > REQUEST_SECONDS + SKEW_SECONDS
+    const found = (await node.lookUp(hash)) ?? (isOver ? await findListed(work) : undefined)
+    if (isPreimageOf(hash, found?.preimage)) return paid(found.preimage, found.fees_paid)
+    if (isOver && (!found || found.state === 'failed' || found.state === 'expired'))
+      return failed(words ?? `The Lightning wallet ${found ? 'could not pay it' : 'never got the request'}.`)
+    const isMissing = !found && !response && secondsOld(work) < REQUEST_SECONDS
+    return { record, state: 'unmined', isMissing, hasStalled: false }
+  }
+
+  function explain(record: ProposalRecord, error: unknown): [] {
+    const note = `Its outcome is not known yet, so its amount stays reserved. ${messageOf(error)}`
+    if (record.proposal.status === 'submitted') record.proposal = { ...record.proposal, note }
+    return []
+  }
+
+  return {
+    name: RAIL,
+    firstLookMs: 1000,
+    stalledNote:
+      'The Lightning wallet has not taken it up. Its amount stays reserved until the outcome is known.',
+    started() {
+      isStarted = true
+    },
+    hold(record) {
+      const { hash } = attemptOf(record).work
+      taken.set(hash, record.proposal.id)
+      wallet.store.put(hashKey(hash), record.proposal.id)
+    },
+    async observe(open) {
+      const looks = open.map((record) => sight(record).catch((error) => explain(record, error)))
+      const receipts = lookForReceipts(lightning).catch((error) => wallet.log(`${RAIL}: ${messageOf(error)}`))
+      const [sightings] = await Promise.all([Promise.all(looks), receipts])
+      return { sightings: sightings.flat(), pauseMs: isNearby(lightning.chain) ? 1000 : 10_000 }
+    },
+    async send(record) {
+      const attempt = attemptOf(record)
+      attempt.sends += 1
+      await lightning.node().send(attempt.work.event, (response) => {
+        if (!attempt.response?.result) attempt.response = response
+        lightning.follower().wake(0)
+      })
+      return undefined
+    },
+    async reprice({ proposal }) {
+      const message = `${proposal.id} is with the Lightning wallet, so it can be neither sped up nor cancelled.`
+      throw new PurserError('not_replaceable', message, 'Wait until it is paid or has failed.')
+    },
+    // Nothing undoes a Lightning payment.
+    check: async (anchors) => [...anchors.keys()].map((id) => ({ id, state: 'final' })),
+  }
+}
