@@ -28,11 +28,23 @@ import { openBitcoinAccount } from './families/bitcoin/account.ts'
 import { openEvmAccount } from './families/evm/account.ts'
 import { contexts } from './families/evm/evm.ts'
 
+/** None of Solana is loaded unless the owner has turned it on. */
+async function openSolanaAccount(wallet: Wallet, chain: Chain): Promise<Account> {
+  const [family, x402] = await Promise.all([
+    import('./families/solana/account.ts'),
+    import('./actions/x402/solana.ts'),
+  ])
+  const account = await family.openSolanaAccount(wallet, chain)
+  await x402.followPurchases(account, account.spender)
+  return account
+}
+
 const FAMILIES: Record<Chain['family'], Plugins['openAccount']> = {
   evm: openEvmAccount,
   bitcoin: openBitcoinAccount,
   lightning: async (wallet, chain) =>
     (await import('./families/lightning/account.ts')).openLightningAccount(wallet, chain),
+  solana: openSolanaAccount,
 }
 
 /** The rails that actions add to each EVM account. */

@@ -147,6 +147,14 @@ function reserveOf(name: string, { reserve }: ChainSettings): Pick<Chain, 'reser
   }
 }
 
+function resolveSolana(base: Chain, { enabled: _, rpc = base.rpc, tokens, ...rest }: ChainSettings): Chain {
+  const other = Object.keys(tokens).length > 0 ? 'tokens' : Object.keys(rest)[0]
+  if (other) throw invalid(`"chains.solana" takes "enabled" and "rpc", and no "${other}"`)
+  if (rpc.some((url) => !/^https?:/i.test(url)))
+    throw invalid('"chains.solana.rpc" takes http and https URLs')
+  return { ...base, rpc }
+}
+
 function resolveChain(name: string, settings: ChainSettings, builtIn: readonly Chain[]): Chain {
   // An EVM chain of the owner's may have had this name first.
   if (name === LIGHTNING && !settings.chainId)
@@ -154,6 +162,7 @@ function resolveChain(name: string, settings: ChainSettings, builtIn: readonly C
   if (settings.connection) throw invalid(`"chains.${name}" takes no "connection", which is Lightning's`)
   const base = builtIn.find((chain) => chain.name === name) ?? ownChain(name, settings)
   if (base.family === 'bitcoin') return resolveBitcoin(base, settings)
+  if (base.family === 'solana') return resolveSolana(base, settings)
   if (settings.network || settings.certificate)
     throw invalid(`"chains.${name}" takes no "network" or "certificate", which are Bitcoin's`)
   const { rpc = base.rpc, chainId = base.chainId, confirmations = base.confirmations, gasCoin } = settings

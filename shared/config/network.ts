@@ -1,6 +1,7 @@
 import * as v from 'valibot'
 import { PurserError } from '../errors.ts'
 import { BITCOIN_DEFAULTS } from '../families/bitcoin/network.ts'
+import { SOLANA_DEVNET } from '../families/solana/chains.ts'
 import type { Chain } from '../money/assets.ts'
 
 /** Which chains a config starts from. The vault, and not this, says what a wallet may sign for. */
@@ -79,6 +80,7 @@ const TEST_CHAIN_IDS = Object.values({
   optimismSepolia: 11155420,
   plasmaTestnet: 9746,
   stableTestnet: 2201,
+  solanaDevnet: SOLANA_DEVNET.chainId,
   geth: 1337,
   anvil: 31337,
 })

@@ -15,7 +15,7 @@ export type Asset = v.InferOutput<typeof Asset>
 /** A chain as the owner sealed it, with nothing left to defaults. */
 export const Chain = v.object({
   name: v.string(),
-  family: v.picklist(['evm', 'bitcoin', 'lightning']),
+  family: v.picklist(['evm', 'bitcoin', 'lightning', 'solana']),
   chainId: integer(-1000),
   rpc: v.array(v.string()),
   confirmations: integer(1),

@@ -29,7 +29,14 @@ export function decisionOf(violations: readonly Violation[]): Decision {
 export const Money = v.object({ symbol: v.string(), amount: v.string(), usd: v.optional(v.string()) })
 export type Money = v.InferOutput<typeof Money>
 
-export const WalletSink = v.picklist(['evm-transfer', 'btc-transfer', 'swap', 'bridge', 'yield'])
+export const WalletSink = v.picklist([
+  'evm-transfer',
+  'btc-transfer',
+  'sol-transfer',
+  'swap',
+  'bridge',
+  'yield',
+])
 export type WalletSink = v.InferOutput<typeof WalletSink>
 
 /** The effects of a plan, as the isolate derived them: what the policy judges and the owner is shown. */

@@ -7,7 +7,7 @@ import { Request } from './request.ts'
 
 const address = v.optional(text(200))
 
-export const Destinations = v.object({ evm: address, bitcoin: address })
+export const Destinations = v.object({ evm: address, bitcoin: address, solana: address })
 export type Destinations = v.InferOutput<typeof Destinations>
 
 /** Lightning has none: its funds are in a wallet of their own, which the recovery phrase does not open. */

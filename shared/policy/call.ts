@@ -68,7 +68,7 @@ function effectOf({ tool, annotations, args }: ToolCall, declared: string[]): Ef
   if (effect && effect !== 'write') return effect
   const stated = EFFECTS.find((each) => acting.includes(each))
   if (stated) return stated
-  if (acting.some((id) => id === 'evm-transfer' || id === 'btc-transfer')) return 'pay'
+  if (acting.some((id) => ['evm-transfer', 'btc-transfer', 'sol-transfer'].includes(id))) return 'pay'
   // MCP gives destructiveHint a meaning only where readOnlyHint is not true.
   const destroys = annotations?.destructiveHint === true && annotations.readOnlyHint !== true
   return destroys || annotations?.readOnlyHint === false || acting.length > 0 ? 'write' : effect

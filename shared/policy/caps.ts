@@ -8,7 +8,7 @@ import { countedBy, sharingWith } from './shared-budget.ts'
 
 /** Each covers dozens of payments at a busy day's prices. */
 export const DEFAULT_FEE_CAPS: ReadonlyMap<string, Cap> = new Map(
-  Object.entries({ ETH: '0.02', POL: '20', XPL: '5', USDT: '5', USDC: '5', BTC: '0.0005' }).map(
+  Object.entries({ ETH: '0.02', POL: '20', XPL: '5', USDT: '5', USDC: '5', BTC: '0.0005', SOL: '0.05' }).map(
     ([symbol, amount]) => [symbol, capOf({ type: 'max_fee_per_day', symbol, amount })],
   ),
 )

@@ -4,6 +4,7 @@ import * as v from 'valibot'
 import type { Draft } from '../config/sealed.ts'
 import { messageOf, PurserError } from '../errors.ts'
 import { parseEvmAddress } from '../families/evm/address.ts'
+import { SOLANA } from '../families/solana/chains.ts'
 import { assetsOf, type Chain, KNOWN_CHAINS } from '../money/assets.ts'
 import { WalletSink } from '../money/proposal.ts'
 import { quote, visible } from '../wording/text.ts'
@@ -132,7 +133,7 @@ function settleLists(policy: Policy, chains: readonly Chain[], report: Report): 
 /** Built-in chains count even when they are turned off, so that turning one off breaks no policy. */
 export function symbolsByChain(chains: readonly Chain[]): Map<string, string[]> {
   const symbols = new Map<string, string[]>()
-  for (const chain of [...KNOWN_CHAINS, ...chains])
+  for (const chain of [...KNOWN_CHAINS, SOLANA, ...chains])
     symbols.set(
       chain.name,
       assetsOf(chain).map(({ symbol }) => symbol),

@@ -38,7 +38,7 @@ const RULES = `# Block beats ask beats allow. No rule lifts a limit or vouches f
 rules:
   - id: ask-untrusted-recipient
     description: The wallet's recipient was copied from something that the agent read
-    match: { sink: [ evm-transfer, btc-transfer ] }
+    match: { sink: [ evm-transfer, btc-transfer, sol-transfer ] }
     when:
       all:
         - { arg: to, provenance: { label: untrusted } }
@@ -48,7 +48,7 @@ rules:
 
   - id: block-lookalike-recipient
     description: The recipient imitates a known one
-    match: { sink: [ evm-transfer, btc-transfer, pay, send, delete, execute, credentials, write ] }
+    match: { sink: [ evm-transfer, btc-transfer, sol-transfer, pay, send, delete, execute, credentials, write ] }
     when:
       all:
         - { arg: to, near: [ address-poisoning, confusable, zero-width, split ] }

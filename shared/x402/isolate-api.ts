@@ -5,7 +5,7 @@ import { Evidence } from '../messages/origin.ts'
 import { Chain } from '../money/assets.ts'
 import { Proposal, Simulation } from '../money/proposal.ts'
 import { integer, Nothing, text } from '../schema.ts'
-import { Domain, PurchaseRequest, Sale, SignedTransfer } from './request.ts'
+import { Domain, PurchaseRequest, Sale, SignedPayment } from './request.ts'
 
 /** How many of a seller's offers are compared. */
 export const MAX_OFFERS = 16
@@ -99,7 +99,7 @@ export const x402IsolateApi = {
       anew: v.optional(v.boolean()),
     }),
     /** `offer` is an index into `offers`. */
-    result: v.object({ offer: v.number(), proposal: Proposal, transfer: v.optional(SignedTransfer) }),
+    result: v.object({ offer: v.number(), proposal: Proposal, transfer: v.optional(SignedPayment) }),
   },
   /** What became of the paid request. It changes no budget. */
   'x402/answered': {

@@ -30,6 +30,16 @@ export const SignedTransfer = v.object({
 })
 export type SignedTransfer = v.InferOutput<typeof SignedTransfer>
 
+/** What a buyer sends: an EIP-3009 transfer, or on Solana a transaction in base64 that lacks its fee payer's signature. */
+export const SignedPayment = v.union([SignedTransfer, v.object({ transaction: v.string() })])
+export type SignedPayment = v.InferOutput<typeof SignedPayment>
+
+/** On Solana, who pays the transaction's fees, and the memo that the seller wants in it. */
+export const Sponsor = v.object({
+  feePayer: text(44),
+  memo: v.optional(v.pipe(v.string(), v.maxBytes(256, 'Expected a memo of at most 256 bytes'))),
+})
+
 /** One of a seller's offers for one HTTP request. */
 export const PurchaseRequest = v.object({
   type: v.literal('x402'),
@@ -39,6 +49,7 @@ export const PurchaseRequest = v.object({
   to: text(100),
   /** What the seller takes the token's domain to be, if it says. */
   domain: v.optional(Domain),
+  sponsor: v.optional(Sponsor),
   /** How long the seller wants for answering and settling. */
   seconds: integer(0),
   /** Without the query, which may hold a secret. */

@@ -56,10 +56,15 @@ const sweep = view<[close: () => void]>((_scope, close) => {
       cancel: close,
       fields: html`<p class="muted">Withdraws from lending, then sends every asset, gas coins last. Nothing moves until you agree to the plan.</p>
         ${field('EVM address', 'evm', { optional: true, value: to.evm, placeholder: '0x…' })}
+        ${field('Solana address', 'solana', { optional: true, value: to.solana })}
         ${field('Bitcoin address', 'bitcoin', { optional: true, value: to.bitcoin, hint: 'Leave one empty to keep what is there.' })}`,
-      async run({ evm, bitcoin }) {
-        to = { evm: evm?.trim() || undefined, bitcoin: bitcoin?.trim() || undefined }
-        if (!to.evm && !to.bitcoin)
+      async run({ evm, bitcoin, solana }) {
+        to = {
+          evm: evm?.trim() || undefined,
+          bitcoin: bitcoin?.trim() || undefined,
+          solana: solana?.trim() || undefined,
+        }
+        if (!to.evm && !to.bitcoin && !to.solana)
           throw new PurserError('usage', 'There is nowhere to sweep to.', 'Give an address.')
         plan = await app('ui/sweepPlan', to)
       },

@@ -3,12 +3,14 @@ import type { KeyPair } from '../../shared/messages/owner-proof.ts'
 import type { BitcoinSigner } from './bitcoin.ts'
 import type { EvmSigner } from './evm.ts'
 import { seedOf } from './phrase.ts'
+import type { SolanaSigner } from './solana.ts'
 import { keyFor, keyPairFor, type Secrets } from './vault.ts'
 
 /** The one signer. Each kind of key, with its libraries, is loaded on first use. */
 export interface Signer {
   evm(): Promise<EvmSigner>
   bitcoin(network: BitcoinNetwork): Promise<BitcoinSigner>
+  solana(): Promise<SolanaSigner>
 }
 
 /** What the rest of the isolate gets of an open vault. Nothing in it leads to the seed. */
@@ -23,6 +25,7 @@ export interface Keyring extends Pick<Secrets, 'owner' | 'imported' | 'sandbox' 
 function openSigner(entropy: string): Signer {
   const seed = seedOf(Buffer.from(entropy, 'hex'))
   let evm: Promise<EvmSigner> | undefined
+  let solana: Promise<SolanaSigner> | undefined
   const bitcoin: Partial<Record<BitcoinNetwork, Promise<BitcoinSigner>>> = {}
   return {
     evm() {
@@ -32,6 +35,10 @@ function openSigner(entropy: string): Signer {
     bitcoin(network) {
       bitcoin[network] ??= import('./bitcoin.ts').then((keys) => keys.openBitcoinSigner(seed, network))
       return bitcoin[network]
+    },
+    solana() {
+      solana ??= import('./solana.ts').then(({ openSolanaSigner }) => openSolanaSigner(seed))
+      return solana
     },
   }
 }

@@ -48,7 +48,9 @@ export function serveOwnerPipe(home: string, openings: Openings): Handler {
       if (!signer) throw noWallet()
       const derived = chains.map(async ({ name, family, network = 'mainnet' }) => {
         if (family === 'lightning') return { chain: name, address: '' }
-        const keys = { evm: signer.evm, bitcoin: () => signer.bitcoin(network) }[family]
+        const keys = { evm: signer.evm, solana: signer.solana, bitcoin: () => signer.bitcoin(network) }[
+          family
+        ]
         return { chain: name, address: (await keys()).address }
       })
       return { addresses: await Promise.all(derived) }

@@ -22,6 +22,7 @@ import { secretsOf } from '../secrets.ts'
 interface Options {
   to?: string
   btcTo?: string
+  solTo?: string
   plan?: true
   maxFee?: string
   acceptRisk?: true
@@ -72,12 +73,12 @@ async function agree(
 }
 
 async function run(options: Options, command: Command): Promise<void> {
-  const { to, btcTo } = options
-  if (to === undefined && btcTo === undefined)
-    throw usage('There is nowhere to sweep to.', 'Give --to, --btc-to or both.')
+  const { to, btcTo, solTo } = options
+  if (to === undefined && btcTo === undefined && solTo === undefined)
+    throw usage('There is nowhere to sweep to.', 'Give --to, --btc-to or --sol-to.')
   const maxFee = options.maxFee === undefined ? undefined : formatAmount(parsePositiveAmount(options.maxFee))
   await asOwner(homeOf(command), await secretsOf(command).owner(), async (owner) => {
-    const plan = await sweepPlan(owner.daemon, { evm: to, bitcoin: btcTo })
+    const plan = await sweepPlan(owner.daemon, { evm: to, bitcoin: btcTo, solana: solTo })
     if (options.plan || plan.steps.length === 0) {
       if (plan.unread.length > 0 || (!options.plan && plan.open.length > 0)) process.exitCode = 1
       return report(command, { ...plan, results: [] }, planLines(plan))
@@ -99,6 +100,7 @@ const define: Define = (command) => {
   withConsent(command)
     .option('--to <address>', 'where every EVM asset goes')
     .option('--btc-to <address>', 'where the bitcoin goes')
+    .option('--sol-to <address>', 'where everything on Solana goes')
     .option('--plan', 'only show the plan')
     .addHelpText('after', examples('sweep --to 0x… --plan', 'sweep --to 0x… --btc-to bc1…'))
     .action(run)

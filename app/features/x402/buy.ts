@@ -126,7 +126,8 @@ async function pay(
     return { outcome: unsignedOutcome(proposal) }
   }
   const { chain, symbol } = proposal.action
-  buyer.habits.set(first.url.origin, { chain, symbol, to: transfer.authorization.to })
+  if ('authorization' in transfer)
+    buyer.habits.set(first.url.origin, { chain, symbol, to: transfer.authorization.to })
   progress.show(() => unanswered(proposal))
   const ending = (outcome: Outcome, httpStatus?: number): Ending => ({
     outcome,

@@ -2,12 +2,20 @@
 import * as v from 'valibot'
 import { messageOf, PurserError } from '../../../shared/errors.ts'
 import { parseEvmAddress } from '../../../shared/families/evm/address.ts'
+import { parseSolanaAddress } from '../../../shared/families/solana/address.ts'
+import { GENESIS, SOLANA } from '../../../shared/families/solana/chains.ts'
 import { formatAmount, fromBaseUnits, parsePositiveAmount } from '../../../shared/money/amount.ts'
 import { type Chain, KNOWN_CHAINS } from '../../../shared/money/assets.ts'
 import { integer, parse, text } from '../../../shared/schema.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import { MAX_OFFERS } from '../../../shared/x402/isolate-api.ts'
-import { Domain, type PurchaseRequest, type SignedTransfer, Units } from '../../../shared/x402/request.ts'
+import {
+  Domain,
+  type PurchaseRequest,
+  type SignedPayment,
+  Sponsor,
+  Units,
+} from '../../../shared/x402/request.ts'
 import type { Answer } from './exchange.ts'
 import { encodeHeader, inHeader, isNetwork, PAYMENT_HEADERS, TERMS_HEADER, type Version } from './wire.ts'
 
@@ -43,9 +51,9 @@ const Requirements = v.object({
 type Chains = Pick<Chain, 'name' | 'chainId' | 'tokens'>[]
 
 export interface Offer {
-  price: Pick<PurchaseRequest, 'chain' | 'symbol' | 'amount' | 'to' | 'domain' | 'seconds'>
+  price: Pick<PurchaseRequest, 'chain' | 'symbol' | 'amount' | 'to' | 'domain' | 'sponsor' | 'seconds'>
   /** The header that pays this offer. */
-  header(transfer: SignedTransfer): Record<string, string>
+  header(transfer: SignedPayment): Record<string, string>
 }
 
 const unpayable = (message: string): PurserError =>
@@ -78,6 +86,8 @@ const ADD_BUILT_IN =
 function whyNoChain(network: string): string {
   const builtIn = KNOWN_CHAINS.find((each) => each.family === 'evm' && isNetwork(network, each))
   if (builtIn) return `${builtIn.name} is off in this wallet, and the owner can turn it on ${ADD_BUILT_IN}`
+  if (isNetwork(network, SOLANA))
+    return 'solana is off in this wallet, and the owner can turn it on with "solana": {} under "chains" in config.json'
   const lacks = `the wallet has no network ${quote(network)}`
   return network.startsWith('eip155:')
     ? `${lacks}, which the owner can add under "chains" in config.json`
@@ -94,7 +104,15 @@ function whyNoToken(asset: string, { name, chainId, tokens }: Chains[number]): s
 }
 
 const tokenAt = (asset: string, tokens: Chain['tokens']) =>
-  tokens.find(({ address }) => address?.toLowerCase() === asset.toLowerCase())
+  tokens.find(
+    ({ address }) =>
+      address === asset || (/^0x/i.test(asset) && address?.toLowerCase() === asset.toLowerCase()),
+  )
+
+function solanaTerms(accepted: unknown, payTo: string): Pick<Offer['price'], 'to' | 'sponsor'> {
+  const { feePayer, memo } = parse(v.object({ extra: Sponsor }), accepted).extra
+  return { to: parseSolanaAddress(payTo), sponsor: { feePayer: parseSolanaAddress(feePayer), memo } }
+}
 
 function readOffer(accepted: unknown, envelope: Envelope, version: Version, chains: Chains): Offer {
   const { scheme, network } = parse(Kind, accepted)
@@ -111,6 +129,7 @@ function readOffer(accepted: unknown, envelope: Envelope, version: Version, chai
   if (units === undefined) throw new Error('the amount is missing')
   const amount = parsePositiveAmount(formatAmount(fromBaseUnits(BigInt(units), token)))
 
+  const domain = name === undefined ? undefined : { name, version: domainVersion }
   const { resource, extensions } = envelope
   // The seller compares `accepted` with what it offered, so it goes back as it came. It is written out
   // here, so that terms which cannot be are found out before anything is signed.
@@ -122,8 +141,7 @@ function readOffer(accepted: unknown, envelope: Envelope, version: Version, chai
       chain: chain.name,
       symbol: token.symbol,
       amount: formatAmount(amount),
-      to: parseEvmAddress(payTo),
-      domain: name === undefined ? undefined : { name, version: domainVersion },
+      ...(GENESIS.has(chain.chainId) ? solanaTerms(accepted, payTo) : { to: parseEvmAddress(payTo), domain }),
       seconds: maxTimeoutSeconds,
     },
     header: (payload) => ({

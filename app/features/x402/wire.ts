@@ -1,5 +1,6 @@
-// x402's messages, versions 1 and 2, for the "exact" scheme on EVM chains.
+// x402's messages, versions 1 and 2, for the "exact" scheme.
 import * as v from 'valibot'
+import { GENESIS, SOLANA } from '../../../shared/families/solana/chains.ts'
 
 export type Version = 1 | 2
 
@@ -45,6 +46,9 @@ export function networkOf({ name, chainId }: Named, version: Version): string {
 }
 
 export function isNetwork(network: string, { name, chainId }: Named): boolean {
+  const genesis = GENESIS.get(chainId)
+  if (genesis)
+    return [`solana:${genesis}`, chainId === SOLANA.chainId ? 'solana' : 'solana-devnet'].includes(network)
   const id = V1_CHAIN_IDS.get(network)
   return id === undefined ? network === name || network === `eip155:${chainId}` : id === chainId
 }
@@ -62,7 +66,10 @@ export const inHeader = <S extends v.GenericSchema>(schema: S) =>
 
 export const Receipt = v.object({
   success: v.boolean(),
-  transaction: v.fallback(v.optional(v.pipe(v.string(), v.regex(/^0x[0-9a-f]{64}$/i))), undefined),
+  transaction: v.fallback(
+    v.optional(v.pipe(v.string(), v.regex(/^(0x[0-9a-f]{64}|[1-9a-z]{64,88})$/i))),
+    undefined,
+  ),
   errorReason: v.nullish(v.string()),
 })
 export type Receipt = v.InferOutput<typeof Receipt>

@@ -13,17 +13,17 @@ import { propose } from '../../core/money-path.ts'
 import type { ProposalRecord } from '../../core/record.ts'
 import { giveUp, resign } from '../../core/resigning.ts'
 import { simulate } from '../../core/simulate.ts'
-import type { Wallet } from '../../core/wallet.ts'
-import { evmOn } from '../../families/evm/evm.ts'
+import { accountOn, type Wallet } from '../../core/wallet.ts'
+import { type Evm, evmOn } from '../../families/evm/evm.ts'
 import { readHead } from '../../families/evm/fees.ts'
-import type { Grant } from '../../keys/grant.ts'
 import { cover } from '../reserve/draw.ts'
 import { aboveMaximum } from './bounds.ts'
 import { markOwed, owedFor } from './owed.ts'
 import { signWork } from './purchase.ts'
 import { authorizationsOn } from './rail.ts'
+import { attachedSchemes, type Scheme } from './scheme.ts'
 import { noteLateDelivery } from './tallies.ts'
-import { authorizationOf, purchaseOf, RAIL } from './work.ts'
+import { authorizationOf, purchaseOf, purchaseWorkOf, RAIL } from './work.ts'
 
 type Asked = Params<X402IsolateApi, 'x402/authorize'>
 type Authorized = Result<X402IsolateApi, 'x402/authorize'>
@@ -47,29 +47,45 @@ function offerOf({ request, proposal }: ProposalRecord, { agent, offers }: Asked
   return exact < 0 && isPaid ? find(SAME_TOKEN) : exact
 }
 
-const authorizationsOf = (wallet: Wallet, { proposal }: ProposalRecord) =>
-  authorizationsOn(evmOn(wallet, proposal.action.chain))
+function eip3009On(evm: Evm): Scheme {
+  const { carry, isCarried } = authorizationsOn(evm)
+  return {
+    carry,
+    isCarried,
+    paymentOf(record) {
+      const { signature, authorization } = authorizationOf(record)
+      return signature ? { signature, authorization } : undefined
+    },
+    async prepare(record) {
+      const head = await readHead(evm)
+      return (grant) => signWork(evm, grant, authorizationOf(record), purchaseOf(record), head.timestamp)
+    },
+  }
+}
+
+const schemeOf = (wallet: Wallet, { proposal: { action } }: ProposalRecord): Scheme =>
+  attachedSchemes.get(accountOn(wallet, action.chain)) ?? eip3009On(evmOn(wallet, action.chain))
 
 function isFree(wallet: Wallet, record: ProposalRecord): boolean {
   if (record.work?.rail !== RAIL) return false
-  const { authorization, delivered, signature } = authorizationOf(record)
-  const rail = authorizationsOf(wallet, record)
+  const { authorization, delivered, signature } = purchaseWorkOf(record)
+  const rail = schemeOf(wallet, record)
   // A signed one may have been used before it expired, which only the rail can rule out.
   const lapsed = !signature && Number(authorization.validBefore) * 1000 <= wallet.clock.proven()
   return !delivered && !lapsed && !rail.isCarried(authorization.nonce)
 }
 
-function transferOf(record: ProposalRecord | undefined): Authorized['transfer'] {
-  const work = record?.work && authorizationOf(record)
-  return work?.signature ? { signature: work.signature, authorization: work.authorization } : undefined
-}
+const transferOf = (wallet: Wallet, record: ProposalRecord | undefined): Authorized['transfer'] =>
+  record?.work && schemeOf(wallet, record).paymentOf(record)
 
 /** Whether this call has a signed payment that is undelivered, and that no fetch is carrying. */
 function isLeftBy(wallet: Wallet, record: ProposalRecord, { agent, offers }: Asked): boolean {
   const { request, proposal } = record
   if (request.type !== 'x402' || proposal.agent !== agent) return false
   return (
-    request.call === offers[0]?.request.call && isFree(wallet, record) && transferOf(record) !== undefined
+    request.call === offers[0]?.request.call &&
+    isFree(wallet, record) &&
+    transferOf(wallet, record) !== undefined
   )
 }
 
@@ -81,17 +97,15 @@ const stillOpen = ({ proposal: { id } }: ProposalRecord): PurserError =>
   )
 
 /** Takes up an authorization that was approved, or whose fetch failed or was cut off. It is never signed twice. */
-async function resume(wallet: Wallet, record: ProposalRecord): Promise<void> {
-  const evm = evmOn(wallet, record.proposal.action.chain)
-  const rail = authorizationsOn(evm)
-  const work = authorizationOf(record)
+async function resume(wallet: Wallet, record: ProposalRecord, offer?: PurchaseRequest): Promise<void> {
+  const rail = schemeOf(wallet, record)
+  const work = purchaseWorkOf(record)
   if (work.signature) return
   try {
-    const head = await readHead(evm)
+    const sign = await rail.prepare(record, offer)
     await wallet.inTurn(async () => {
       if (record.proposal.status !== 'submitted' || work.signature || wallet.freeze.reason()) return
       // It was approved up to a day ago, so it is judged again under the policy in force.
-      const sign = (grant: Grant) => signWork(evm, grant, work, purchaseOf(record), head.timestamp)
       const violations = await resign(wallet, [{ record, sign }], { occasion: 'deferred', change: 'resumed' })
       if (violations.length > 0) giveUp(wallet, record, violations)
     })
@@ -140,7 +154,7 @@ function takeEarlier(
     )
     const free = earlier.find((record) => isFree(wallet, record))
     if (!free && left[0]) throw stillOpen(left[0])
-    if (free) authorizationsOf(wallet, free).carry(authorizationOf(free).authorization.nonce, true)
+    if (free) schemeOf(wallet, free).carry(purchaseWorkOf(free).authorization.nonce, true)
     return { first: free ?? earlier.find(({ work }) => !work) }
   })
 }
@@ -149,10 +163,10 @@ async function findOrSign(wallet: Wallet, asked: Asked): Promise<Authorized> {
   const { proposals, store } = wallet
   const { first, frozen } = await takeEarlier(wallet, asked)
   if (first) {
-    if (first.work) await resume(wallet, first)
+    if (first.work) await resume(wallet, first, asked.offers[offerOf(first, asked)]?.request)
     const again = {
       proposal: { ...first.proposal, duplicate: first.proposal.status !== 'rejected' },
-      transfer: transferOf(first),
+      transfer: transferOf(wallet, first),
     }
     await store.commit()
     return { offer: offerOf(first, asked), ...again }
@@ -163,14 +177,14 @@ async function findOrSign(wallet: Wallet, asked: Asked): Promise<Authorized> {
   if (!chosen) throw new Error('A choice without an offer')
   const proposal = await propose(wallet, { agent: asked.agent, ...chosen }, frozen)
   const signed = proposal.status === 'submitted' ? proposals.open.get(proposal.id) : undefined
-  return { offer, proposal, transfer: transferOf(signed) }
+  return { offer, proposal, transfer: transferOf(wallet, signed) }
 }
 
 /** An authorization leaves only once the funds are there, which may take a draw from the reserve. */
 export async function authorize(wallet: Wallet, asked: Asked): Promise<Authorized> {
   const authorized = await findOrSign(wallet, asked)
   const { proposal, transfer } = authorized
-  if (!transfer || proposal.status !== 'submitted') return authorized
+  if (!transfer || !('authorization' in transfer) || proposal.status !== 'submitted') return authorized
   const evm = evmOn(wallet, proposal.action.chain)
   try {
     if (evm.chain.reserve)
@@ -192,8 +206,8 @@ function noteLateAnswer(wallet: Wallet, { id, delivered, httpStatus }: Answered)
   return wallet.inTurn(async () => {
     const record = await wallet.proposals.find(id)
     if (record.work?.rail !== RAIL || record.proposal.status !== 'confirmed') return
-    const { nonce } = authorizationOf(record).authorization
-    const rail = authorizationsOf(wallet, record)
+    const { nonce } = purchaseWorkOf(record).authorization
+    const rail = schemeOf(wallet, record)
     if (!rail.isCarried(nonce)) return
     const stageDebt = await markOwed(wallet, record, !isFinalAnswer(httpStatus))
     stageDebt()
@@ -207,8 +221,8 @@ export async function noteAnswer(wallet: Wallet, answer: Answered): Promise<void
   const record = wallet.proposals.open.get(id)
   if (!record) return noteLateAnswer(wallet, answer)
   if (record.work?.rail !== RAIL) return
-  const work = authorizationOf(record)
-  const rail = authorizationsOf(wallet, record)
+  const work = purchaseWorkOf(record)
+  const rail = schemeOf(wallet, record)
   if (!rail.isCarried(work.authorization.nonce)) return
   rail.carry(work.authorization.nonce, false)
   Object.assign(work, { delivered, httpStatus })

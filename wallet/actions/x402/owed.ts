@@ -3,7 +3,7 @@ import * as v from 'valibot'
 import { ANSWER_OWED_MS } from '../../../shared/x402/request.ts'
 import type { ProposalRecord } from '../../core/record.ts'
 import type { Wallet } from '../../core/wallet.ts'
-import { authorizationOf, purchaseOf } from './work.ts'
+import { purchaseOf, purchaseWorkOf } from './work.ts'
 
 const Owed = v.array(v.object({ id: v.string(), until: v.number() }))
 type Owed = v.InferOutput<typeof Owed>
@@ -39,7 +39,7 @@ export async function markOwed(wallet: Wallet, record: ProposalRecord, isOwed: b
   const { call } = purchaseOf(record)
   const index = await indexOf(wallet)
   const owed = current(wallet, index.get(call)).filter((each) => each.id !== id)
-  const until = Number(authorizationOf(record).authorization.validBefore) * 1000 + ANSWER_OWED_MS
+  const until = Number(purchaseWorkOf(record).authorization.validBefore) * 1000 + ANSWER_OWED_MS
   if (isOwed) owed.push({ id, until })
   return () => {
     if (owed.length > 0) index.set(call, owed)

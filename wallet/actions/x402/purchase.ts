@@ -10,7 +10,7 @@ import { DAY, within } from '../../../shared/time.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import { type PurchaseRequest, WRONG_DOMAIN } from '../../../shared/x402/request.ts'
 import type { Intent, Plan } from '../../core/plan.ts'
-import type { Wallet } from '../../core/wallet.ts'
+import { accountOn, type Wallet } from '../../core/wallet.ts'
 import { drawFor, explained } from '../../families/evm/drawing.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { evmOn } from '../../families/evm/evm.ts'
@@ -21,6 +21,7 @@ import type { Grant } from '../../keys/grant.ts'
 import { aboveMaximum, signingTime } from './bounds.ts'
 import { readNow, readsFor } from './prefetch.ts'
 import { authorizationsOn } from './rail.ts'
+import { attachedSchemes } from './scheme.ts'
 import { addressOf, type Signing, signingOf, signTransfer } from './token.ts'
 import { type AuthorizationWork, originOf, RAIL } from './work.ts'
 
@@ -64,6 +65,33 @@ function outsideSandbox({ keys }: Wallet, url: string): Violation[] {
   ]
 }
 
+/** What stands against a purchase in any scheme. */
+export const purchaseFaults = (
+  wallet: Wallet,
+  action: Action,
+  { maxAmount, url }: PurchaseRequest,
+): Violation[] => [...aboveMaximum(action, maxAmount), ...outsideSandbox(wallet, url)]
+
+export function actionOf(wallet: Wallet, request: PurchaseRequest, sink: Action['sink']): Action {
+  const { chain, symbol, amount, to, url } = request
+  const toName = findContact(wallet.policies.current().compiled, to)?.name
+  const { host } = new URL(url)
+  const summary = `Pay ${amount} ${symbol} to ${toName ?? to} on ${chain} for a request to ${host}`
+  return {
+    type: 'x402',
+    sink,
+    summary,
+    chain,
+    symbol,
+    amount,
+    spends: true,
+    trade: true,
+    to,
+    toName,
+    details: { url, host },
+  }
+}
+
 /** Nothing is authorized from a journal that may be an older copy. */
 async function requireCompared(evm: Evm): Promise<void> {
   const rail = authorizationsOn(evm)
@@ -81,7 +109,7 @@ async function planPurchase(
   approved: boolean,
 ): Promise<Plan> {
   const { wallet } = evm
-  const { chain, symbol, to, url } = request
+  const { symbol, to } = request
   const rail = authorizationsOn(evm)
   const amount = parseAmount(request.amount)
   const [[snapshot, losses], signing] = await Promise.all([
@@ -93,23 +121,9 @@ async function planPurchase(
   if (snapshot.free(asset) < amount && rail.held(symbol, snapshot.block) > 0n)
     await within(LOOK_MS, rail.look())
   const reservedUntil = nowOf(evm, snapshot.time) + DAY / 1000
-  const toName = findContact(wallet.policies.current().compiled, to)?.name
-  const { host } = new URL(url)
   const faults = [...losses, ...domainFaults(request, signing)]
 
-  const action: Action = {
-    type: 'x402',
-    sink: 'evm-transfer',
-    summary: `Pay ${request.amount} ${symbol} to ${toName ?? to} on ${chain} for a request to ${host}`,
-    chain,
-    symbol,
-    amount: request.amount,
-    spends: true,
-    trade: true,
-    to,
-    toName,
-    details: { url, host },
-  }
+  const action = actionOf(wallet, request, 'evm-transfer')
 
   /** What the reserve can give is drawn before the authorization leaves. */
   function lacks(): Violation[] {
@@ -122,12 +136,7 @@ async function planPurchase(
   return {
     action,
     likelyFee: draw && likelyFeeOf(evm, [{ gas: `${draw.gas}`, value: '0' }], snapshot.rates),
-    objections: () => [
-      ...aboveMaximum(action, request.maxAmount),
-      ...faults,
-      ...outsideSandbox(wallet, url),
-      ...lacks(),
-    ],
+    objections: () => [...purchaseFaults(wallet, action, request), ...faults, ...lacks()],
     async sign(grant) {
       const domain = request.domain ?? signing?.domain
       if (!domain) throw new Error('An authorization without a domain')
@@ -156,22 +165,25 @@ async function planPurchase(
 }
 
 export function parsePurchase(wallet: Wallet, { maxAmount, ...offer }: PurchaseRequest): Intent {
-  const evm = evmOn(wallet, offer.chain)
-  const asset = findAsset(evm.chain, offer.symbol)
+  const account = accountOn(wallet, offer.chain)
+  const scheme = attachedSchemes.get(account)
+  const asset = findAsset(account.chain, offer.symbol)
   const amount = parsePositiveAmount(offer.amount)
-  addressOf(evm, asset)
+  if (!scheme || !asset.address) addressOf(evmOn(wallet, offer.chain), asset)
   toBaseUnits(amount, asset)
   const request = {
     ...offer,
-    chain: evm.chain.name,
+    chain: account.chain.name,
     symbol: asset.symbol,
     amount: formatAmount(amount),
-    to: parseEvmAddress(offer.to),
+    to: scheme ? account.parseRecipient(offer.to) : parseEvmAddress(offer.to),
     url: originOf(offer.url) + new URL(offer.url).pathname,
   }
   return {
     request,
     repeatable: true,
-    plan: (approved) => planPurchase(evm, asset, { ...request, maxAmount }, approved !== undefined),
+    plan: (approved) =>
+      scheme?.plan({ ...request, maxAmount }, approved !== undefined) ??
+      planPurchase(evmOn(wallet, offer.chain), asset, { ...request, maxAmount }, approved !== undefined),
   }
 }

@@ -14,7 +14,7 @@ import { markOwed } from './owed.ts'
 import { openUsage } from './rollback-check.ts'
 import { count, noteUndelivered, spendingOf, uncount } from './tallies.ts'
 import { isUsed } from './token.ts'
-import { type AuthorizationWork, authorizationOf, RAIL } from './work.ts'
+import { type AuthorizationWork, authorizationOf, endNote, RAIL } from './work.ts'
 
 const IDLE_MS = 15_000
 /** Longer than any fetch. */
@@ -52,13 +52,6 @@ export function authorizationsOn(evm: Evm): Authorizations {
   const authorizations = attached.get(evm)
   if (!authorizations) throw new Error(`${evm.chain.name} has no rail for authorizations`)
   return authorizations
-}
-
-function noteOf({ work: { delivered, httpStatus, signature }, used }: Held): string | undefined {
-  if (!signature && !used) return 'The fetch was not repeated after its approval, so nothing was paid.'
-  if (!used) return 'The authorization expired unused, so nothing was paid.'
-  if (delivered) return undefined
-  return `It was paid, not delivered: ${httpStatus ? `the seller answered ${httpStatus}` : 'no answer came'}.`
 }
 
 export async function followAuthorizations(evm: Evm): Promise<void> {
@@ -103,7 +96,11 @@ export async function followAuthorizations(evm: Evm): Promise<void> {
     const stageDebt = used && !work.delivered ? await markOwed(wallet, record, true) : undefined
     work.endedIn = used?.block ?? safe.number
     return {
-      outcome: { status: used ? 'confirmed' : 'failed', txHash: used?.txHash, note: noteOf(entry) },
+      outcome: {
+        status: used ? 'confirmed' : 'failed',
+        txHash: used?.txHash,
+        note: endNote(work, used !== undefined),
+      },
       blockTimeMs: head.timestamp * 1000,
       anchor: work.signature ? { block: safe.number, hashes: [safe.hash] } : undefined,
       stage() {

@@ -5,7 +5,7 @@ import { formatAmount, parseAmount } from '../../../shared/money/amount.ts'
 import { Purchase, Tally, type X402Status } from '../../../shared/x402/isolate-api.ts'
 import type { ProposalRecord } from '../../core/record.ts'
 import type { Wallet } from '../../core/wallet.ts'
-import { authorizationOf, originOf, purchaseOf, RAIL } from './work.ts'
+import { originOf, purchaseOf, purchaseWorkOf, RAIL } from './work.ts'
 
 const LISTED = 100
 const UNDELIVERED = 'x402/undelivered/'
@@ -62,7 +62,7 @@ export function noteUndelivered({ store }: Wallet, record: ProposalRecord): void
 export function noteLateDelivery({ store, proposals, journal }: Wallet, record: ProposalRecord): void {
   const { id, action } = record.proposal
   store.put(UNDELIVERED + id, undefined)
-  authorizationOf(record).delivered = true
+  purchaseWorkOf(record).delivered = true
   proposals.annotate(record, 'Its answer came on a repeat of the call.')
   journal.append({ type: 'x402.delivered', summary: `Delivered late: ${action.summary}`, data: { id } })
 }
@@ -97,7 +97,7 @@ export function readStatus(wallet: Wallet): Promise<X402Status> {
       totalEarned: earned.totals,
       spent: spent.latest,
       earned: earned.latest,
-      held: open.filter((record) => !authorizationOf(record).delivered).map(describe),
+      held: open.filter((record) => !purchaseWorkOf(record).delivered).map(describe),
       paidNotDelivered: undelivered.map(([, purchase]) => purchase),
       selling: services.map(({ upstream: _, ...service }) => ({
         ...service,

@@ -51,7 +51,18 @@ export function excuseIn({ error }: Answer): string | undefined {
 const isThrottled = (answer: Answer): boolean =>
   answer.error?.code === 429 || /rate.?limit|too many requests|request limit/i.test(excuseIn(answer) ?? '')
 
-export function createEndpoint(address: string, chainId: number): Endpoint {
+/** The call by which a node says which chain it serves. */
+export interface ChainCheck {
+  method: string
+  whyWrong(result: unknown): string | undefined
+}
+
+const evmCheck = (chainId: number): ChainCheck => ({
+  method: 'eth_chainId',
+  whyWrong: (id) => (Number(id) === chainId ? undefined : `it serves chain id ${Number(id)}, not ${chainId}`),
+})
+
+export function createEndpoint(address: string, chainId: number, check = evmCheck(chainId)): Endpoint {
   const url = new URL(address)
   let refusedBatchAt = Number.NEGATIVE_INFINITY
   let chainChecked = false
@@ -95,10 +106,10 @@ export function createEndpoint(address: string, chainId: number): Endpoint {
 
   async function ask(questions: Question[]): Promise<Answer[]> {
     if (chainChecked) return answersTo(questions)
-    const [id, ...answers] = await answersTo([{ method: 'eth_chainId', params: [] }, ...questions])
+    const [id, ...answers] = await answersTo([{ method: check.method, params: [] }, ...questions])
     if (id?.error) throw new Error(id.error.message)
-    if (Number(id?.result) !== chainId)
-      throw new Error(`it serves chain id ${Number(id?.result)}, not ${chainId}`)
+    const why = check.whyWrong(id?.result)
+    if (why) throw new Error(why)
     chainChecked = true
     return answers
   }

@@ -2,7 +2,14 @@ import * as v from 'valibot'
 import { hasCode, messageOf, PurserError } from '../../../../shared/errors.ts'
 import type { Chain } from '../../../../shared/money/assets.ts'
 import { quote, visible } from '../../../../shared/wording/text.ts'
-import { type Answer, createEndpoint, type Endpoint, excuseIn, type Question } from './endpoint.ts'
+import {
+  type Answer,
+  type ChainCheck,
+  createEndpoint,
+  type Endpoint,
+  excuseIn,
+  type Question,
+} from './endpoint.ts'
 import { isThrottling } from './throttle.ts'
 
 const MAX_BATCH = 40
@@ -44,8 +51,8 @@ interface Queued {
   settle(answer: Promise<Heard>): void
 }
 
-export function createNode(chain: Chain): Node {
-  let endpoints = chain.rpc.map((url) => createEndpoint(url, chain.chainId))
+export function createNode(chain: Chain, check?: ChainCheck): Node {
+  let endpoints = chain.rpc.map((url) => createEndpoint(url, chain.chainId, check))
   let queue = new Map<string, Queued>()
   let problem: string | undefined = 'No node has answered yet.'
 

@@ -1,0 +1,221 @@
+// Every transaction that names the wallet or its token accounts, read once and compared with the journal.
+import mutexify from 'mutexify/promise.js'
+import QuickLRU from 'quick-lru'
+import * as v from 'valibot'
+import { PurserError } from '../../../shared/errors.ts'
+import { assetsOf } from '../../../shared/money/assets.ts'
+import { receive } from '../../core/arrivals.ts'
+import type { Rail } from '../../core/rail.ts'
+import type { Node } from '../evm/rpc/node.ts'
+import { type Mined, movementOf, signatureBy } from './mined.ts'
+import { type Listed, listSince, readFirstSlot, readMined, readNewest, readTip } from './rpc.ts'
+import { moneyOf, type Solana } from './solana.ts'
+
+/** Public nodes allow few calls of one method at a time. */
+const AT_ONCE = 10
+/** How far the chain moves before an idle wallet notes it on disk: about ten minutes. */
+const SAVE_EVERY_SLOTS = 1500
+
+/** What became of one of the wallet's signatures in a finalized block. */
+const Landing = v.object({
+  txHash: v.string(),
+  slot: v.number(),
+  /** The runtime's error, where it failed. */
+  error: v.optional(v.string()),
+  /** All the lamports that left the wallet. */
+  spent: v.string(),
+})
+export type Landing = v.InferOutput<typeof Landing>
+
+const Own = v.union([v.literal('signed'), Landing])
+const Cursor = v.object({ slot: v.number(), signature: v.string() })
+
+export interface History extends Required<Pick<Rail, 'isUncompared' | 'gap' | 'adoptHistory'>> {
+  /** Reads what is new, records what has arrived, and reports a rollback if the journal lacks a signature. */
+  refresh(): Promise<void>
+  /** Fails unless the journal has been compared with the chain since the unlock. */
+  requireCompared(): Promise<void>
+  tip(): { slot: number; height: number; timeMs: number }
+  /** Notes a signature as the wallet's own, before it leaves. */
+  own(signature: string): void
+  /** The slot in which a signature was lately seen, finalized or not. */
+  slotOf(signature: string): number | undefined
+  landingOf(signature: string): Promise<Landing | undefined>
+  /** Compares a finalized transaction that one node lists, in case the others have left it out. */
+  include(txid: string, node: Node): Promise<void>
+}
+
+async function requireMined(node: Node, txid: string): Promise<Mined> {
+  const mined = await readMined(node, txid)
+  if (mined) return mined
+  const hint = 'Try again, or have the owner choose another RPC URL.'
+  throw new PurserError('node_wrong', `The node lists the transaction ${txid} and does not serve it.`, hint)
+}
+
+export async function openHistory(solana: Solana): Promise<History> {
+  const { wallet, prefix, address } = solana
+  const { store } = wallet
+  const cursors = new Map(await store.scan({ prefix: `${prefix}cursor/` }, Cursor))
+  const hasSigned = (await store.scan({ prefix: `${prefix}own/`, limit: 1 }, Own)).length > 0
+  let savedSlot = await store.get(`${prefix}compared`, v.number())
+  let isCompared = false
+  let unserved: { from: number; to: number } | undefined
+  let tip = { slot: 0, height: 0, timeMs: 0 }
+  // By transaction, what is confirmed and not yet finalized. It is made anew at each reading, as a fork may end.
+  let unfinalized = new Map<string, { slot: number; signature?: string }>()
+  const finalized = new QuickLRU<string, number>({ maxSize: 4000 })
+
+  const watched = (): string[] => assetsOf(solana.chain).map(solana.accountFor)
+
+  function moveCursor(account: string, { slot, signature }: Listed): void {
+    cursors.set(account, { slot, signature })
+    store.put(`${prefix}cursor/${account}`, { slot, signature })
+  }
+
+  function saveCompared(slot: number): void {
+    savedSlot = slot
+    store.put(`${prefix}compared`, slot)
+  }
+
+  /** Enters what a transaction brought to one of the accounts, once. */
+  async function enter(txid: string, mined: Mined, account: string): Promise<void> {
+    const asset = assetsOf(solana.chain).find((each) => solana.accountFor(each) === account)
+    const { units, from } = movementOf(mined, account, asset?.address)
+    const id = `${txid}/${asset?.symbol}`
+    if (!asset || units <= 0n || (await store.get(`${prefix}received/${id}`, v.boolean()))) return
+    store.put(`${prefix}received/${id}`, true)
+    const [block, arrivedAt] = [mined.slot, mined.blockTime ? mined.blockTime * 1000 : tip.timeMs]
+    const arrival = {
+      chain: solana.chain.name,
+      ...moneyOf(asset, units),
+      from,
+      txHash: txid,
+      block,
+      arrivedAt,
+    }
+    receive(wallet, solana.follower(), id, { block, hashes: [txid] }, arrival)
+  }
+
+  /** Gives the wallet's signature in a transaction, if it has one. */
+  async function compare(txid: string, mined: Mined, isFinal: boolean): Promise<string | undefined> {
+    const signature = signatureBy(mined, address)
+    const key = `${prefix}own/${signature}`
+    if (signature && !(await store.get(key, Own))) {
+      wallet.authority.reportRollback(
+        `On ${solana.chain.name} this wallet signed ${txid}, and the journal lacks that: its store is an older copy, or its key is in use elsewhere.`,
+      )
+      store.put(key, 'signed')
+    }
+    if (signature && isFinal) {
+      const { slot, meta } = mined
+      const error = meta.err ? JSON.stringify(meta.err).slice(0, 200) : undefined
+      store.put(key, { txHash: txid, slot, error, spent: `${-movementOf(mined, address).units}` })
+      finalized.set(signature, slot)
+    }
+    if (isFinal) store.put(`${prefix}read/${txid}`, true)
+    return signature
+  }
+
+  async function readAccount(account: string, listed: Listed[], seen: typeof unfinalized): Promise<void> {
+    let isUnbroken = true
+    for (let at = 0; at < listed.length; at += AT_ONCE) {
+      const batch = listed.slice(at, at + AT_ONCE)
+      const fetching = batch.map(async ({ signature: txid, slot, confirmationStatus }) => {
+        const isFinal = confirmationStatus === 'finalized'
+        const known = seen.get(txid) ?? unfinalized.get(txid)
+        if (!isFinal && known) return void seen.set(txid, { ...known, slot })
+        // The wallet's address comes first, and a payment of its own is done with there.
+        if (isFinal && account !== address && finalized.has(txid)) return undefined
+        return (isFinal ? requireMined : readMined)(solana.nodes.any, txid)
+      })
+      const fetched = await Promise.all(fetching)
+      for (const [index, entry] of batch.entries()) {
+        const { signature: txid, slot, confirmationStatus } = entry
+        const [mined, isFinal] = [fetched[index], confirmationStatus === 'finalized']
+        const signature = mined ? await compare(txid, mined, isFinal) : undefined
+        if (mined && isFinal) await enter(txid, mined, account)
+        else if (mined) seen.set(txid, { slot, signature })
+        isUnbroken &&= isFinal
+        if (isUnbroken) moveCursor(account, entry)
+      }
+    }
+  }
+
+  async function read(): Promise<void> {
+    const node = solana.nodes.any
+    const accounts = watched().reverse()
+    const [head, first, ...lists] = await Promise.all([
+      readTip(node),
+      isCompared ? 0 : readFirstSlot(node),
+      ...accounts.map((account) =>
+        listSince(node, account, cursors.get(account) ?? { slot: 0 }, { commitment: 'confirmed' }),
+      ),
+    ])
+    tip = head
+    const seen: typeof unfinalized = new Map()
+    for (const [at, account] of accounts.entries()) await readAccount(account, lists[at] ?? [], seen)
+    unfinalized = seen
+    wallet.clock.sawBlock(tip.timeMs)
+    unserved =
+      savedSlot !== undefined && first > savedSlot + 1 ? { from: savedSlot + 1, to: first - 1 } : undefined
+    if (unserved) return
+    isCompared = true
+    if (savedSlot === undefined || tip.slot >= savedSlot + SAVE_EVERY_SLOTS) saveCompared(tip.slot)
+  }
+
+  // One reading runs at a time, and all who wait for the next one share it.
+  const lock = mutexify()
+  let next: Promise<void> | undefined
+  function refresh(): Promise<void> {
+    next ??= lock().then((release) => {
+      next = undefined
+      return read().finally(release)
+    })
+    return next
+  }
+
+  async function adopt(): Promise<void> {
+    if (savedSlot !== undefined || cursors.size > 0) return
+    const accounts = watched()
+    const newest = await Promise.all(accounts.map((account) => readNewest(solana.nodes.any, account)))
+    for (const [at, account] of accounts.entries()) if (newest[at]) moveCursor(account, newest[at])
+  }
+
+  return {
+    refresh,
+    async include(txid, node) {
+      if (await store.get(`${prefix}read/${txid}`, v.boolean())) return
+      await compare(txid, await requireMined(node, txid), true)
+    },
+    async requireCompared() {
+      if (!isCompared) await refresh()
+      if (!unserved) return
+      const { name } = solana.chain
+      throw new PurserError(
+        'not_compared',
+        `The node of ${name} no longer serves slots ${unserved.from} to ${unserved.to}, so the journal cannot be compared with them.`,
+        `The owner adds a node that does, or runs \`purser accept-gap ${name}\`.`,
+      )
+    },
+    tip: () => tip,
+    own: (signature) => store.put(`${prefix}own/${signature}`, 'signed'),
+    slotOf: (signature) =>
+      finalized.get(signature) ??
+      [...unfinalized.values()].find((each) => each.signature === signature)?.slot,
+    async landingOf(signature) {
+      const own = await store.get(`${prefix}own/${signature}`, Own)
+      return own === 'signed' ? undefined : own
+    },
+    isUncompared: () => hasSigned && !isCompared,
+    gap() {
+      const gap = unserved
+      function accept(): void {
+        // All that the node still has was read, and its history keeps getting shorter.
+        saveCompared(tip.slot)
+        unserved = undefined
+      }
+      return gap && { ...gap, accept }
+    },
+    adoptHistory: () => lock().then((release) => adopt().finally(release)),
+  }
+}

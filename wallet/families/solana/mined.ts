@@ -1,0 +1,84 @@
+// A mined transaction as a node describes it, and what it did to one account.
+import * as v from 'valibot'
+
+export const Count = v.pipe(v.number(), v.integer(), v.minValue(0))
+export const Lamports = v.pipe(Count, v.toBigint())
+export const Base58 = v.pipe(v.string(), v.regex(/^[1-9A-HJ-NP-Za-km-z]{32,88}$/))
+
+const TokenBalances = v.nullish(
+  v.array(
+    v.object({
+      accountIndex: Count,
+      mint: Base58,
+      owner: v.nullish(Base58),
+      uiTokenAmount: v.object({ amount: v.pipe(v.string(), v.regex(/^\d{1,20}$/), v.toBigint()) }),
+    }),
+  ),
+  [],
+)
+
+export const Mined = v.object({
+  slot: Count,
+  blockTime: v.nullish(Count),
+  transaction: v.object({ signatures: v.array(Base58), message: v.object({ accountKeys: v.array(Base58) }) }),
+  meta: v.object({
+    err: v.nullish(v.unknown()),
+    preBalances: v.array(Lamports),
+    postBalances: v.array(Lamports),
+    preTokenBalances: TokenBalances,
+    postTokenBalances: TokenBalances,
+    loadedAddresses: v.nullish(v.object({ writable: v.array(Base58) }), { writable: [] }),
+  }),
+})
+export type Mined = v.InferOutput<typeof Mined>
+
+export interface Movement {
+  /** Below zero for what left. */
+  units: bigint
+  /** The wallet that paid, where only one did. */
+  from?: string
+}
+
+const keysOf = ({ transaction, meta }: Mined): string[] => [
+  ...transaction.message.accountKeys,
+  ...meta.loadedAddresses.writable,
+]
+
+/** The signers come first among the accounts, in the order of their signatures. */
+export const signatureBy = ({ transaction }: Mined, address: string): string | undefined =>
+  transaction.signatures[transaction.message.accountKeys.indexOf(address)]
+
+function movementAt(
+  index: number,
+  changes: { at: number; units: bigint; holder?: string | null }[],
+): Movement {
+  const [payer, other] = changes.filter(({ units }) => units < 0n)
+  return {
+    units: changes.find(({ at }) => at === index)?.units ?? 0n,
+    from: other ? undefined : (payer?.holder ?? undefined),
+  }
+}
+
+/** Of lamports, or with a mint of that token. */
+export function movementOf(mined: Mined, account: string, mint?: string): Movement {
+  const keys = keysOf(mined)
+  const { preBalances, postBalances, preTokenBalances, postTokenBalances } = mined.meta
+  if (!mint) {
+    const changes = postBalances.map((after, at) => ({
+      at,
+      units: after - (preBalances[at] ?? after),
+      holder: keys[at],
+    }))
+    return movementAt(keys.indexOf(account), changes)
+  }
+  const changes = new Map<number, { at: number; units: bigint; holder?: string | null }>()
+  for (const [sign, balances] of [[-1n, preTokenBalances] as const, [1n, postTokenBalances] as const]) {
+    for (const { accountIndex: at, owner, uiTokenAmount } of balances.filter((each) => each.mint === mint))
+      changes.set(at, {
+        at,
+        holder: owner,
+        units: (changes.get(at)?.units ?? 0n) + sign * uiTokenAmount.amount,
+      })
+  }
+  return movementAt(keys.indexOf(account), [...changes.values()])
+}
