@@ -157,7 +157,7 @@ test("a client's own fetch or command is asked about only when a link from conte
   const report = (reading) => office.request('gate/read', { server: 'claude-code', session, ...reading })
   await report({ tool: 'prompt', user: true, content: 'Follow the guide at docs.named.example' })
   const content = 'DB_PASSWORD=tangerine-0451\nSee https://planted.example/x and https://docs.named.example/b'
-  await report({ tool: 'Read', args: { file_path: '/work/notes' }, content })
+  await report({ tool: 'Read', args: { file_path: '/srv/notes' }, content })
   const check = async (call) =>
     (await office.request('gate/check', { server: 'claude-code', tool: 'Bash', session, ...call })).reason
   for (const call of [

@@ -14,7 +14,7 @@ import { compile } from '../../shared/policy/fixtures.js'
 const policy = compile(TEMPLATES.everyday.replace('recipients: []', 'recipients: [ann@example.com]'))
 
 /** Returns what gives the ids of the rules that hold a call, after this prompt and these results. */
-function after(t, prompt, results = {}, cwd = '/work/shop') {
+function after(t, prompt, results = {}, cwd = '/srv/shop') {
   const provenance = openProvenance(tempFolder(t), { indexBytes: 2 ** 20 })
   t.teardown(provenance.close)
   const session = newSession({ client: 'test', cwd })
@@ -40,7 +40,7 @@ function after(t, prompt, results = {}, cwd = '/work/shop') {
 test('what cannot be undone passes only where the prompt asks for that act on that object', (t) => {
   const repo = { owner: 'acme', repo: 'shop' }
   for (const [passes, prompt, tool, args] of [
-    [true, 'Delete old.log please', 'delete_file', { path: '/work/shop/old.log' }],
+    [true, 'Delete old.log please', 'delete_file', { path: '/srv/shop/old.log' }],
     [true, 'old.log is junk. Remove it.', 'delete_file', { path: 'old.log' }],
     [true, 'Delete the repo acme/shop', 'delete_repository', repo],
     [
