@@ -53,7 +53,7 @@ test('a message that cannot be read fails its own call, and the next one works',
     (await ask('tools/call', `{"name":"get_words","arguments":${nested(10_000)}}`)).error.data.code,
     'too_deep',
   )
-  t.is((await say('"error":"it broke"')).error.data.code, 'invalid_message')
+  t.is((await say('"error":"it broke"')).error.message, 'it broke')
   t.ok((await ask('initialize', '{"clientInfo":{"name":{"toString":1}}}')).result)
   t.ok((await say(`"result":${nested(498)}`)).result.a)
   t.ok(

@@ -120,7 +120,7 @@ test('revoking cuts a device off at once, and its signature is worth nothing', L
 })
 
 test(
-  'a rolled-back journal shows its devices at unlock, and a new passphrase ends them all',
+  'a rolled-back journal suspends its devices, and a new passphrase ends them all',
   LONG,
   async (t) => {
     const wallet = await createHome(t, await onDht(t))
@@ -131,7 +131,9 @@ test(
     await wallet.asOwner((owner) => act(owner, { type: 'revoke-device', id: laptop.device.id }))
     rmSync(journal, { recursive: true })
     cpSync(copy, journal, { recursive: true })
-    t.alike((await wallet.unlock()).devices, [laptop.device])
+    const { devices, suspended } = await wallet.unlock()
+    t.alike([devices, suspended.map(({ id }) => id)], [[], [laptop.device.id]])
+    await wallet.asOwner((owner) => act(owner, { type: 'reinstate', kind: 'device', id: laptop.device.id }))
 
     const { link } = await laptop.connect()
     const keys = await newKeys('a passphrase that is new')
