@@ -14,6 +14,7 @@ const READS = new Set([
   'strategy/plan',
   'wallet/addresses',
   'wallet/balances',
+  'wallet/delegations',
   'wallet/invoices/find',
   'wallet/invoices/list',
   'wallet/invoices/receipts',
