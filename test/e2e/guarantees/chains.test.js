@@ -72,10 +72,9 @@ test('a deep reorg reverses receipts and sales, and they return with their money
   t.is(await earned(), undefined)
 
   // The wallet sends its settlement again, and the next block takes it.
-  await eventually(async () => {
-    await chain.rpc('evm_mine')
-    return (await earned()) === '0.25'
-  })
+  await eventually(async () => Number((await chain.rpc('txpool_status')).pending) > 0)
+  await chain.rpc('evm_mine')
+  await eventually(async () => (await earned()) === '0.25')
   t.is(await amounts('transfer.reversed'), '0.25,3,5000')
   t.is(await amounts('transfer.received'), '0.25,0.25,1,3,5000')
 })

@@ -119,29 +119,25 @@ test('revoking cuts a device off at once, and its signature is worth nothing', L
   t.is(await codeOf(lost.connect()), 'unreachable')
 })
 
-test(
-  'a rolled-back journal suspends its devices, and a new passphrase ends them all',
-  LONG,
-  async (t) => {
-    const wallet = await createHome(t, await onDht(t))
-    const laptop = await pairDevice(t, wallet)
-    await wallet.stop()
-    const [journal, copy] = [join(wallet.home.dir, 'journal'), join(wallet.home.dir, 'copy')]
-    cpSync(journal, copy, { recursive: true })
-    await wallet.asOwner((owner) => act(owner, { type: 'revoke-device', id: laptop.device.id }))
-    rmSync(journal, { recursive: true })
-    cpSync(copy, journal, { recursive: true })
-    const { devices, suspended } = await wallet.unlock()
-    t.alike([devices, suspended.map(({ id }) => id)], [[], [laptop.device.id]])
-    await wallet.asOwner((owner) => act(owner, { type: 'reinstate', kind: 'device', id: laptop.device.id }))
+test('a rolled-back journal suspends its devices, and a new passphrase ends them all', LONG, async (t) => {
+  const wallet = await createHome(t, await onDht(t))
+  const laptop = await pairDevice(t, wallet)
+  await wallet.stop()
+  const [journal, copy] = [join(wallet.home.dir, 'journal'), join(wallet.home.dir, 'copy')]
+  cpSync(journal, copy, { recursive: true })
+  await wallet.asOwner((owner) => act(owner, { type: 'revoke-device', id: laptop.device.id }))
+  rmSync(journal, { recursive: true })
+  cpSync(copy, journal, { recursive: true })
+  const { devices, suspended } = await wallet.unlock()
+  t.alike([devices, suspended.map(({ id }) => id)], [[], [laptop.device.id]])
+  await wallet.asOwner((owner) => act(owner, { type: 'reinstate', kind: 'device', id: laptop.device.id }))
 
-    const { link } = await laptop.connect()
-    const keys = await newKeys('a passphrase that is new')
-    await changePassphrase(wallet.home, wallet.keys, keys)
-    await link.closed
-    t.alike((await unlock(wallet.home, keys)).unlocked.devices, [])
-  },
-)
+  const { link } = await laptop.connect()
+  const keys = await newKeys('a passphrase that is new')
+  await changePassphrase(wallet.home, wallet.keys, keys)
+  await link.closed
+  t.alike((await unlock(wallet.home, keys)).unlocked.devices, [])
+})
 
 test("a device's file holds its signing key only under the passphrase", LONG, async (t) => {
   const laptop = await pairDevice(t, await createHome(t, await onDht(t)))
