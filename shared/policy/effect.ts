@@ -28,9 +28,7 @@ const VERBS: [Effect, ReadonlySet<string>][] = [
   ],
   [
     'execute',
-    setOf(
-      'execute exec run eval evaluate shell bash spawn invoke call deploy install launch start trigger sign',
-    ),
+    setOf('execute exec run eval evaluate shell bash spawn invoke call deploy install launch start sign'),
   ],
   [
     'send',
@@ -42,7 +40,7 @@ const VERBS: [Effect, ReadonlySet<string>][] = [
     write create update set add edit put patch insert upsert modify change replace move rename copy save store append
     mark make reset rotate grant approve accept reject merge commit apply enable disable toggle stop restart close
     schedule book reserve order place assign register subscribe unsubscribe archive restore import sync mint burn
-    claim confirm checkout generate manage click type fill press`),
+    claim confirm checkout generate manage click type fill press trigger`),
   ],
 ]
 const MONEY = setOf(`
@@ -52,6 +50,9 @@ const SECRETS = setOf(`
   permission permissions`)
 /** At the end of a name these are verbs even after a reading one, as in `search_replace`. */
 const NEVER_NOUNS = setOf('replace execute exec delete remove send pay write apply')
+/** To trigger one of these runs code. */
+const RUNNABLE =
+  /^(workflow|pipeline|build|job|deployment|release|action|function|script|task|dag|ci|(web)?hook)s?$/
 const JOINERS = setOf('and or then')
 
 /** SQL and GraphQL that change something. */
@@ -113,6 +114,7 @@ export function effectOfName(tool: string): Effect | undefined {
   const verbs = actingVerbs(words)
   if (verbs.length === 0 && namesARead(words)) return undefined
   if (namesSecret(words)) return 'credentials'
+  if (words.includes('trigger') && words.some((word) => RUNNABLE.test(word))) return 'execute'
   const verb = verbs.find((effect) => effect !== 'write') ?? 'write'
   return (verb === 'send' || verb === 'write') && words.some((word) => MONEY.has(word)) ? 'pay' : verb
 }

@@ -17,6 +17,8 @@ const COMMANDS = setOf('command commands cmd script code sql query statement arg
 const PEOPLE = setOf(
   'user users username usernames login member members collaborator collaborators email emails',
 )
+/** These say how much of something, and not to what it is done. */
+const MEASURES = setOf('duration seconds ms timeout steps count limit size width height depth')
 const OWNERS = setOf('owner org organization')
 
 interface Keyed {
@@ -61,7 +63,10 @@ export function inRole<Leaf extends Keyed>(
         ...inRole('$url', leaves, recipients, sinks),
       ])
       const steers = (leaf: Leaf): boolean =>
-        !isTextKey(lastWord(leaf)) && !isPath(leaf) && !OWNERS.has(lastWord(leaf))
+        !isTextKey(lastWord(leaf)) &&
+        !isPath(leaf) &&
+        !OWNERS.has(lastWord(leaf)) &&
+        !MEASURES.has(lastWord(leaf))
       return leaves.filter((leaf) => steers(leaf) && !others.has(leaf) && !/^(true|false)$/.test(leaf.value))
     }
   }

@@ -76,7 +76,8 @@ test('a deep reorg reverses receipts and sales, and they return with their money
   await chain.rpc('evm_mine')
   await eventually(async () => (await earned()) === '0.25')
   t.is(await amounts('transfer.reversed'), '0.25,3,5000')
-  t.is(await amounts('transfer.received'), '0.25,0.25,1,3,5000')
+  await eventually(async () => (await amounts('transfer.received')) === '0.25,0.25,1,3,5000')
+  t.is(await earned(), '0.25')
 })
 
 test('buying through a node that prunes its logs', { timeout: 400_000 }, async (t) => {

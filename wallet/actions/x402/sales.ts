@@ -1,9 +1,12 @@
 // The record of what was sold. The money itself enters the journal as "transfer.received", like all that arrives.
+
 import * as v from 'valibot'
 import { checksummed } from '../../../shared/families/evm/address.ts'
+import type { Proposal } from '../../../shared/money/proposal.ts'
 import { MINUTE } from '../../../shared/time.ts'
 import { Tally } from '../../../shared/x402/isolate-api.ts'
 import type { Sale } from '../../../shared/x402/request.ts'
+import { SETTLEMENT } from '../../../shared/x402/request.ts'
 import { onArrival } from '../../core/arrivals.ts'
 import type { Finding } from '../../core/rail.ts'
 import type { Anchor } from '../../core/record.ts'
@@ -53,8 +56,26 @@ async function setUndone(wallet: Wallet, txHash: unknown, isUndone: boolean): Pr
   wallet.store.put(keyOf(txHash), { ...sold, isUndone })
 }
 
+const reopenedKey = (id: string): string => `x402/reopened/${id}`
+
+/** A settlement that a reorg undid may be signed again, and its sales then belong to the new transaction. */
+async function moveSales(wallet: Wallet, { id, txHash }: Proposal): Promise<void> {
+  const { store } = wallet
+  const before = await store.get(reopenedKey(id), v.string())
+  const sold = before !== undefined && before !== txHash && (await store.get(keyOf(before), Sold))
+  if (!sold) return
+  store.put(keyOf(before), undefined)
+  store.put(keyOf(txHash), sold)
+  await setUndone(wallet, txHash, false)
+}
+
 /** From the confirmation depth on, a sale follows the receipt of its money. */
 export function followSalesByReceipt(wallet: Wallet): void {
+  wallet.journal.listen(({ type, proposal }) => {
+    if (proposal?.action.type !== SETTLEMENT) return
+    if (type === 'proposal.reopened') wallet.store.put(reopenedKey(proposal.id), proposal.txHash)
+    if (type === 'proposal.confirmed') wallet.inTurn(() => moveSales(wallet, proposal))
+  })
   onArrival(wallet, ({ txHash }, isReversed) => {
     if (txHash) wallet.inTurn(() => setUndone(wallet, txHash, isReversed))
   })
