@@ -16,6 +16,7 @@ import { batchHandlers, payBatch } from './actions/payment/batch.ts'
 import { parsePayment } from './actions/payment/payment.ts'
 import { parseDraw } from './actions/reserve/draw.ts'
 import { attachReserve, reserveHandlers } from './actions/reserve/handlers.ts'
+import { parseRgb, rgbHandlers } from './actions/rgb/handlers.ts'
 import { parseSwap } from './actions/swap/swap.ts'
 import { x402Handlers } from './actions/x402/handlers.ts'
 import { parsePurchase } from './actions/x402/purchase.ts'
@@ -45,6 +46,7 @@ const FAMILIES: Record<Chain['family'], Plugins['openAccount']> = {
   lightning: async (wallet, chain) =>
     (await import('./families/lightning/account.ts')).openLightningAccount(wallet, chain),
   solana: openSolanaAccount,
+  rgb: async (wallet, chain) => (await import('./families/rgb/account.ts')).openRgbAccount(wallet, chain),
 }
 
 /** The rails that actions add to each EVM account. */
@@ -80,6 +82,9 @@ async function parse(wallet: Wallet, request: Request, byOwner: boolean): Promis
       return parseDraw(wallet, request)
     case 'x402':
       return parsePurchase(wallet, request)
+    case 'rgb-issue':
+    case 'rgb-transfer':
+      return parseRgb(wallet, request)
     case 'l402':
       return parseL402(wallet, request)
     case 'x402-settlement':
@@ -95,6 +100,7 @@ export const pluginHandlers = (wallet: Wallet) => ({
   ...reserveHandlers(wallet),
   ...delegationHandlers(wallet),
   ...lightningHandlers(wallet),
+  ...rgbHandlers(wallet),
   ...marketHandlers(wallet),
   ...x402Handlers(wallet),
 })

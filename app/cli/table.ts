@@ -32,6 +32,7 @@ export const ownerCommands: CommandTable = {
     summary: 'keep the savings in a Safe, and see what could be lost',
     load: () => import('./reserve.ts'),
   },
+  rgb: { summary: 'connect your RGB node, and name its assets', load: () => import('./rgb.ts') },
   lightning: {
     summary: 'connect your Lightning wallet, and make invoices',
     load: () => import('./lightning.ts'),

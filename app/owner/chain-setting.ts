@@ -4,7 +4,7 @@ import { isPaired } from '../features/pairing/paired.ts'
 import { readConfig } from '../home/drafts.ts'
 import type { Home } from '../home/home.ts'
 import { type Owner, seal } from './actions.ts'
-import { setChainKey } from './settings.ts'
+import { setChain, setChainKey } from './settings.ts'
 
 /**
  * Seals the version in force again with one setting of a chain changed, and writes it to config.json too.
@@ -30,4 +30,25 @@ export async function sealChainSetting(
   }
   if (!isPaired(home)) await setChainKey(home, after.name, key, after[key])
   return after
+}
+
+/** The same for a whole chain that is reached through the owner's own node. `chainFor` gives none to remove it. */
+export async function sealOwnChain(
+  home: Home,
+  owner: Owner,
+  name: string,
+  chainFor: (chains: Chain[]) => Chain | undefined,
+  configOf: (chain: Chain) => object,
+): Promise<Chain | undefined> {
+  const { sealed } = await owner.daemon.wallet('sealed', {})
+  if (!sealed) throw notInitialized()
+  readConfig(home.config)
+  const { text, policy, settings } = sealed
+  const chain = chainFor(settings.chains)
+  const at = settings.chains.findIndex((each) => each.name === name)
+  const chains = settings.chains.filter((each) => each.name !== name)
+  if (chain) chains.splice(at === -1 ? chains.length : at, 0, chain)
+  await seal(owner, { text, policy, settings: { ...settings, chains } }, sealed)
+  await setChain(home, name, chain && configOf(chain))
+  return chain
 }

@@ -2,35 +2,20 @@ import type { BitcoinNetwork } from '../../shared/families/bitcoin/network.ts'
 import { LIGHTNING, lightningChain } from '../../shared/families/lightning/chain.ts'
 import { CONNECTION_KEY, parseConnection } from '../../shared/families/lightning/connection.ts'
 import type { Chain } from '../../shared/money/assets.ts'
-import { notInitialized } from '../../shared/store/vault-file.ts'
 import { readConfig } from '../home/drafts.ts'
 import type { Home } from '../home/home.ts'
-import { type Owner, seal } from './actions.ts'
+import type { Owner } from './actions.ts'
+import { sealOwnChain } from './chain-setting.ts'
 import type { OwnerKeys } from './keys.ts'
 import { asOwner } from './session.ts'
-import { setChain } from './settings.ts'
 import { encryptSecret } from './vault.ts'
 
-/** Seals the version in force again with this chain, or without one. Nothing else of the drafts is sealed. */
-async function sealLightning(home: Home, owner: Owner, chainFor: (others: Chain[]) => Chain | undefined) {
-  const { sealed } = await owner.daemon.wallet('sealed', {})
-  if (!sealed) throw notInitialized()
-  // A config.json that cannot be edited is refused before anything is sealed.
-  readConfig(home.config)
-  const { text, policy, settings } = sealed
-  const others = settings.chains.filter(({ name }) => name !== LIGHTNING)
-  const chain = chainFor(settings.chains)
-  const at = settings.chains.findIndex(({ name }) => name === LIGHTNING)
-  const chains = [...others]
-  if (chain) chains.splice(at === -1 ? others.length : at, 0, chain)
-  await seal(owner, { text, policy, settings: { ...settings, chains } }, sealed)
-  await setChain(
-    home,
-    LIGHTNING,
-    chain && { network: chain.network, rpc: chain.rpc, connection: chain.connection },
-  )
-  return chain
-}
+const sealLightning = (home: Home, owner: Owner, chainFor: (chains: Chain[]) => Chain | undefined) =>
+  sealOwnChain(home, owner, LIGHTNING, chainFor, ({ network, rpc, connection }) => ({
+    network,
+    rpc,
+    connection,
+  }))
 
 /**
  * Only an isolate of this process's own sees the secret, and hands it back encrypted. Without `network`,

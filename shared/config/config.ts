@@ -5,6 +5,7 @@ import { BitcoinNetwork } from '../families/bitcoin/network.ts'
 import { parseEvmAddress } from '../families/evm/address.ts'
 import { bundlerFor } from '../families/evm/gasless.ts'
 import { EncryptedConnection, LIGHTNING, resolveLightning } from '../families/lightning/chain.ts'
+import { RGB, resolveRgb } from '../families/rgb/chain.ts'
 import { type Asset, Chain, canonicalSymbol, KNOWN_CHAINS } from '../money/assets.ts'
 import { isSlipOf, unknownWord } from '../policy/suggest.ts'
 import { parseSafeAddress } from '../reserve/reserve.ts'
@@ -159,6 +160,8 @@ function resolveChain(name: string, settings: ChainSettings, builtIn: readonly C
   // An EVM chain of the owner's may have had this name first.
   if (name === LIGHTNING && !settings.chainId)
     return resolveLightning(settings, (why) => invalid(`"chains.${name}": ${why}`))
+  if (name === RGB && !settings.chainId)
+    return resolveRgb(settings, (why) => invalid(`"chains.${name}": ${why}`))
   if (settings.connection) throw invalid(`"chains.${name}" takes no "connection", which is Lightning's`)
   const base = builtIn.find((chain) => chain.name === name) ?? ownChain(name, settings)
   if (base.family === 'bitcoin') return resolveBitcoin(base, settings)

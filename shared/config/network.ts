@@ -86,7 +86,7 @@ const TEST_CHAIN_IDS = Object.values({
 })
 
 const isForTests = ({ family, network = 'mainnet', chainId }: Chain): boolean =>
-  family === 'bitcoin' || family === 'lightning' ? network !== 'mainnet' : TEST_CHAIN_IDS.includes(chainId)
+  ['bitcoin', 'lightning', 'rgb'].includes(family) ? network !== 'mainnet' : TEST_CHAIN_IDS.includes(chainId)
 
 export function refuseRealChains(chains: readonly Chain[]): void {
   const real = chains.find((chain) => !isForTests(chain))

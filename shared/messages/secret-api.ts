@@ -1,6 +1,7 @@
 import * as v from 'valibot'
 import { Draft } from '../config/sealed.ts'
 import { CONNECTION_KEY, Connection } from '../families/lightning/connection.ts'
+import { ACCESS_KEY, Access } from '../families/rgb/chain.ts'
 import { Chain } from '../money/assets.ts'
 import { PhoneSecret } from '../phone/api.ts'
 import { hex, integer, Nothing, text } from '../schema.ts'
@@ -52,12 +53,12 @@ export const secretApi = {
     params: v.object({ vaultKey: hex(32), chains: v.array(v.pick(Chain, ['name', 'family', 'network'])) }),
     result: walletApi.addresses.result,
   },
-  /** Encrypts a phone's or a Lightning connection's secret for the unlocked wallet, which gets it by way of the daemon. */
+  /** Encrypts the secret of a phone or of the owner's node for the unlocked wallet, which gets it by way of the daemon. */
   encryptSecret: {
     params: v.object({
       vaultKey: hex(32),
-      purpose: v.picklist(['phone-secret', CONNECTION_KEY]),
-      secret: v.union([PhoneSecret, Connection]),
+      purpose: v.picklist(['phone-secret', CONNECTION_KEY, ACCESS_KEY]),
+      secret: v.union([PhoneSecret, Connection, Access]),
     }),
     result: v.object({ box: v.string() }),
   },

@@ -3,6 +3,7 @@ import { Sealed } from '../config/sealed.ts'
 import { ErrorBody } from '../errors.ts'
 import { delegationApi } from '../families/evm/gasless.ts'
 import { lightningApi } from '../families/lightning/api.ts'
+import { rgbApi } from '../families/rgb/chain.ts'
 import { invoiceIsolateApi } from '../invoices/api.ts'
 import { Invoice } from '../invoices/invoice.ts'
 import { marketIsolateApi } from '../market/isolate-api.ts'
@@ -131,6 +132,7 @@ export const walletApi = {
   ...x402IsolateApi,
   ...delegationApi,
   ...lightningApi,
+  ...rgbApi,
   ...invoiceIsolateApi,
   ...batchApi,
   ...reserveApi,

@@ -15,7 +15,7 @@ export type Asset = v.InferOutput<typeof Asset>
 /** A chain as the owner sealed it, with nothing left to defaults. */
 export const Chain = v.object({
   name: v.string(),
-  family: v.picklist(['evm', 'bitcoin', 'lightning', 'solana']),
+  family: v.picklist(['evm', 'bitcoin', 'lightning', 'solana', 'rgb']),
   chainId: integer(-1000),
   rpc: v.array(v.string()),
   confirmations: integer(1),
@@ -31,7 +31,7 @@ export const Chain = v.object({
   /** These two are Bitcoin's. With a certificate, TLS trusts that one alone. */
   network: v.optional(BitcoinNetwork),
   certificate: v.optional(v.string()),
-  /** Lightning's: the owner's connection to their own wallet, encrypted. */
+  /** For Lightning and RGB: the access to the owner's own node, encrypted. */
   connection: v.optional(v.string()),
 })
 export type Chain = v.InferOutput<typeof Chain>

@@ -1,6 +1,7 @@
 import * as v from 'valibot'
 import { UndelegateRequest } from '../families/evm/gasless.ts'
 import { L402Request } from '../families/lightning/l402.ts'
+import { RgbIssueRequest, RgbTransferRequest } from '../families/rgb/chain.ts'
 import { DealRequest, FeedbackRequest, RegisterRequest } from '../market/terms.ts'
 import { DrawRequest } from '../reserve/reserve.ts'
 import { text } from '../schema.ts'
@@ -29,6 +30,8 @@ export const Request = v.variant('type', [
   RegisterRequest,
   PurchaseRequest,
   L402Request,
+  RgbIssueRequest,
+  RgbTransferRequest,
   SettlementRequest,
   DrawRequest,
   UndelegateRequest,

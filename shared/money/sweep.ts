@@ -10,9 +10,9 @@ const address = v.optional(text(200))
 export const Destinations = v.object({ evm: address, bitcoin: address, solana: address })
 export type Destinations = v.InferOutput<typeof Destinations>
 
-/** Lightning has none: its funds are in a wallet of their own, which the recovery phrase does not open. */
+/** Lightning and RGB have none: their funds are in a wallet of their own, which the recovery phrase does not open. */
 export const destinationOn = (to: Destinations, family: Chain['family']): string | undefined =>
-  family === 'lightning' ? undefined : to[family]
+  family === 'lightning' || family === 'rgb' ? undefined : to[family]
 
 /** The stage in which a chain's gas coin goes. Withdrawals are stage 1 and tokens stage 2. */
 export const GAS_STAGE = 3

@@ -31,6 +31,7 @@ export const TOOL_GROUPS = {
     tools: ['swarm_*', 'identity_state', 'query_reputation'],
     actions: ['deal', 'feedback', 'register'],
   },
+  rgb: { title: 'RGB tokens', tools: ['rgb_*'], actions: ['rgb-issue', 'rgb-transfer'] },
   invoices: {
     title: 'Invoices',
     tools: ['create_invoice', 'invoice_status', 'lightning_invoice'],

@@ -5,4 +5,4 @@ export const CONTRADICTED =
   'What answers on the socket names another address. Use only the one shown here, and do not trust that daemon.'
 
 export const BY_INVOICE =
-  'None: it receives by invoice, from lightning_invoice or `purser lightning invoice`.'
+  'None: it receives by invoice. On Lightning, use lightning_invoice or `purser lightning invoice`.'

@@ -20,6 +20,7 @@ const RULES = new Map<string, [title: string, advice?: string]>([
   ['ask_above', ['Approval threshold']],
   ['batch_total', ['Approval threshold']],
   ['left_out', ['Left out', 'Do not ask for it again.']],
+  ['rgb_issue', ['A new token']],
   ['max_slippage', ['Slippage limit']],
   ['cooldown_seconds', ['Pause between payments']],
   ['require_confidence', ['Low confidence']],

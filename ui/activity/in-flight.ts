@@ -46,8 +46,8 @@ function replacementsFor({ status, stage, action }: Proposal): Replacement[] {
   if (stage === 'awaiting_agent') return [WITHDRAW]
   // A signed purchase is an authorization that the seller sends, so there is nothing of ours to replace.
   if (action.type === 'x402') return []
-  // Only the owner's Lightning wallet can act on a payment that it has.
-  if (action.details?.paymentHash) return []
+  // Only the owner's Lightning wallet or RGB node can act on a payment that it has.
+  if (action.details?.paymentHash || action.type.startsWith('rgb-')) return []
   if (stage !== 'cancelling') return [SPEED_UP, CANCEL]
   return [{ ...CANCEL, title: 'Speed up the cancellation', submit: SPEED_UP.submit }]
 }

@@ -65,13 +65,15 @@ export const receive = view((scope) => {
         ${backupReminder()}
         ${selectField('Network', 'chain', networks, { value: chain.name, onChange: (name) => (chosen = name) })}
         ${
-          chain.family === 'lightning'
-            ? byInvoice()
-            : provedAddress({
-                chain: chain.name,
-                claimed: claimed.value?.addresses.find((each) => each.chain === chain.name)?.address,
-                draw: (address) => addressOn(chain, address),
-              })
+          chain.family === 'rgb'
+            ? notice('warn', 'RGB has no standing address. Make an invoice on your node.')
+            : chain.family === 'lightning'
+              ? byInvoice()
+              : provedAddress({
+                  chain: chain.name,
+                  claimed: claimed.value?.addresses.find((each) => each.chain === chain.name)?.address,
+                  draw: (address) => addressOn(chain, address),
+                })
         }
       </div>`
     })

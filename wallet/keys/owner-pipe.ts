@@ -47,7 +47,7 @@ export function serveOwnerPipe(home: string, openings: Openings): Handler {
       const { signer } = openKeyring(openVault(home, vaultKey))
       if (!signer) throw noWallet()
       const derived = chains.map(async ({ name, family, network = 'mainnet' }) => {
-        if (family === 'lightning') return { chain: name, address: '' }
+        if (family === 'lightning' || family === 'rgb') return { chain: name, address: '' }
         const keys = { evm: signer.evm, solana: signer.solana, bitcoin: () => signer.bitcoin(network) }[
           family
         ]

@@ -1,7 +1,9 @@
 // POST /listassets, as openapi.yaml in RGB-Tools/rgb-lightning-node describes it.
+
 import * as v from 'valibot'
 import type { Config } from '../../../shared/config/config.ts'
 import { messageOf, PurserError } from '../../../shared/errors.ts'
+import { ExactJson, Refusal, Units } from '../../../shared/families/rgb/json.ts'
 import { formatAmount, fromBaseUnits } from '../../../shared/money/amount.ts'
 import { describeIssue } from '../../../shared/schema.ts'
 import { quote, visible } from '../../../shared/wording/text.ts'
@@ -30,7 +32,6 @@ export const RgbAsset = v.object({
 })
 export type RgbAsset = v.InferOutput<typeof RgbAsset>
 
-const Units = v.pipe(v.string(), v.regex(/^\d{1,20}$/), v.toBigint())
 const Listed = v.nullish(
   v.array(
     v.object({
@@ -49,16 +50,6 @@ const Listed = v.nullish(
   ),
 )
 
-/** Amounts have 64 bits, which JSON.parse would round, so each number is first made a string. */
-const ExactJson = v.pipe(
-  v.string(),
-  v.transform((json) =>
-    json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.eE+-]*/gs, (token) =>
-      token[0] === '"' ? token : `"${token}"`,
-    ),
-  ),
-  v.parseJson(),
-)
 // Older nodes know no inflatable assets.
 const Reply = v.pipe(
   ExactJson,
@@ -69,7 +60,6 @@ const Reply = v.pipe(
     ifa: Listed,
   }),
 )
-const Refusal = v.pipe(ExactJson, v.object({ error: v.string() }))
 
 type Node = NonNullable<Config['rgb']>
 
@@ -103,6 +93,11 @@ export async function listAssets(node: Node, signal: AbortSignal): Promise<RgbAs
     const why = refusal.success ? `: ${quote(refusal.output.error, 200)}` : ''
     throw new PurserError('node_refused', `The RGB node answered with HTTP ${status}${why}.`, HINT)
   }
+  return assetsIn(text)
+}
+
+/** Reads the node's answer. */
+export function assetsIn(text: string): RgbAsset[] {
   const reply = v.safeParse(Reply, text)
   if (!reply.success) {
     const why = describeIssue(reply.issues[0])

@@ -14,10 +14,7 @@ const CHAIN_IDS = { mainnet: -10, testnet: -11, regtest: -12 }
 /** The wallet's key and the secret of a connection, encrypted with a key from the vault. */
 export const EncryptedConnection = v.pipe(
   v.string(),
-  v.regex(
-    /^[0-9a-f]{80,1000}$/,
-    'Expected what `purser lightning connect` wrote, and never the secret itself',
-  ),
+  v.regex(/^[0-9a-f]{80,20000}$/, 'Expected what the `connect` command wrote, and never the secret itself'),
 )
 
 /** `rpc` are the Nostr relays. */

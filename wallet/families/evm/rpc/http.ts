@@ -13,7 +13,13 @@ export const post = (url: URL, body: string, timeoutMs: number): Promise<Reply> 
 export const get = (url: URL, timeoutMs: number): Promise<Reply> => exchange('GET', url, '', timeoutMs)
 
 /** JSON over a kept-alive connection. It follows no redirect, so only the given URL is ever called. */
-async function exchange(method: string, url: URL, body: string, timeoutMs: number): Promise<Reply> {
+export async function exchange(
+  method: string,
+  url: URL,
+  body: string,
+  timeoutMs: number,
+  authorization?: string,
+): Promise<Reply> {
   const send: (url: string, options: object) => http.ClientRequest =
     url.protocol === 'https:' ? (await import('bare-https')).request : http.request
   const bytes = Buffer.from(body)
@@ -23,7 +29,8 @@ async function exchange(method: string, url: URL, body: string, timeoutMs: numbe
     // Cloudflare, which fronts most public nodes, may challenge a request that names no client.
     'user-agent': 'purser',
   }
-  if (url.username) {
+  if (authorization) headers.authorization = authorization
+  else if (url.username) {
     const login = decodeURIComponent(`${url.username}:${url.password}`)
     headers.authorization = `Basic ${Buffer.from(login).toString('base64')}`
   }

@@ -1,0 +1,102 @@
+import { readFileSync } from 'node:fs'
+import test from 'brittle'
+import { PASSPHRASE, policyWith, purser, ROOMY, rules, startWallet } from '../support/purser.js'
+import { startRgbNode, TOKEN } from './node.js'
+
+test('RGB through a stand-in for the node', { timeout: 400_000 }, async (t) => {
+  const [node, wallet] = await Promise.all([startRgbNode(t), startWallet(t)])
+  const grounds = { reason: 'A test', confidence: 1 }
+  const cli = (...args) =>
+    purser([...args, '--home', wallet.home.dir, '--passphrase-stdin', '--json'], {
+      input: `${PASSPHRASE}\n${TOKEN}\n`,
+    })
+  const issue = (name) =>
+    wallet.tool('rgb_issue', { ticker: 'USDT', name, amount: '1000', precision: 2, ...grounds })
+  const invoiceOf = (recipient_id, more) =>
+    JSON.stringify({
+      recipient_id,
+      recipient_type: 'Blind',
+      asset_id: 'rgb:asset-0',
+      assignment: { type: 'Any' },
+      network: 'Regtest',
+      transport_endpoints: [],
+      ...more,
+    })
+  const transfer = (invoice, more) =>
+    wallet.tool('rgb_transfer', { invoice, amount: '5', symbol: 'POINTS', ...grounds, ...more })
+  async function approved(proposing) {
+    const { id } = await proposing
+    await wallet.approve(id)
+    return wallet.outcome({ id })
+  }
+  const spent = async () =>
+    (await wallet.tool('policy_status')).limits.find(({ symbol }) => symbol === 'POINTS').spent
+
+  await t.test('it is off until it is connected, and its token is not kept in the clear', async (t) => {
+    await t.exception(issue('Points'), /RGB is off/)
+    t.is((await cli('rgb', 'connect', node.url, '--bitcoin-network', 'regtest')).code, 0)
+    for (const file of ['config.json', 'sealed.json'])
+      t.absent(readFileSync(`${wallet.home.dir}/${file}`, 'utf8').includes(TOKEN))
+  })
+
+  await t.test('issuing asks the owner, and a lost reply issues once', async (t) => {
+    t.alike([rules(await issue('Points')), node.assets], [['rgb_issue'], []])
+    node.losesReplyTo = 'issueassetnia'
+    t.ok((await approved(issue('Points'))).note.includes('rgb:asset-0'))
+    t.alike(
+      (await wallet.tool('rgb_assets')).assets.map(({ balance }) => balance),
+      ['1000'],
+    )
+  })
+
+  await t.test('an asset is known by its id, and needs a limit', async (t) => {
+    await t.exception(
+      transfer(invoiceOf('utxob:0'), { symbol: 'USDT' }),
+      /no RGB asset that the owner has named/,
+    )
+    t.is((await cli('rgb', 'add', 'points', 'rgb:asset-0')).code, 0)
+    t.is((await transfer(invoiceOf('utxob:0'))).status, 'rejected')
+    await wallet.seal(policyWith([...ROOMY, 'type: max_per_day, symbol: POINTS, amount: 12']))
+    t.is((await wallet.tool('wallet_balance', { chain: 'rgb', symbol: 'POINTS' })).balance, '1000')
+  })
+
+  await t.test('a bad invoice is refused with its cause', async (t) => {
+    const causes = [
+      [{ network: 'Mainnet' }, /is for Mainnet/],
+      [{ asset_id: 'rgb:other' }, /is for rgb:other/],
+      [{ assignment: { type: 'Fungible', value: 700 } }, /is for 7 POINTS/],
+      [{ expiration_timestamp: 1 }, /has expired/],
+    ]
+    for (const [more, cause] of causes) await t.exception(transfer(invoiceOf('utxob:1', more)), cause)
+  })
+
+  await t.test('an invoice is paid once, through a lost reply and a kill', async (t) => {
+    Object.assign(node, { losesReplyTo: 'sendrgb', fate: 'WaitingCounterparty' })
+    const { id } = await transfer(invoiceOf('utxob:2'))
+    await wallet.approve(id)
+    await wallet.kill()
+    Object.assign(node, { losesReplyTo: undefined, fate: 'Settled' })
+    await wallet.unlock()
+    const { status, feePaid } = await wallet.outcome(await transfer(invoiceOf('utxob:2')))
+    t.alike([status, feePaid.amount, await spent()], ['confirmed', '0.0000031', '5'])
+    t.alike(
+      node.transfers.map(({ assignment }) => assignment.value),
+      [500],
+    )
+  })
+
+  await t.test('what the node or the recipient refuses frees its budget', async (t) => {
+    node.refusal = 'No uncolored UTXOs are available'
+    t.ok(/uncolored/.test((await approved(transfer(invoiceOf('utxob:3')))).note))
+    Object.assign(node, { refusal: undefined, fate: 'Failed' })
+    t.is((await approved(transfer(invoiceOf('utxob:4')))).status, 'failed')
+    t.is(await spent(), '5')
+    t.ok(rules(await transfer(invoiceOf('utxob:5'), { amount: '8' })).includes('max_per_day'))
+  })
+
+  await t.test('a node that is down is named, also by the doctor', async (t) => {
+    node.stop()
+    await t.exception(transfer(invoiceOf('utxob:6')), /RGB node cannot be reached/)
+    t.ok(/RGB node cannot be reached/.test((await cli('doctor')).stdout))
+  })
+})
