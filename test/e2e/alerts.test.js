@@ -31,7 +31,7 @@ test("the owner's webhook and the doctor", { timeout: 300_000 }, async (t) => {
     const { text, authorization } = await hears('low_gas')
     t.ok(text.includes('Gas is low on ethereum: 1 ETH.'))
     t.is(authorization, 'Bearer hook-secret')
-    t.alike(await doctor('--test-webhook'), { code: 0, faults: ['warn Chains'] })
+    t.alike(await doctor('--test-webhook'), { code: 0, faults: ['warn Backup', 'warn Chains'] })
     t.is(told('test').length, 1)
   })
 
@@ -63,9 +63,9 @@ test("the owner's webhook and the doctor", { timeout: 300_000 }, async (t) => {
 
   await t.test('the doctor names what is wrong, and starts nothing', async (t) => {
     chmodSync(wallet.home.dir, 0o755)
-    t.alike(await doctor(), { code: 1, faults: ['warn Home', 'warn Drafts', 'fail Wallet'] })
+    t.alike(await doctor(), { code: 1, faults: ['warn Home', 'warn Backup', 'warn Drafts', 'fail Wallet'] })
     await wallet.stop()
     writeFileSync(wallet.home.config, '{ "http": ')
-    t.alike(await doctor(), { code: 1, faults: ['warn Home', 'fail Drafts', 'fail Daemon'] })
+    t.alike(await doctor(), { code: 1, faults: ['warn Home', 'warn Backup', 'fail Drafts', 'fail Daemon'] })
   })
 })
