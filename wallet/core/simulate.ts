@@ -33,7 +33,8 @@ export async function outcomeOf(
 
 /** The money path as far as the decision. It signs, reserves and records nothing. */
 export function simulate(wallet: Wallet, submission: Submission): Promise<Simulation> {
-  const { request, idempotencyKey: _, ...asker } = submission
+  // A strategy is tried out before it is active.
+  const { request, idempotencyKey: _, strategy: __, ...asker } = submission
   return outcomeOf(async () => {
     const intent = await wallet.plugins.parse(wallet, request, asker.agent === OWNER)
     const planned = await planJob(wallet, { intent, asker, identity: identify(submission, intent) })
@@ -62,6 +63,10 @@ export function simulateLimits(
       ...money,
     }
     await startValuing(wallet, action, agent)(action)
-    return { violations: judge(wallet, [{ occasion: 'new', action, asker: params, objections: [] }]).flat() }
+    return {
+      violations: judge(wallet, [
+        { occasion: 'new', action, asker: { ...params, strategy: undefined }, objections: [] },
+      ]).flat(),
+    }
   })
 }
