@@ -39,7 +39,7 @@ test('in the sandbox an MCP client swaps, lends, withdraws and bridges', async (
   t.alike([await held('ethereum', 'USDT'), await held('arbitrum', 'USDT')], [-10, 10])
   await run('bridge', { fromChain: 'stable', toChain: 'ethereum' })
   t.alike([await held('stable', 'USDT'), await held('ethereum', 'USDT')], [-10, 0])
-  t.is((await call('wallet_balance_all', {})).rates.length, 5)
+  t.is((await call('wallet_balance_all', {})).rates.length, 9)
 })
 
 test('the commands swap, bridge and lend, and show the quote, the position and what arrived', async (t) => {

@@ -58,7 +58,7 @@ test('with no fresh price a dollar limit blocks', async (t) => {
   const { balances } = await wallet.tool('wallet_balance_all')
   t.alike(
     balances.filter(({ usd }) => usd !== undefined).map(({ chain, symbol }) => `${chain} ${symbol}`),
-    ['ethereum XAUT'],
+    ['ethereum XAUT', 'ethereum USDC'],
   )
 })
 

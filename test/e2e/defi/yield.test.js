@@ -23,7 +23,7 @@ test('a deposit earns, shows with the balances, and comes back whole', async (t)
   t.ok(Math.abs(earnedPerYear - Number(apy)) < 0.3, `${apy}% is what it earns`)
   t.alike(
     rates.map(({ symbol }) => symbol),
-    ['USDT', 'XAUT'],
+    ['USDT', 'XAUT', 'USDC'],
   )
 
   const part = await wallet.outcome(await wallet.withdraw('100'))
