@@ -59,7 +59,7 @@ test('no rule that can never fire is sealed', { timeout: 400_000 }, async (t) =>
       const { code, stdout } = await asOwner('policy', 'apply', '--accept-risk')
       t.is(code, 0)
       t.ok(stdout.includes('Warning: "vitalik.eth" is a name'), stdout)
-      t.ok(stdout.includes(`("Plumber") is a near copy of ${copy}`))
+      t.ok(stdout.includes(`("Plumber") only on ethereum is a near copy of ${copy}`))
     },
   )
 
