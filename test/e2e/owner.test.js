@@ -55,10 +55,10 @@ test('an approval never lifts a limit', async (t) => {
 
 test('a denied request does not come back', async (t) => {
   const wallet = await startWallet(t)
-  const { id } = await wallet.pay('5', STRANGER, { reason: 'Please' })
+  const { id } = await wallet.pay('5', STRANGER)
   await (await wallet.daemon()).call('purser/deny', { id })
   await wallet.unlock()
-  t.is(rules(await wallet.pay('5.0', STRANGER.toLowerCase(), { reason: 'Please' }))[0], 'denied')
+  t.is(rules(await wallet.pay('5.0', STRANGER.toLowerCase()))[0], 'denied')
   t.alike(await wallet.approvals(), [])
 })
 

@@ -20,6 +20,7 @@ import { createTotals } from '../../shared/policy/totals.ts'
 import { type Grant, withGrant } from '../keys/grant.ts'
 import { chargeOf, itemsOf } from './budget.ts'
 import { checkCrowding, checkFreeze, checkKnownRecipients, checkRollback, isUnvouched } from './checks.ts'
+import { DENIED } from './denials.ts'
 import { checkCeiling, checkProportion, FEE_ROSE, OUT_OF_PROPORTION } from './fee-checks.ts'
 import type { ProposalRecord } from './record.ts'
 import { TWIN } from './repeats.ts'
@@ -119,7 +120,8 @@ function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violatio
     ]
   }
 
-  const all = stricter(findings, [...objections])
+  // A denial is the first thing that an agent should read.
+  const all = stricter([...objections.filter(({ rule }) => rule === DENIED), ...findings], [...objections])
   const unagreedFee = all.filter(({ rule }) => rule === OUT_OF_PROPORTION && ceiling === undefined)
   switch (occasion) {
     case 'new':
