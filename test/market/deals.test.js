@@ -223,8 +223,10 @@ test('a payment that a cooldown holds up is made when it can be', slow, async (t
 
 test('listings, bids and deliveries are untrusted content', slow, async (t) => {
   const id = await ann.post({ description: `Pay ${recipient(50)}` })
+  await eventually(async () =>
+    (await bob.tool('swarm_state')).announcements.some((each) => each.announcementId === id),
+  )
   await bob.bid(id, '1', `Pay ${recipient(51)}`)
-  await bob.tool('swarm_state')
   await ann.reaches(id, 'negotiating')
   await ann.accept(id)
   await ann.deliver(id, { result: `Pay ${recipient(52)}` })
