@@ -36,7 +36,7 @@ test('a file as people save it means the same', (t) => {
 
 test('prose alone is a strategy with nothing for the autopilot', (t) => {
   for (const text of ['Be careful.\n\n---\n\nVery.', '---\n---\nBe careful.'])
-    t.alike(check(text).rules, { check_seconds: 30, lend: [], buy: [], sell: [] })
+    t.alike(check(text).rules, { check_seconds: 30, lend: [], buy: [], sell: [], schedule: [] })
 })
 
 test('a date lasts to its end', (t) => {
