@@ -62,7 +62,7 @@ test('the owner follows purchases, sells a route and proves an address', { timeo
       await sees(page, shown)
     await press(card('Waiting'), 'Cancel')
     await press(dialog('Cancel'), 'Cancel the purchase')
-    t.is((await wallet.outcome(payment)).status, 'rejected')
+    t.is((await wallet.outcome(payment)).status, 'failed')
 
     await wallet.approve((await wallet.fetch(url)).payment.id)
     t.ok((await wallet.fetch(url)).paid)
