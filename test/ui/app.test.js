@@ -47,7 +47,7 @@ test('the app with hostile content on every screen', { timeout: 500_000 }, async
   }
 
   await step(t, 'markup and invisible characters from others are shown, not obeyed', async (t) => {
-    await press(page, 'Chat')
+    await page.getByRole('button', { name: /^Chat/ }).click()
     await sees(card, SPELLED)
     await sees(page.getByRole('log'), SPELLED)
     await eachScreen(page, async (title) => {

@@ -78,7 +78,7 @@ test('a reorg past the confirmation depth opens a purchase again', { timeout: 24
     await becomes(payment, 'confirmed')
     t.ok(await chain.rpc('eth_getTransactionReceipt', (await proposal(payment)).txHash))
     t.alike([await spent(), (await wallet.tool('x402_status')).totalSpent], ['0.02', { USDT: '0.02' }])
-    t.is((await booked()).split(payment.id).length, 2)
+    t.is((await booked()).split('\n').filter((row) => row.includes(payment.id)).length, 1)
   })
 
   await t.test('a node that is behind opens nothing', async (t) => {

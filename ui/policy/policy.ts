@@ -80,8 +80,9 @@ function draftBar(sealed: Sealed): unknown {
 }
 
 async function readSealedAndAgents(): Promise<{ sealed?: Sealed }> {
-  const [read, { agents }] = await Promise.all([readSealed(), wallet('agents', {})])
-  addedAgents.names = agents.map(({ name }) => name)
+  // The dashboard may not list agents, and edits nothing.
+  const [read, added] = await Promise.all([readSealed(), live.dashboard ? undefined : wallet('agents', {})])
+  addedAgents.names = added?.agents.map(({ name }) => name)
   return read
 }
 
