@@ -40,7 +40,7 @@ async function planDraw(evm: Evm, asset: Asset): Promise<Plan> {
   const summary = `Draw ${amount} ${symbol} from the reserve on ${chain}`
   const plan = planSteps(evm, {
     action: { type: 'draw', summary, chain, symbol, amount, spends: false },
-    snapshot: { ...snapshot, source: undefined },
+    snapshot,
     steps: [source.step(lack)],
     asset,
     amount: 0n,

@@ -51,10 +51,9 @@ export async function readSource(evm: Evm, safe: string, asset: Required<Asset>)
   return {
     gas,
     refusal(amount, held) {
-      const [left, holds] = [offer.left, holding].map((units) =>
-        larger(0n, fromBaseUnits(units, asset) - held),
-      )
-      if (left === undefined || holds === undefined || amount <= smaller(left, holds))
+      const free = (units: bigint): bigint => larger(0n, fromBaseUnits(units, asset) - held)
+      const [left, holds] = [free(offer.left), free(holding)]
+      if (amount <= smaller(left, holds))
         return (
           offer.refusal && `The Safe refuses a draw, so its limit may be withdrawn. ${offer.refusal.message}`
         )

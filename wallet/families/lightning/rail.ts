@@ -1,11 +1,12 @@
 // Follows payments to their end. A preimage proves that one was made. One has failed only when the wallet
 // says so and the request can no longer be carried out. Until then its amount stays reserved.
+
 import * as v from 'valibot'
 import { messageOf, PurserError } from '../../../shared/errors.ts'
 import type { Outcome, Rail, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord } from '../../core/record.ts'
 import { REQUEST_SECONDS } from '../../keys/lightning.ts'
-import { isNearby } from '../nodes.ts'
+import { isNearby, noteUnknown } from '../nodes.ts'
 import { inBtc, isPreimageOf } from './bolt11.ts'
 import { lookForReceipts } from './invoices.ts'
 import { hashKey, type Lightning, LightningWork, RAIL } from './lightning.ts'
@@ -113,12 +114,6 @@ export function openRail(lightning: Lightning): Rail & { started(): void } {
     return { record, state: 'unmined', isMissing, hasStalled: false }
   }
 
-  function explain(record: ProposalRecord, error: unknown): [] {
-    const note = `Its outcome is not known yet, so its amount stays reserved. ${messageOf(error)}`
-    if (record.proposal.status === 'submitted') record.proposal = { ...record.proposal, note }
-    return []
-  }
-
   return {
     name: RAIL,
     firstLookMs: 1000,
@@ -133,7 +128,7 @@ export function openRail(lightning: Lightning): Rail & { started(): void } {
       wallet.store.put(hashKey(hash), record.proposal.id)
     },
     async observe(open) {
-      const looks = open.map((record) => sight(record).catch((error) => explain(record, error)))
+      const looks = open.map((record) => sight(record).catch((error) => noteUnknown(record, error)))
       const receipts = lookForReceipts(lightning).catch((error) => wallet.log(`${RAIL}: ${messageOf(error)}`))
       const [sightings] = await Promise.all([Promise.all(looks), receipts])
       return { sightings: sightings.flat(), pauseMs: isNearby(lightning.chain) ? 1000 : 10_000 }

@@ -1,10 +1,12 @@
 // A request to the node is not safe to repeat. So each is sent once, and its outcome is looked up.
+
 import * as v from 'valibot'
 import { hasCode, messageOf, PurserError } from '../../../shared/errors.ts'
 import { formatAmount, fromBaseUnits } from '../../../shared/money/amount.ts'
 import { MINUTE } from '../../../shared/time.ts'
 import type { Outcome, Rail, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord, Work } from '../../core/record.ts'
+import { noteUnknown } from '../nodes.ts'
 import { ask, EVERY_ASSET, type Rgb, transfersOf } from './node.ts'
 
 export const RAIL = 'rgb'
@@ -86,17 +88,11 @@ export function openRail(rgb: Rgb): Rail {
     return [{ record, state: 'decided', conclude: async () => ({ outcome, blockTimeMs: clock.now() }) }]
   }
 
-  function explain(record: ProposalRecord, error: unknown): [] {
-    const note = `Its outcome is not known yet, so its amount stays reserved. ${messageOf(error)}`
-    if (record.proposal.status === 'submitted') record.proposal = { ...record.proposal, note }
-    return []
-  }
-
   return {
     name: RAIL,
     firstLookMs: 200,
     async observe(open) {
-      const looks = open.map((record) => sight(record).catch((error) => explain(record, error)))
+      const looks = open.map((record) => sight(record).catch((error) => noteUnknown(record, error)))
       return { sightings: (await Promise.all(looks)).flat(), pauseMs: open.length > 0 ? 10_000 : MINUTE }
     },
     async send(record) {
