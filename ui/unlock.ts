@@ -19,13 +19,9 @@ const DURATIONS = [
   ['86400', 'For 24 hours'],
 ] as const
 
-/** What the isolate itself said at this page's unlock, on a channel that the daemon cannot forge. */
-export const proven: { address?: string } = {}
-
 export async function unlockWith(passphrase: string, seconds?: number): Promise<Unlocked> {
   const { session, unlocked } = await app('ui/unlock', { passphrase, seconds })
   access.session = session
-  proven.address = unlocked.address
   return unlocked
 }
 

@@ -1,17 +1,16 @@
-import { existsSync } from 'node:fs'
 import type { Command } from 'commander'
 import { PurserError } from '../../shared/errors.ts'
 import type { ProvedAddresses } from '../../shared/messages/receiving-api.ts'
 import { Address, WalletState } from '../../shared/messages/wallet-api.ts'
 import { locked, noWallet } from '../../shared/store/vault-file.ts'
-import { BY_INVOICE, CONTRADICTED, PROVED } from '../../shared/wording/address.ts'
+import { BY_INVOICE } from '../../shared/wording/address.ts'
 import { quote } from '../../shared/wording/text.ts'
 import type { DaemonCalls } from '../daemon/client.ts'
-import { isPaired } from '../features/pairing/paired.ts'
 import type { OwnerKeys } from '../owner/keys.ts'
 import { asAgent } from './as-agent.ts'
-import { type Define, examples, exitCodeOf, homeOf, usage } from './command.ts'
-import { green, type Line, red, report, table, yellow } from './output.ts'
+import { type Define, examples, exitCodeOf, homeOf } from './command.ts'
+import { type Line, report, table, yellow } from './output.ts'
+import { keysToProve, proofLines, verifyOption } from './proof.ts'
 import { withAgentOptions } from './remote.ts'
 
 async function chainNames(tool: DaemonCalls['tool']): Promise<string[]> {
@@ -49,35 +48,18 @@ async function showProved(command: Command, keys: OwnerKeys, chain?: string): Pr
     const hint = `Use one of: ${all.map((each) => each.chain).join(', ')}.`
     throw new PurserError('unknown_chain', `The wallet has no chain ${quote(chain)}.`, hint)
   }
-  const warning = contradicted ? [red(CONTRADICTED), 'Run `purser unlock` to start a fresh daemon.'] : []
-  const lines = [...addressTable(addresses), '', green(PROVED), ...warning]
+  const lines = [...addressTable(addresses), '', ...proofLines(contradicted)]
   report(command, { ...addresses[0], addresses, verified: true, contradicted }, lines)
   if (contradicted) process.exitCode = exitCodeOf({ code: 'verification_failed' })
-}
-
-/** The owner's keys, if the address is to be proved. A person at a terminal is offered that unasked. */
-async function keysFor(command: Command): Promise<OwnerKeys | undefined> {
-  const { verify, passphraseStdin, json, url, agent } = command.optsWithGlobals()
-  if (url !== undefined && (verify || passphraseStdin))
-    throw usage('An address from --url cannot be proved.', 'Run it on the server, or on a paired device.')
-  if (verify || passphraseStdin) return (await import('./secrets.ts')).secretsOf(command).owner()
-  const home = homeOf(command)
-  const isPerson = process.stdin.isTTY && process.stdout.isTTY && !json && !url && !agent
-  if (!isPerson || !(isPaired(home) || existsSync(home.vault))) return undefined
-  const [{ ask }, { ownerKeys }] = await Promise.all([import('./prompt.ts'), import('../owner/keys.ts')])
-  const passphrase = await ask('Passphrase, to prove the address (or Enter, to skip that): ', {
-    hidden: true,
-  })
-  return passphrase === '' ? undefined : ownerKeys(home, passphrase)
 }
 
 const define: Define = (command) => {
   withAgentOptions(command)
     .argument('[chain]', 'only this chain')
-    .option('--verify', 'prove it from your own keys, which needs the passphrase')
+    .option(...verifyOption)
     .addHelpText('after', examples('address', 'address plasma --verify'))
     .action(async (chain?: string) => {
-      const keys = await keysFor(command)
+      const keys = await keysToProve(command)
       await (keys ? showProved(command, keys, chain) : showClaimed(command, chain))
     })
 }

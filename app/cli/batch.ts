@@ -44,6 +44,7 @@ export async function agreeAndSend(
     maxFee ?? (isInteractive(command) ? feeCeiling(quotes[at]?.fee) : undefined)
   const agreed = payments.map((payment, at) => ({
     ...payment,
+    shownTo: quotes[at]?.action?.to,
     maxFee: ceilingOf(at),
     feeSymbol: quotes[at]?.fee?.symbol,
   }))

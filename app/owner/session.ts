@@ -1,8 +1,35 @@
-import { connectDaemon, ensureDaemon, stopDaemon } from '../daemon/client.ts'
+import { MINUTE } from '../../shared/time.ts'
+import { connectDaemon, type DaemonCalls, ensureDaemon, stopDaemon } from '../daemon/client.ts'
 import type { Home } from '../home/home.ts'
-import type { Owner } from './actions.ts'
+import { act, type Owner } from './actions.ts'
 import type { OwnerKeys } from './keys.ts'
 import { unlock } from './unlock.ts'
+
+/** An unlock for the owner alone ends ten minutes after the owner's last signature, and a sweep can wait longer. */
+const KEEP_OPEN_MS = MINUTE
+
+interface Opened {
+  daemon: DaemonCalls
+  close(): Promise<void>
+}
+
+/** By home. An unlock starts the daemon afresh, so work that overlaps in this process shares one. */
+const openings = new Map<string, { users: number; opening: Promise<Opened> }>()
+
+async function openForOwner(home: Home, keys: OwnerKeys, wasRunning: boolean): Promise<Opened> {
+  await unlock(home, keys, { ownerOnly: true })
+  const daemon = await ensureDaemon(home)
+  let isGone = false
+  daemon.link.closed.then(() => (isGone = true))
+  return {
+    daemon,
+    async close() {
+      // A daemon that has taken its place, as after an unlock, is not this work's to end.
+      if (isGone) return
+      await (wasRunning ? daemon.wallet('lock', {}) : stopDaemon(home)).finally(daemon.link.close)
+    },
+  }
+}
 
 /**
  * Runs the owner's work on an open wallet. A locked one is opened for the owner alone, with agents still
@@ -21,12 +48,26 @@ export async function asOwner<T>(
     found?.link.close()
   }
 
-  await unlock(home, keys, { ownerOnly: true })
-  const daemon = await ensureDaemon(home)
+  const shared = openings.get(home.dir) ?? {
+    users: 0,
+    opening: openForOwner(home, keys, found !== undefined),
+  }
+  openings.set(home.dir, shared)
+  shared.users++
+  let opened: Opened | undefined
+  let timer: NodeJS.Timeout | undefined
   try {
-    return await work({ daemon, signing })
+    opened = await shared.opening
+    const owner = { daemon: opened.daemon, signing }
+    // Where this fails the work does too, and says why.
+    timer = setInterval(() => act(owner, { type: 'keep-open' }).catch(() => {}), KEEP_OPEN_MS)
+    return await work(owner)
   } finally {
-    await (found ? daemon.wallet('lock', {}) : stopDaemon(home)).finally(daemon.link.close)
+    clearInterval(timer)
+    if (--shared.users === 0) {
+      openings.delete(home.dir)
+      await opened?.close()
+    }
   }
 }
 

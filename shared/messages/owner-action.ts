@@ -68,6 +68,8 @@ export const OwnerAction = v.variant('type', [
   v.object({ type: v.literal('activate-strategy'), strategy: Activation }),
   v.object({ type: v.literal('deactivate-strategy'), name: StrategyName }),
   v.object({ type: v.literal('unfreeze'), shown: hex(32) }),
+  /** Changes nothing. Like every action, it prolongs an unlock for the owner alone. */
+  v.object({ type: v.literal('keep-open') }),
   ...InvoiceAction.options,
   ...PhoneAction.options,
 ])

@@ -171,3 +171,7 @@ export function findAsset(chain: Chain, symbol: string): Asset {
     `On ${chain.name} use one of: ${assets.map((each) => each.symbol).join(', ')}.`,
   )
 }
+
+/** Lightning and RGB receive by invoice. Their funds are in a wallet of their own, which the recovery phrase does not open. */
+export const hasAddress = ({ family }: Pick<Chain, 'family'>): boolean =>
+  family !== 'lightning' && family !== 'rgb'

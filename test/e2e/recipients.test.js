@@ -1,7 +1,11 @@
 import test from 'brittle'
+import { Command } from 'commander'
 import { createPublicClient, http } from 'viem'
 import { mainnet } from 'viem/chains'
+import { agreeAndSend } from '../../app/cli/batch.ts'
 import { spend } from '../../app/owner/actions.ts'
+import { sweepPlan } from '../../app/owner/sweep/plan.ts'
+import { sweep } from '../../app/owner/sweep/sweep.ts'
 import { addNames } from '../sandbox/names.js'
 import { startChain } from '../support/chain.js'
 import { policyWith, recipient, startWallet } from '../support/purser.js'
@@ -62,6 +66,26 @@ test('recipients as people give them', { timeout: 200_000 }, async (t) => {
     const send = (shownTo) => wallet.asOwner((owner) => spend(owner, { ...request, shownTo }))
     t.ok(/not_as_shown/.test(await causeOf(send(STRANGER))))
     t.is((await send(recipient(21))).status, 'submitted')
+  })
+
+  await t.test("so are the owner's batch and sweep", async (t) => {
+    const daemon = await wallet.daemon()
+    const owner = { daemon, signing: wallet.keys.signing }
+    await setName('moving.eth', { [ETHEREUM]: recipient(22), [BASE]: recipient(22) })
+    const plan = await sweepPlan(daemon, { evm: 'moving.eth' })
+    const moveAfterQuote = async (method, params) => {
+      const answer = await daemon.wallet(method, params)
+      if (method === 'simulateBatch')
+        await setName('moving.eth', { [ETHEREUM]: recipient(23), [BASE]: recipient(23) })
+      return answer
+    }
+    const batch = agreeAndSend(new Command(), { ...owner, daemon: { wallet: moveAfterQuote } }, [
+      { to: 'moving.eth', amount: '1', symbol: 'USDC', chain: 'ethereum' },
+    ])
+    t.ok(/not_as_shown/.test(await causeOf(batch)))
+    const { results } = await sweep(owner, plan, { sawFees: true })
+    t.is(results.filter(({ problem }) => /was shown/.test(problem)).length, 2)
+    t.is(await ethereum.balanceOf(recipient(23), 'USDC'), '0')
   })
 
   await t.test(

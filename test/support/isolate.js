@@ -17,12 +17,15 @@ export function setClockOffset(home, ms) {
 }
 
 /** The real isolate, unlocked, with the test in the daemon's place and its clock under `setClockOffset`. */
-export async function startIsolate({ home, keys }) {
+export async function startIsolate({ home, keys }, unlocking = {}) {
   const child = spawn(bare, [ENTRY, home.dir, 'daemon', 'owner'], {
     stdio: ['ignore', 'ignore', 'inherit', 'pipe', 'pipe'],
   })
   const ended = once(child, 'exit')
-  const unlocked = await openLink(child.stdio[4]).request('unlock', { vaultKey: keys.credentials.vaultKey })
+  const unlocked = await openLink(child.stdio[4]).request('unlock', {
+    vaultKey: keys.credentials.vaultKey,
+    ...unlocking,
+  })
   const link = openLink(child.stdio[3])
   const wallet = caller(walletApi, link.request)
   return {

@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { createConnection, createServer } from 'node:net'
 import test from 'brittle'
+import { qrPath } from '../../shared/qr.ts'
 import { startChain } from '../support/chain.js'
 import { accessibilityFaults, goTo, openApp, press, sees, signIn, step } from '../support/page.js'
 import { eventually, recipient } from '../support/purser.js'
@@ -50,6 +51,26 @@ test('the owner follows purchases, sells a route and proves an address', { timeo
     t.absent((await receive.innerText()).includes(falseAddress))
     t.alike(await accessibilityFaults(page), [])
     await press(receive, 'Close')
+    await goTo(page, 'x402')
+  })
+
+  await step(t, "so is an invoice's, and its QR code holds the proved one", async (t) => {
+    await wallet.tool('create_invoice', { amount: '5', symbol: 'USDT', chain: 'plasma', reference: 'A-1' })
+    t.ok(/Not proved.*--verify/.test((await wallet.cli(['invoice', 'show', 'A-1'])).stdout))
+    const { code, json } = await asOwner('invoice', 'show', 'A-1', '--verify')
+    t.alike([code, json.address, json.contradicted], [4, wallet.address, true])
+    t.ok(json.uri.includes(wallet.address))
+
+    await goTo(page, 'Invoices')
+    await page.reload()
+    await press(page, 'Show A-1')
+    await sees(dialog('Invoice'), 'Not proved')
+    t.is(await page.locator('.qr').count(), 0)
+    await press(page, 'Verify')
+    await signIn(page)
+    await sees(dialog('Invoice'), 'names another address')
+    t.is(await page.locator('.qr path').getAttribute('d'), qrPath(json.uri).path)
+    await press(page, 'Done')
     await goTo(page, 'x402')
   })
 

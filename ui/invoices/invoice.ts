@@ -1,7 +1,7 @@
 // Making one invoice, and showing it to its payer.
 
 import { describeStatus, type Invoice, paymentUri, restOf } from '../../shared/invoices/invoice.ts'
-import { assetsOf, type Chain } from '../../shared/money/assets.ts'
+import { assetsOf, type Chain, hasAddress } from '../../shared/money/assets.ts'
 import { qrSvg } from '../../shared/qr.ts'
 import { act, wallet } from '../calls.ts'
 import { download } from '../download.ts'
@@ -9,7 +9,8 @@ import { askFirst, field, form, labelled, selectField, type Values } from '../fo
 import { capital, moment, money } from '../format.ts'
 import { html } from '../html.ts'
 import { mark } from '../mark.ts'
-import { qrCode, wrongAddress } from '../overview/receive.ts'
+import { provedAddress } from '../overview/proof.ts'
+import { qrCode } from '../overview/receive.ts'
 import { button, copyButton, facts, forOwner, notice, show } from '../parts.ts'
 import { readSealed } from '../sealed.ts'
 import { view } from '../view.ts'
@@ -30,7 +31,7 @@ export const newInvoice = view<[close: () => void, made: (reference: string) => 
 
   return (close, made) =>
     show(read, ({ sealed }) => {
-      const chains = sealed?.settings.chains ?? []
+      const chains = sealed?.settings.chains.filter(hasAddress) ?? []
       const chain = chains.find(({ name }) => name === chosen) ?? chains[0]
       const networks = chains.map(({ name }) => [name, capital(name)] as const)
       return form({
@@ -55,27 +56,28 @@ export const newInvoice = view<[close: () => void, made: (reference: string) => 
     })
 })
 
-/** The URI is made here, from the address that was checked, so that no other can be slipped into the code. */
+/** The URI is made here, from the proved address, so that no other can be slipped into the code. */
 function request(invoice: Invoice, chains: Chain[]): unknown {
-  const { address, symbol, toPay } = invoice
+  const { symbol, toPay } = invoice
   const chain = chains.find(({ name }) => name === invoice.chain)
   const asset = chain && assetsOf(chain).find((each) => each.symbol === symbol)
   if (toPay === undefined || !chain || !asset) return undefined
-  const uri = paymentUri(chain, asset, invoice, restOf(invoice))
-  const save = () => download(new Response(qrSvg(uri)), `invoice-${invoice.number}.svg`)
-  return (
-    wrongAddress(chain, address) ??
-    html`<div class="receive">
+
+  const draw = (address: string): unknown => {
+    const uri = paymentUri(chain, asset, { ...invoice, address }, restOf(invoice))
+    const save = () => download(new Response(qrSvg(uri)), `invoice-${invoice.number}.svg`)
+    return html`<div class="receive">
       ${qrCode(uri, 'The payment URI as a QR code')}
-      <p>Pay exactly <strong>${toPay} ${symbol}</strong> on ${capital(chain.name)}. Its last digits tell it from other invoices.</p>
       <p class="mono">${address}</p>
       <div class="row">
         ${copyButton(uri, 'Copy URI')} ${copyButton(address, 'Copy address')}
         ${button({ label: 'Save QR', icon: 'download', run: save })}
       </div>
-    </div>
+    </div>`
+  }
+  return html`<p>Pay exactly <strong>${toPay} ${symbol}</strong> on ${capital(chain.name)}. Its last digits tell it from other invoices.</p>
+    ${provedAddress({ chain: chain.name, claimed: invoice.address, draw })}
     ${mark() && notice('bad', html`<strong>This is a ${mark()}.</strong> Never send real funds to it.`)}`
-  )
 }
 
 export const invoiceDetail = view<[reference: string, close: () => void]>((scope, reference) => {

@@ -8,23 +8,12 @@ import { mark } from '../mark.ts'
 import { copyButton, empty, notice, show } from '../parts.ts'
 import { readSealed } from '../sealed.ts'
 import { backupReminder } from '../setup/backup.ts'
-import { proven } from '../unlock.ts'
 import { view } from '../view.ts'
 import { provedAddress } from './proof.ts'
 
 export function qrCode(text: string, label = 'The address as a QR code'): unknown {
   const { path, size } = qrPath(text)
   return html`<svg class="qr" viewBox="0 0 ${size} ${size}" role="img" aria-label=${label}><path d=${path} /></svg>`
-}
-
-/** The warning to show in place of an address that is not the one the wallet gave at its unlock. */
-export function wrongAddress(chain: Chain, address: string): unknown {
-  if (chain.family !== 'evm' || !proven.address?.startsWith('0x') || proven.address === address)
-    return undefined
-  return notice(
-    'bad',
-    html`<strong>Send nothing.</strong> The daemon names another address than the wallet did when you unlocked it. Lock it, and unlock it again.`,
-  )
 }
 
 function addressOn(chain: Chain, address: string): unknown {

@@ -41,6 +41,7 @@ function review(
   // What the file says is signed. The quote came over the socket, where an agent could have put in its own address.
   const payments = sheet.payments.map((payment, at) => ({
     ...payment,
+    shownTo: rows[at]?.action.to,
     maxFee: feeCeiling(rows[at]?.action.fee),
     feeSymbol: rows[at]?.action.fee?.symbol,
   }))

@@ -31,7 +31,7 @@ import { recordHandlers, recordsApi } from './records.ts'
 import type { Surroundings } from './surroundings.ts'
 
 const WHILE_LOCKING = ['lock', 'devices', 'proposal', ...Object.keys(recordsApi)]
-/** How long an unlock for one action of the owner's lasts if the owner's client never locks it. */
+/** How long an unlock for the owner alone outlasts the owner's latest signature, if the client never locks it. */
 const OWNER_ONLY_MS = 10 * MINUTE
 const DRAIN_MS = 2000
 
@@ -74,6 +74,7 @@ async function stateOf(wallet: OwnedWallet, ownerOnly: boolean, locksAt?: number
 function handlersOf(
   wallet: OwnedWallet,
   watching: boolean,
+  onOwnerSigned: () => void,
 ): Omit<Handlers<WalletApi>, 'state' | 'lock' | `phone/${string}`> {
   const { store, proposals, devices } = wallet
   const owner = createOwnerCheck((key) => speaksForOwner(devices.owners(), key), wallet.clock.elapsed)
@@ -128,8 +129,11 @@ function handlersOf(
     deny: ({ id }) => deny(wallet, id),
     devices: devices.owners,
     challenge: () => ({ challenge: owner.challenge() }),
-    owner: async (signed) =>
-      committed(await actAsOwner(wallet, parse(OwnerAction, owner.verify(signed)), signed.key, watching)),
+    async owner(signed) {
+      const action = parse(OwnerAction, owner.verify(signed))
+      onOwnerSigned()
+      return committed(await actAsOwner(wallet, action, signed.key, watching))
+    },
   }
 }
 
@@ -142,8 +146,8 @@ export async function serveUnlocked(
   const { clock, journal, store } = wallet
   const watching = !unlocking.ownerOnly
   const lifeMs = watching ? (unlocking.seconds ?? Number.POSITIVE_INFINITY) * 1000 : OWNER_ONLY_MS
-  const locksAt = clock.now() + lifeMs
-  const endsAt = clock.elapsed() + lifeMs
+  let locksAt = clock.now() + lifeMs
+  let endsAt = clock.elapsed() + lifeMs
   const underWay = new Set<unknown>()
   let locking: Promise<void> | undefined
 
@@ -161,6 +165,12 @@ export async function serveUnlocked(
   // The machine's clock covers a suspend, and the steady one a clock that is set back.
   function lockIfDue(): void {
     if (clock.now() >= locksAt || clock.elapsed() >= endsAt) lock()
+  }
+
+  function prolongOwnerOnly(): void {
+    if (watching) return
+    locksAt = clock.now() + lifeMs
+    endsAt = clock.elapsed() + lifeMs
   }
 
   /** For a phone's answer. One that comes too late stays with its relay, so it never resolves. */
@@ -189,7 +199,7 @@ export async function serveUnlocked(
   const state = (): Promise<WalletState> =>
     stateOf(wallet, !watching, Number.isFinite(locksAt) ? locksAt : undefined)
   const dispatch = dispatcher(walletApi, {
-    ...handlersOf(wallet, watching),
+    ...handlersOf(wallet, watching, prolongOwnerOnly),
     ...servePhones(wallet, watching, unlessLocking),
     state,
     lock: () => lock().then(() => ({ ending: true })),

@@ -57,6 +57,8 @@ export async function actAsOwner(
 ): Promise<Result<WalletApi, 'owner'>> {
   const { devices, phones, agents, strategies } = wallet
   switch (action.type) {
+    case 'keep-open':
+      return {}
     case 'approve':
       return { proposal: await approve(wallet, action, devices.nameOf(signer)) }
     case 'deny':

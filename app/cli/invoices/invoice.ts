@@ -1,22 +1,51 @@
 import { writeFileSync } from 'node:fs'
 import type { Command } from 'commander'
 import { renderANSI } from 'uqr'
+import { PurserError } from '../../../shared/errors.ts'
 import { Invoices } from '../../../shared/invoices/api.ts'
-import { describeStatus, Invoice } from '../../../shared/invoices/invoice.ts'
+import { describeStatus, Invoice, paymentUri, restOf } from '../../../shared/invoices/invoice.ts'
+import { findAsset, findChain } from '../../../shared/money/assets.ts'
 import { qrSvg } from '../../../shared/qr.ts'
+import { ifRunning } from '../../daemon/client.ts'
 import { act } from '../../owner/actions.ts'
+import { proveAddresses } from '../../owner/addresses.ts'
+import type { OwnerKeys } from '../../owner/keys.ts'
 import { asOwner } from '../../owner/session.ts'
 import { asAgent } from '../as-agent.ts'
-import { type Define, examples, globalsOf, homeOf, wholeNumber } from '../command.ts'
+import { type Define, examples, exitCodeOf, globalsOf, homeOf, wholeNumber } from '../command.ts'
 import { bold, fields, green, report, table, timeOf, yellow } from '../output.ts'
+import { keysToProve, proofLines, verifyOption } from '../proof.ts'
 import { withAgentOptions } from '../remote.ts'
 import { secretsOf } from '../secrets.ts'
 
 const NOT_PROVED =
-  'The address is what the daemon says. Before you send this out, compare it with `purser address --verify`.'
+  'Not proved: an agent could have put a false address here. Before you send this out, run `purser invoice show` with --verify.'
 
-function show(command: Command, invoice: Invoice): void {
-  const { reference, amount, symbol, chain, address, toPay, uri, payments } = invoice
+type Shown = Invoice & { verified: boolean; contradicted?: boolean }
+
+/** The invoice with the address that the owner's keys give, and a URI that is made here from it. */
+async function proved(command: Command, invoice: Invoice, keys?: OwnerKeys): Promise<Shown> {
+  if (!keys || invoice.toPay === undefined) return { ...invoice, verified: false }
+  const home = homeOf(command)
+  const [{ addresses }, sealed] = await Promise.all([
+    proveAddresses(home, keys),
+    ifRunning(home, ({ wallet }) => wallet('sealed', {})),
+  ])
+  const chain = findChain(sealed?.sealed?.settings.chains ?? [], invoice.chain)
+  const address = addresses.find((each) => each.chain === chain.name)?.address
+  if (!address)
+    throw new PurserError(
+      'unknown_chain',
+      `Your keys give no address on ${chain.name}.`,
+      'Do not send it out.',
+    )
+  const uri = paymentUri(chain, findAsset(chain, invoice.symbol), { ...invoice, address }, restOf(invoice))
+  return { ...invoice, address, uri, verified: true, contradicted: address !== invoice.address }
+}
+
+function show(command: Command, invoice: Shown): void {
+  const { reference, amount, symbol, chain, address, toPay, uri, payments, verified } = invoice
+  const { contradicted = false } = invoice
   const { qr }: { qr?: string } = command.opts()
   if (qr && uri) writeFileSync(qr, qrSvg(uri))
   report(command, invoice, [
@@ -34,23 +63,34 @@ function show(command: Command, invoice: Invoice): void {
       ['To', toPay && address],
       ['URI', uri],
     ]),
-    ...(toPay ? ['', yellow(NOT_PROVED)] : []),
+    ...(toPay ? ['', ...(verified ? proofLines(contradicted) : [yellow(NOT_PROVED)])] : []),
   ])
+  if (contradicted) process.exitCode = exitCodeOf({ code: 'verification_failed' })
   // The code sets its own black and white, so that it scans on any theme.
-  if (uri && !qr && !globalsOf(command).json && process.stdout.isTTY && process.stdout.hasColors())
+  if (
+    verified &&
+    uri &&
+    !qr &&
+    !globalsOf(command).json &&
+    process.stdout.isTTY &&
+    process.stdout.hasColors()
+  )
     process.stdout.write(`\n${renderANSI(uri, { border: 2 })}\n`)
 }
 
 async function create(amount: string, symbol: string, _options: object, command: Command): Promise<void> {
   const { chain, reference, from, memo, due } = command.opts()
   const args = { amount, symbol, chain, reference, from, memo, due }
-  show(command, await asAgent(command, (tool) => tool('create_invoice', args, Invoice)))
+  const keys = await keysToProve(command)
+  const invoice = await asAgent(command, (tool) => tool('create_invoice', args, Invoice))
+  show(command, await proved(command, invoice, keys))
 }
 
 async function showOne(reference: string, { wait }: { wait?: true }, command: Command): Promise<void> {
   const args = { reference, waitSeconds: wait && 45 }
+  const keys = await keysToProve(command)
   const { invoices } = await asAgent(command, (tool) => tool('invoice_status', args, Invoices))
-  for (const invoice of invoices) show(command, invoice)
+  for (const invoice of invoices) show(command, await proved(command, invoice, keys))
 }
 
 async function list({ unpaid, limit }: { unpaid?: true; limit: number }, command: Command): Promise<void> {
@@ -91,11 +131,13 @@ const define: Define = (command) => {
     .option('--memo <text>', 'what it is for')
     .option('--due <day>', 'the last day to pay, as YYYY-MM-DD in UTC')
     .option(...qr)
+    .option(...verifyOption)
     .action(create)
   withAgentOptions(command.command('show <reference>'))
     .description('show an invoice and what was paid of it')
     .option('--wait', 'wait up to 45 seconds for it to be paid')
     .option(...qr)
+    .option(...verifyOption)
     .action(showOne)
   withAgentOptions(command.command('list'))
     .description('list the invoices, newest first')

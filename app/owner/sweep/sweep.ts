@@ -3,6 +3,7 @@ import { errorBody } from '../../../shared/errors.ts'
 import { feeCeiling } from '../../../shared/messages/owner-action.ts'
 import type { Chain } from '../../../shared/money/assets.ts'
 import { type Money, Proposal } from '../../../shared/money/proposal.ts'
+import type { Request } from '../../../shared/money/request.ts'
 import {
   GAS_STAGE,
   planSweep,
@@ -33,6 +34,15 @@ export interface Consent {
 const keyOf = ({ request }: SweepStep): string =>
   [request.type, 'symbol' in request && request.symbol, 'chain' in request && request.chain].join()
 
+/** A name is paid only at the address that the plan showed for it: on this chain, or else on another. */
+function pinned({ request, chain }: SweepStep, plan: SweepPlan): Request {
+  if (request.type !== 'payment') return request
+  const shown = plan.steps.filter(
+    (each) => each.to !== undefined && each.request.type === 'payment' && each.request.to === request.to,
+  )
+  return { ...request, shownTo: (shown.find((each) => each.chain === chain) ?? shown[0])?.to }
+}
+
 /**
  * Sweeps the chains that the plan has steps on, side by side. Tokens that arrive on them meanwhile are
  * sent too. The caller has had the owner acknowledge the plan's warnings.
@@ -55,11 +65,11 @@ export async function sweep(
   }
 
   async function carryOut(step: SweepStep, wait: boolean): Promise<Proposal | undefined> {
-    const { summary, request } = step
+    const { summary } = step
     const shown = consent.sawFees ? plan.steps.find((each) => keyOf(each) === keyOf(step))?.fee : undefined
     let proposal: Proposal | undefined
     try {
-      proposal = await spend(owner, request, {
+      proposal = await spend(owner, pinned(step, plan), {
         maxFee: consent.maxFee ?? feeCeiling(shown),
         feeSymbol: shown?.symbol,
         acknowledged,

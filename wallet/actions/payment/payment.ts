@@ -56,10 +56,6 @@ export async function parsePayment(
   const isListed = findContact(wallet.policies.current().compiled, request.to.trim())?.name !== undefined
   const resolved = isListed ? undefined : await account.resolveName?.(request.to, { asset, amount })
   const { to, toName } = findRecipient(wallet, account, resolved?.address ?? request.to, { asset, amount })
-  if (request.shownTo !== undefined && request.shownTo !== to) {
-    const message = `The recipient's address is now ${to}, and ${quote(request.shownTo)} was shown.`
-    throw new PurserError('not_as_shown', message, 'Nothing was paid. Look again, then repeat it.')
-  }
 
   return {
     request: {
@@ -73,6 +69,10 @@ export async function parsePayment(
       const plan = await account.planPayment(asset, amount, to)
       // What is paid can be an invoice, whose payee the plan names.
       const { to: payee = to } = plan.action
+      if (request.shownTo !== undefined && request.shownTo !== payee) {
+        const message = `The recipient's address is now ${payee}, and ${quote(request.shownTo)} was shown.`
+        throw new PurserError('not_as_shown', message, 'Nothing was paid. Look again, then repeat it.')
+      }
       const name = toName ?? findContact(wallet.policies.current().compiled, payee)?.name
       const summary = `Pay ${plan.action.amount} ${asset.symbol} to ${name ?? payee} on ${chain}`
       Object.assign(plan.action, { toName: name, summary })
