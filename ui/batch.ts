@@ -4,7 +4,7 @@ import { totalsOf } from '../shared/money/batch.ts'
 import type { Action, Money, Violation } from '../shared/money/proposal.ts'
 import { spelled } from '../shared/wording/text.ts'
 import { feeOf, likenesses, origins, rules, valued } from './decision.ts'
-import { capital } from './format.ts'
+import { networkName } from './format.ts'
 import { html } from './html.ts'
 import { badge, facts } from './parts.ts'
 
@@ -51,7 +51,7 @@ export function batchRows<R extends Row>(
       return html`<li>
         ${badge(`${number}`, violations.length > 0 ? 'warn' : undefined)}
         <div class="grow stack tight">
-          <strong>${valued(action)} to ${action.toName ?? 'someone not on your lists'} on ${capital(action.chain)}</strong>
+          <strong>${valued(action)} to ${action.toName ?? 'someone not on your lists'} on ${networkName(action.chain)}</strong>
           <small class="mono literal">${spelled(action.to ?? '')}</small>
           ${reference && html`<small class="one-line">Reference: ${reference}</small>`}
           ${violations.length > 0 && html`${likenesses(row, action.to)} ${rules(violations)} ${origins(row)}`}

@@ -4,7 +4,7 @@ import { describeLikeness, describeReason, type Finding, findingsOf } from '../s
 import { detailsOf, REPEAT, stateOf } from '../shared/wording/proposal.ts'
 import { titleOf } from '../shared/wording/rules.ts'
 import { spelled, withoutGaps } from '../shared/wording/text.ts'
-import { capital, dollars, moment, money, roundedUp } from './format.ts'
+import { dollars, moment, money, networkName, roundedUp } from './format.ts'
 import { html } from './html.ts'
 import { badge, facts, notice, quoted } from './parts.ts'
 
@@ -100,7 +100,7 @@ const change = (label: string, sign: string, sum: Money, chain: string, tone = '
   <div>
     <small>${label}</small>
     <p class="figure ${tone}">${sign}${money(sum)}</p>
-    <small>${sum.usd !== undefined && `${dollars(sum.usd)} · `}on ${capital(chain)}</small>
+    <small>${sum.usd !== undefined && `${dollars(sum.usd)} · `}on ${networkName(chain)}</small>
   </div>`
 
 /** What an action of any type does to the balances, then to whom, at what fee, and its further facts. */

@@ -18,6 +18,7 @@ const PLACES: [command: RegExp, place: string][] = [
   [/^strategy/, 'the Strategies screen'],
   [/^(agent|connect|protect|unprotect)/, 'the Agents screen'],
   [/^market (on|off)/, 'the switch on the Market screen'],
+  [/^(lightning|rgb) (connect|disconnect|add)/, 'Networks in Settings'],
   [/^address/, 'the address under Receive'],
   [/^devices/, 'the list of devices in Settings'],
   [/^backup/, '"Back up" in Settings'],

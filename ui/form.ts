@@ -104,8 +104,12 @@ export function field(label: string, name: string, options: FieldOptions = {}) {
   return labelled(label, input, hint)
 }
 
-export const secretField = (label: string, name: string, hint?: string) =>
-  labelled(label, html`<input type="password" name=${name} autocomplete="off" required />`, hint)
+export const secretField = (label: string, name: string, hint?: string, { optional = false } = {}) =>
+  labelled(
+    label,
+    html`<input type="password" name=${name} autocomplete="off" ?required=${!optional} />`,
+    hint,
+  )
 
 /** A statement that the owner must tick before the form is sent. */
 export const checkbox = (statement: string) =>

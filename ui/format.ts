@@ -43,5 +43,8 @@ export function relative(at: number): string {
 
 export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
 
+/** A chain's name, as a heading or an option. */
+export const networkName = (name: string): string => (name === 'rgb' ? 'RGB' : capital(name))
+
 export const count = (number: number, noun: string, plural = `${noun}s`): string =>
   `${number.toLocaleString('en-US')} ${number === 1 ? noun : plural}`

@@ -4,7 +4,7 @@ import { act, app, wallet } from './calls.ts'
 import { openDialog, toast } from './dialog.ts'
 import { withButtons } from './errors.ts'
 import { form } from './form.ts'
-import { capital, relative } from './format.ts'
+import { networkName, relative } from './format.ts'
 import { html } from './html.ts'
 import { icon } from './icons.ts'
 import { live } from './live.ts'
@@ -33,7 +33,7 @@ export function connection(): unknown {
     ${line('good', paired ? 'Paired with a server' : 'Running here')}
     ${status.initialized && line(locked ? 'warn' : 'good', locked ? 'Locked' : open)}
     ${frozen && line('bad', 'Frozen')}
-    ${failing.map(({ name, problem }) => line('bad', `${capital(name)} unreachable`, problem))}
+    ${failing.map(({ name, problem }) => line('bad', `${networkName(name)} unreachable`, problem))}
     ${chains.length > failing.length && line('good', `${chains.length - failing.length} of ${chains.length} networks up`)}
   </ul>`
 }

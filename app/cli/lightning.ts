@@ -1,7 +1,9 @@
 import { type Command, Option } from 'commander'
 import { BitcoinNetwork } from '../../shared/families/bitcoin/network.ts'
 import { LightningInvoice } from '../../shared/families/lightning/api.ts'
-import { connectLightning, disconnectLightning } from '../owner/lightning.ts'
+import { AFTER_TURNING_OFF, LIGHTNING_TERMS } from '../../shared/wording/networks.ts'
+import { turnOffChain } from '../owner/chain-setting.ts'
+import { connectLightning } from '../owner/lightning.ts'
 import { asAgent } from './as-agent.ts'
 import { type Define, examples, homeOf } from './command.ts'
 import { green, report, timeOf, yellow } from './output.ts'
@@ -19,16 +21,13 @@ async function connect(
   report(command, connected, [
     green(`Lightning is on, on ${connected.network}.`),
     problem ? yellow(`${problem.message} ${problem.hint}`) : `The Lightning wallet has ${balance} BTC.`,
-    'Agents spend from it under your BTC limits. Purser cannot bound routing fees, so give the connection a budget in that wallet too.',
+    LIGHTNING_TERMS,
   ])
 }
 
 async function disconnect(_options: object, command: Command): Promise<void> {
-  await disconnectLightning(homeOf(command), await secretsOf(command).owner())
-  report(command, { connected: false }, [
-    green('Lightning is off.'),
-    yellow('Remove the connection in the Lightning wallet too, since backups hold its encrypted secret.'),
-  ])
+  await turnOffChain(homeOf(command), await secretsOf(command).owner(), 'lightning')
+  report(command, { connected: false }, [green('Lightning is off.'), yellow(AFTER_TURNING_OFF.lightning)])
 }
 
 async function invoice(amount: string, { memo }: { memo?: string }, command: Command): Promise<void> {

@@ -1,8 +1,10 @@
 import { type Command, Option } from 'commander'
 import { BitcoinNetwork } from '../../shared/families/bitcoin/network.ts'
-import { connectRgb, disconnectRgb, nameRgbAsset } from '../owner/rgb.ts'
-import { type Define, examples, homeOf, usage } from './command.ts'
-import { green, report, table } from './output.ts'
+import { AFTER_TURNING_OFF } from '../../shared/wording/networks.ts'
+import { turnOffChain } from '../owner/chain-setting.ts'
+import { connectRgb, nameRgbAsset } from '../owner/rgb.ts'
+import { type Define, examples, homeOf } from './command.ts'
+import { green, report, table, yellow } from './output.ts'
 import { secretsOf } from './secrets.ts'
 
 async function connect(
@@ -13,16 +15,15 @@ async function connect(
   const secrets = secretsOf(command, options.token ? 2 : 1)
   const keys = await secrets.owner()
   const token = options.token ? await secrets.token("the node's token") : ''
-  const assets = await connectRgb(homeOf(command), keys, url, token, options.bitcoinNetwork)
-  report(command, { assets }, [
+  const { assets, problem } = await connectRgb(homeOf(command), keys, url, token, options.bitcoinNetwork)
+  report(command, { assets, problem }, [
     green('RGB is on. Name each asset that agents may spend with `purser rgb add`.'),
+    ...(problem ? [yellow(`${problem.message} ${problem.hint}`)] : []),
     ...table(assets.map(({ assetId, ticker = '', balance }) => [assetId, ticker, balance])),
   ])
 }
 
 async function add(name: string, assetId: string, _options: object, command: Command): Promise<void> {
-  if (!/^[a-z][a-z\d]{0,15}$/i.test(name))
-    throw usage('A name has up to 16 letters and digits.', 'Such as POINTS.')
   const asset = await nameRgbAsset(homeOf(command), await secretsOf(command).owner(), name, assetId)
   const symbol = name.toUpperCase()
   report(command, { symbol, ...asset }, [
@@ -31,10 +32,8 @@ async function add(name: string, assetId: string, _options: object, command: Com
 }
 
 async function disconnect(_options: object, command: Command): Promise<void> {
-  await disconnectRgb(homeOf(command), await secretsOf(command).owner())
-  report(command, { connected: false }, [
-    green("RGB is off. Revoke the node's token too, since backups hold it encrypted."),
-  ])
+  await turnOffChain(homeOf(command), await secretsOf(command).owner(), 'rgb')
+  report(command, { connected: false }, [green('RGB is off.'), yellow(AFTER_TURNING_OFF.rgb)])
 }
 
 const define: Define = (command) => {

@@ -10,8 +10,8 @@ import type { OwnerKeys } from './keys.ts'
 import { asOwner } from './session.ts'
 import { encryptSecret } from './vault.ts'
 
-const sealLightning = (home: Home, owner: Owner, chainFor: (chains: Chain[]) => Chain | undefined) =>
-  sealOwnChain(home, owner, LIGHTNING, chainFor, ({ network, rpc, connection }) => ({
+const sealLightning = (home: Home, owner: Owner, chainFor: (chains: Chain[]) => Chain) =>
+  sealOwnChain(home, owner, chainFor, ({ network, rpc, connection }) => ({
     network,
     rpc,
     connection,
@@ -32,14 +32,10 @@ export async function connectLightning(home: Home, keys: OwnerKeys, text: string
     const { balances, errors } = await owner.daemon.wallet('balances', { symbol: 'BTC' })
     const isOurs = (each: { chain: string }): boolean => each.chain === LIGHTNING
     return {
-      network: chain?.network,
+      network: chain.network,
       relays,
       balance: balances.find(isOurs)?.balance,
       problem: errors.find(isOurs),
     }
   })
-}
-
-export async function disconnectLightning(home: Home, keys: OwnerKeys): Promise<void> {
-  await asOwner(home, keys, (owner) => sealLightning(home, owner, () => undefined))
 }

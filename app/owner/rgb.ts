@@ -1,4 +1,4 @@
-import { PurserError } from '../../shared/errors.ts'
+import { type ErrorBody, errorBody, PurserError } from '../../shared/errors.ts'
 import type { BitcoinNetwork } from '../../shared/families/bitcoin/network.ts'
 import { ACCESS_KEY, RGB, resolveRgb } from '../../shared/families/rgb/chain.ts'
 import type { Chain } from '../../shared/money/assets.ts'
@@ -28,10 +28,10 @@ function sealRgb(home: Home, owner: Owner, change: (settings: Settings) => Setti
     new PurserError('invalid_config', `For RGB, ${why}.`, 'Nothing was changed.')
   const chainFor = (chains: Chain[]) =>
     resolveRgb(change(settingsOf(chains.find(({ name }) => name === RGB))), refuse)
-  return sealOwnChain(home, owner, RGB, chainFor, settingsOf)
+  return sealOwnChain(home, owner, chainFor, settingsOf)
 }
 
-const readAssets = async ({ daemon }: Owner): Promise<RgbAsset[]> =>
+export const readAssets = async ({ daemon }: Owner): Promise<RgbAsset[]> =>
   assetsIn((await daemon.wallet('rgb/listing', {})).text)
 
 /** Only an isolate of this process's own sees the token, and hands it back encrypted. */
@@ -41,7 +41,7 @@ export async function connectRgb(
   url: string,
   token: string,
   network?: BitcoinNetwork,
-): Promise<RgbAsset[]> {
+): Promise<{ assets: RgbAsset[]; problem?: ErrorBody }> {
   const connection = await encryptSecret(home, keys, ACCESS_KEY, { url, rgbToken: token })
   return asOwner(home, keys, async (owner) => {
     await sealRgb(home, owner, (old) => ({
@@ -50,7 +50,11 @@ export async function connectRgb(
       rpc: [url],
       connection,
     }))
-    return readAssets(owner)
+    // It is on by now, whether or not the node answers.
+    return readAssets(owner).then(
+      (assets) => ({ assets }),
+      (error) => ({ assets: [], problem: errorBody(error) }),
+    )
   })
 }
 
@@ -61,6 +65,8 @@ export function nameRgbAsset(
   symbol: string,
   assetId: string,
 ): Promise<RgbAsset> {
+  if (!/^[a-z][a-z\d]{0,15}$/i.test(symbol))
+    throw new PurserError('usage', 'A name has up to 16 letters and digits.', 'Such as POINTS.')
   return asOwner(home, keys, async (owner) => {
     const asset = (await readAssets(owner)).find((each) => each.assetId === assetId)
     if (!asset)
@@ -84,8 +90,4 @@ export function nameRgbAsset(
     })
     return asset
   })
-}
-
-export async function disconnectRgb(home: Home, keys: OwnerKeys): Promise<void> {
-  await asOwner(home, keys, (owner) => sealOwnChain(home, owner, RGB, () => undefined, settingsOf))
 }

@@ -18,10 +18,14 @@ export function setConfigKey<K extends keyof Config>(home: Home, key: K, value: 
   return editConfig(home, (text) => setKeys(text, { [key]: value }))
 }
 
+/** A chain's name as config.json spells it, if it is there. */
+const spelling = (text: string, chain: string): string | undefined =>
+  Object.keys(parseConfigText(text).chains).find((each) => each.toLowerCase() === chain)
+
 /** Sets one key of a chain's settings, or with undefined removes it. */
 export function setChainKey(home: Home, chain: string, key: string, value: unknown): Promise<void> {
   return editConfig(home, (text) => {
-    const name = Object.keys(parseConfigText(text).chains).find((each) => each.toLowerCase() === chain)
+    const name = spelling(text, chain)
     return name === undefined && value === undefined
       ? text
       : setPath(text, ['chains', name ?? chain, key], value)
@@ -30,4 +34,4 @@ export function setChainKey(home: Home, chain: string, key: string, value: unkno
 
 /** Sets all of a chain's settings, or with undefined removes them. */
 export const setChain = (home: Home, chain: string, settings: object | undefined): Promise<void> =>
-  editConfig(home, (text) => setPath(text, ['chains', chain], settings))
+  editConfig(home, (text) => setPath(text, ['chains', spelling(text, chain) ?? chain], settings))

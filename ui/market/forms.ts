@@ -37,7 +37,9 @@ export async function trade(name: string, args: object): Promise<void> {
 
 export async function openPosting(): Promise<void> {
   const chains = (await readSealed()).sealed?.settings.chains ?? []
-  const currencies = chains.flatMap(({ name, tokens }) => tokens.map(({ symbol }) => `${symbol} on ${name}`))
+  const currencies = chains
+    .filter(({ family }) => family === 'evm')
+    .flatMap(({ name, tokens }) => tokens.map(({ symbol }) => `${symbol} on ${name}`))
   openDialog('Post a listing', (close) =>
     form({
       submit: 'Post',

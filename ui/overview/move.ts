@@ -48,7 +48,8 @@ export const move = view<[close: () => void]>((scope) => {
     }
   }
 
-  function entry({ settings: { chains } }: Sealed, close: () => void): unknown {
+  function entry({ settings }: Sealed, close: () => void): unknown {
+    const chains = settings.chains.filter(({ family }) => family === 'evm')
     const networks = chains.map(({ name }) => [name, capital(name)] as const)
     const kind = choice('Action', 'kind', [...KINDS])
     const chain = choice('Network', 'chain', networks)

@@ -1,6 +1,6 @@
 import type { Result } from '../../shared/messages/api.ts'
 import type { Balance, Position, WalletApi } from '../../shared/messages/wallet-api.ts'
-import { capital, dollars, rough } from '../format.ts'
+import { capital, dollars, networkName, rough } from '../format.ts'
 import { html } from '../html.ts'
 import { badge, empty, notice } from '../parts.ts'
 
@@ -31,7 +31,7 @@ export function worth(holdings: Holdings): unknown {
   const total = shares.reduce((sum, [, usd]) => sum + usd, 0)
   const left = [
     ...new Set(held.flatMap(({ symbol, usd }) => (usd === undefined ? `${symbol} (no price)` : []))),
-    ...holdings.errors.map(({ chain }) => `${capital(chain)} (unreachable)`),
+    ...holdings.errors.map(({ chain }) => `${networkName(chain)} (unreachable)`),
   ]
   const unknown = shares.length === 0 && left.length > 0
   return html`
@@ -54,7 +54,7 @@ function assetRow(held: Balance | Position): unknown {
     <span class="coin" aria-hidden="true" .style=${colourOf(symbol)}>${GLYPHS[symbol] ?? symbol.charAt(0)}</span>
     <div class="grow">
       <strong>${symbol}</strong> ${'apy' in held && badge(`${held.apy}% a year`, 'good')}
-      <small>${capital(chain)}${'protocol' in held && ` · lent on ${capital(held.protocol)}`}</small>
+      <small>${networkName(chain)}${'protocol' in held && ` · lent on ${capital(held.protocol)}`}</small>
     </div>
     <div class="end">
       <span class="figure" title=${balance}>${rough(balance)}</span>
@@ -66,7 +66,7 @@ function assetRow(held: Balance | Position): unknown {
 export function assets(holdings: Holdings): unknown {
   const held = heldIn(holdings)
   const failures = holdings.errors.map(({ chain, message }) =>
-    notice('warn', html`<strong>${capital(chain)}:</strong> ${message}`),
+    notice('warn', html`<strong>${networkName(chain)}:</strong> ${message}`),
   )
   const none =
     failures.length === 0 &&

@@ -2,7 +2,7 @@ import { assetsOf, type Chain } from '../../shared/money/assets.ts'
 import { qrPath } from '../../shared/qr.ts'
 import { wallet } from '../calls.ts'
 import { selectField } from '../form.ts'
-import { capital } from '../format.ts'
+import { networkName } from '../format.ts'
 import { html } from '../html.ts'
 import { mark } from '../mark.ts'
 import { copyButton, empty, notice, show } from '../parts.ts'
@@ -25,7 +25,7 @@ function addressOn(chain: Chain, address: string): unknown {
         ? notice('bad', html`<strong>This is a ${mark()}.</strong> Never send real funds to it.`)
         : notice(
             'warn',
-            html`Send only ${symbols.join(', ')}, and only on <strong>${capital(chain.name)}</strong>.`,
+            html`Send only ${symbols.join(', ')}, and only on <strong>${networkName(chain.name)}</strong>.`,
           )
     }`
 }
@@ -49,7 +49,7 @@ export const receive = view((scope) => {
     show(chains, (all) => {
       const chain = all.find(({ name }) => name === chosen) ?? all[0]
       if (!chain) return empty('globe', 'No network is on', 'Turn one on in config.json, then seal it.')
-      const networks = all.map(({ name }) => [name, capital(name)] as const)
+      const networks = all.map(({ name }) => [name, networkName(name)] as const)
       return html`<div class="stack">
         ${backupReminder()}
         ${selectField('Network', 'chain', networks, { value: chain.name, onChange: (name) => (chosen = name) })}

@@ -14,7 +14,7 @@ import { removeLimit, setLimit } from '../../shared/policy/edit.ts'
 import { describeLimit, describeRule } from '../../shared/wording/policy.ts'
 import { openDialog } from '../dialog.ts'
 import { field, form, selectField, type Values } from '../form.ts'
-import { capital } from '../format.ts'
+import { capital, networkName } from '../format.ts'
 import { html } from '../html.ts'
 import { badge, button, card, empty, forOwner, type Tone } from '../parts.ts'
 import { view } from '../view.ts'
@@ -96,7 +96,7 @@ function fieldsOf(type: string, now: Values, sealed: Sealed): unknown {
     default:
       return html`<div class="pair">${number('Amount', 'amount')}${selectField('Asset', 'symbol', [...symbols], { value: now.symbol })}</div>
         <div class="pair">
-          ${selectField('Network', 'chain', [['', 'All networks'], ...[...networks].map((name) => [name, capital(name)] as const)], { value: now.chain })}${agent}
+          ${selectField('Network', 'chain', [['', 'All networks'], ...[...networks].map((name) => [name, networkName(name)] as const)], { value: now.chain })}${agent}
         </div>
         ${takesAction(type) && selectField('Applies to', 'action', ACTIONS, { value: now.action })}`
   }

@@ -1,17 +1,17 @@
 import { app } from '../calls.ts'
 import { openDialog, toast } from '../dialog.ts'
 import { askFirst, secretField } from '../form.ts'
-import { capital } from '../format.ts'
 import { html } from '../html.ts'
 import type { IconName } from '../icons.ts'
 import { live } from '../live.ts'
-import { badge, button, card, empty, tile, unknown } from '../parts.ts'
+import { button, card, empty, tile } from '../parts.ts'
 import { openPhraseBackup, phraseSheet, withPhrase } from '../setup/backup.ts'
 import { newPassphraseFields, newPassphraseOf, unpairingNotice } from '../unlock.ts'
 import { openBackup } from './backup.ts'
 import { devicesCard } from './devices.ts'
 import { gaslessCard } from './gasless.ts'
 import { healthCard } from './health.ts'
+import { networksCard } from './networks.ts'
 import { phonesCard } from './phones.ts'
 import { leaveServerButtons } from './server.ts'
 import { openSweep } from './sweep.ts'
@@ -74,24 +74,9 @@ const server = () => html`<ul class="rows"><li>
   ${tile('server')}<div class="grow"><strong>Server</strong><small>The wallet runs on another machine.</small></div>${leaveServerButtons()}
 </li></ul>`
 
-function networks(): unknown {
-  if (!live.status) return unknown('Unknown')
-  const { chains } = live.status
-  if (chains.length === 0)
-    return html`<p class="muted">None is in use. The wallet reaches them only while it is unlocked.</p>`
-  return html`<ul class="rows">
-    ${chains.map(
-      ({ name, connected, problem }) => html`<li>
-      ${tile('globe')}<div class="grow"><strong>${capital(name)}</strong><small>${problem}</small></div>
-      ${connected ? badge('Connected', 'good') : badge('Unreachable', 'bad')}
-    </li>`,
-    )}
-  </ul>`
-}
-
 export default function settings(): unknown {
   if (!live.setUp)
     return html`<div class="card">${empty('settings', 'Nothing to set yet', 'Set Purser up first.')}</div>`
   return html`${live.paired ? live.status && card('This device', server()) : card('Security', security())}${healthCard()}${phonesCard()}${devicesCard()}
-    ${card('Networks', networks())}${live.status?.hasWallet && gaslessCard()}${live.status?.hasWallet && card('The way out', wayOut())}`
+    ${live.status?.hasWallet !== false && networksCard()}${live.status?.hasWallet && gaslessCard()}${live.status?.hasWallet && card('The way out', wayOut())}`
 }

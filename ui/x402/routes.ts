@@ -17,7 +17,9 @@ const owner = callerOf(receivingApi)
 
 async function openListing(selling: Route[]): Promise<void> {
   const chains = (await readSealed()).sealed?.settings.chains ?? []
-  const currencies = chains.flatMap(({ name, tokens }) => tokens.map(({ symbol }) => `${symbol} on ${name}`))
+  const currencies = chains
+    .filter(({ family }) => family === 'evm')
+    .flatMap(({ name, tokens }) => tokens.map(({ symbol }) => `${symbol} on ${name}`))
   askFirst('List a route', {
     submit: 'Put it on sale',
     fields: html`<div class="pair">

@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs'
 import { createServer, type IncomingMessage } from 'node:http'
 import { errorBody, PurserError } from '../../../shared/errors.ts'
 import type { Approval } from '../../../shared/messages/approval.ts'
+import { networksApi } from '../../../shared/messages/networks-api.ts'
 import { receivingApi } from '../../../shared/messages/receiving-api.ts'
 import { openApi, SESSION_HEADER, signedApi } from '../../../shared/messages/ui-api.ts'
 import { MINUTE } from '../../../shared/time.ts'
@@ -13,6 +14,7 @@ import type { Home } from '../../home/home.ts'
 import { claimedMark } from '../../home/mark.ts'
 import { needsBackup } from '../phrase-backup.ts'
 import { openMethods, signedMethods, startDaemon } from './methods.ts'
+import { networkMethods } from './networks.ts'
 import { createPairings } from './pairings.ts'
 import { isRead } from './reads.ts'
 import { receivingMethods } from './receiving.ts'
@@ -69,6 +71,7 @@ export async function startUi(home: Home, { port = 0, idleMs = IDLE_MS } = {}): 
   const desk = { home, watch, sessions, pairings }
   const [open, signed] = [openMethods(desk), signedMethods(desk)]
   const receiving = receivingMethods(home, watch)
+  const networks = networkMethods(home, watch)
 
   const serve = serveSite({
     watch,
@@ -83,6 +86,7 @@ export async function startUi(home: Home, { port = 0, idleMs = IDLE_MS } = {}): 
       if (Object.hasOwn(openApi, method)) return open(method, params)
       if (Object.hasOwn(signedApi, method)) return signed(method, params, keys())
       if (Object.hasOwn(receivingApi, method)) return receiving(method, params, keys())
+      if (Object.hasOwn(networksApi, method)) return networks(method, params, keys())
       const daemon = await watch.unlessStuck(watch.daemon())
       const harmless = HARMLESS.has(method) || (await watch.unlessStuck(isRead(daemon, method, params)))
       if (harmless) return watch.unlessStuck(daemon.link.request(method, params))
