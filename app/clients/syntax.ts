@@ -31,6 +31,9 @@ export const sourceOf = (text: string, { offset, length }: Span): string =>
 
 export const replacing = ({ offset, length }: Span, content: string) => ({ offset, length, content })
 
+/** A string, number or boolean in every syntax. TOML also wants DEL escaped, which JSON.stringify leaves. */
+export const literalOf = (value: unknown): string => JSON.stringify(value).replaceAll('\x7f', '\\u007f')
+
 /** The line break and indentation before an offset, or one space where it does not begin its line. */
 export function gapBefore(text: string, offset: number): string {
   const newline = text.lastIndexOf('\n', offset)
@@ -50,6 +53,6 @@ export function setFirstItems(
   const offsets = syntax.itemOffsets(source, key)
   const [first, kept] = [offsets[0], offsets[count]]
   if (first === undefined || kept === undefined) return syntax.setKeys(source, { [key]: items })
-  const content = items.map((item) => `${JSON.stringify(item)},${gapBefore(source, first)}`).join('')
+  const content = items.map((item) => `${literalOf(item)},${gapBefore(source, first)}`).join('')
   return applyEdits(source, [{ offset: first, length: kept - first, content }])
 }

@@ -1,7 +1,7 @@
 // Edits to TOML that leave every other byte alone. An entry may be a table, an inline table or dotted keys.
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from 'toml-eslint-parser'
 import { field, isObject } from '../../shared/schema.ts'
-import type { Span, Syntax } from './syntax.ts'
+import { literalOf, type Span, type Syntax } from './syntax.ts'
 
 /** A table's header, or a key with its value. */
 interface Piece {
@@ -47,11 +47,11 @@ const spliced = (text: string, start: number, end: number, content = ''): string
   `${text.slice(0, start)}${content}${text.slice(end)}`
 
 const keyText = (path: string[]): string =>
-  path.map((key) => (/^[\w-]+$/.test(key) ? key : JSON.stringify(key))).join('.')
+  path.map((key) => (/^[\w-]+$/.test(key) ? key : literalOf(key))).join('.')
 
 function valueText(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(valueText).join(', ')}]`
-  if (!isObject(value)) return JSON.stringify(value)
+  if (!isObject(value)) return literalOf(value)
   return `{ ${Object.entries(value)
     .map(([key, inner]) => `${keyText([key])} = ${valueText(inner)}`)
     .join(', ')} }`

@@ -49,6 +49,6 @@ export function asksForCommand(prompts: readonly Prompt[], given: string): boole
     .toLowerCase()
     .replace(/[ \t]+/g, ' ')
   if (prompts.length === 0 || command.length > 2000) return false
-  const parts = command.replace(/ 2>&1/g, '').split(' && ')
+  const parts = command.replace(/ 2>&1(?= |$)/g, '').split(' && ')
   return isAskedFor(command, prompts) || parts.every((part) => isAskedFor(part, prompts))
 }

@@ -36,7 +36,7 @@ const inContext = <S extends v.GenericSchema>(value: S) =>
   v.object({ context: v.object({ slot: Count }), value })
 
 const Bytes = v.pipe(
-  v.tuple([v.string()]),
+  v.tuple([v.pipe(v.string(), v.base64())]),
   v.transform(([text]) => Buffer.from(text, 'base64')),
 )
 const AccountInfo = v.object({ lamports: Lamports, owner: Base58, executable: v.boolean(), data: Bytes })
@@ -88,10 +88,8 @@ export interface Lifetime {
 }
 
 export async function readLifetime(node: Node): Promise<Lifetime> {
-  const Hash = v.pipe(
-    Base58,
-    v.check((text) => base58.decode(text).length === 32),
-  )
+  // Unlike a check, a transform does not run on text that has failed the step before it.
+  const Hash = v.pipe(Base58, v.transform(base58.decode), v.length(32), v.transform(base58.encode))
   const Latest = inContext(v.object({ blockhash: Hash, lastValidBlockHeight: Count }))
   const { context, value } = await node.call('getLatestBlockhash', [{ commitment: 'confirmed' }], Latest)
   return { blockhash: value.blockhash, slot: context.slot, lastValidHeight: value.lastValidBlockHeight }
