@@ -5,21 +5,13 @@ import { PurserError } from '../../shared/errors.ts'
 import { parseConnection } from '../../shared/families/lightning/connection.ts'
 import { readChallenge } from '../../shared/families/lightning/l402.ts'
 import { decodeInvoice } from '../../wallet/families/lightning/bolt11.ts'
+import { attempt } from '../support/fuzz.js'
 import { field, invoiceOf, PAYEE } from './invoice.js'
 
 const RUNS = { numRuns: 200, seed: 1 }
 const word = fc.integer({ min: 0, max: 31 })
 const hash = Buffer.alloc(32, 9)
 const decode = (text) => decodeInvoice(text, 'mainnet')
-
-/** The result, or undefined for a refusal. Any other error fails the test. */
-function unlessRefused(parse) {
-  try {
-    return parse()
-  } catch (error) {
-    if (!(error instanceof PurserError)) throw error
-  }
-}
 
 const edited = (text) =>
   fc
@@ -41,7 +33,7 @@ test('BOLT 11: amounts, expiry and the payee', (t) => {
   t.alike([payee, expiresAt], [PAYEE, 160_000])
   for (const prefix of ['lnbc1p', 'lnbc01u', 'lnbc5x', 'lnbc21000001', 'lntb1u', 'lntbs1u', 'lnbcrt1u'])
     t.is(
-      unlessRefused(() => decode(invoiceOf({ prefix }))),
+      attempt(() => decode(invoiceOf({ prefix }))),
       undefined,
       prefix,
     )
@@ -56,17 +48,17 @@ test("fuzz: a changed invoice is refused or is no longer the payee's", (t) => {
   const { prefix, words } = bech32.decode(invoiceOf({ prefix: 'lnbc1u', time: 1, hash }), false)
   const changed = fc.property(fc.nat(words.length - 1), fc.integer({ min: 1, max: 31 }), (at, flip) => {
     const text = bech32.encode(prefix, words.with(at, words[at] ^ flip), false)
-    return unlessRefused(() => decode(text))?.payee !== PAYEE
+    return attempt(() => decode(text))?.payee !== PAYEE
   })
   const extended = fc.property(fc.array(word, { maxLength: 120 }), (more) => {
-    const invoice = unlessRefused(() => decode(invoiceOf({ prefix, time: 1, hash, more })))
+    const invoice = attempt(() => decode(invoiceOf({ prefix, time: 1, hash, more })))
     return (
       !invoice ||
       (invoice.payee === PAYEE && invoice.hash === hash.toString('hex') && invoice.millisatoshis === 100_000n)
     )
   })
   const random = fc.property(fc.array(word, { maxLength: 300, size: 'max' }), (all) => {
-    return unlessRefused(() => decode(bech32.encode(prefix, all, false)))?.payee !== PAYEE
+    return attempt(() => decode(bech32.encode(prefix, all, false)))?.payee !== PAYEE
   })
   for (const property of [changed, extended, random]) t.execution(() => fc.assert(property, RUNS))
 })

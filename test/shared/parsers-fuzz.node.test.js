@@ -2,26 +2,16 @@ import test from 'brittle'
 import { getAddress, parseUnits } from 'ethers'
 import fc from 'fast-check'
 import { parseConfig, walletSettingsOf } from '../../shared/config/config.ts'
-import { PurserError } from '../../shared/errors.ts'
 import { parseEvmAddress } from '../../shared/families/evm/address.ts'
 import { splitLines } from '../../shared/messages/link.ts'
 import { formatAmount, parseAmount } from '../../shared/money/amount.ts'
 import { readBatchSheet } from '../../shared/money/batch-sheet.ts'
 import { readContacts } from '../../shared/policy/contact-sheet.ts'
 import { parseSafeAddress } from '../../shared/reserve/reserve.ts'
+import { attempt, madeOf } from '../support/fuzz.js'
 import { SEED } from '../support/seed.js'
 
 const holds = (t, property) => t.execution(() => fc.assert(property, { seed: SEED, numRuns: 5000 }))
-const madeOf = (characters, options) => fc.string({ unit: fc.constantFrom(...characters), ...options })
-
-/** The result, or undefined for a clear refusal. Any other error fails the test. */
-function attempt(parse) {
-  try {
-    return parse()
-  } catch (error) {
-    if (!(error instanceof PurserError) || !error.message || !error.hint) throw error
-  }
-}
 
 test('an amount is refused, or means what ethers reads in it', (t) => {
   const texts = fc.oneof(
