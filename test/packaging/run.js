@@ -2,13 +2,22 @@
 // Installs the package outside the checkout, as a user would, and uses it. It needs the npm registry.
 import assert from 'node:assert/strict'
 import { execFile } from 'node:child_process'
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import {
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
 import { createRequire } from 'node:module'
 import { tmpdir } from 'node:os'
 import { delimiter, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { parseArgs, promisify } from 'node:util'
-import { built } from '../../app/home/install.ts'
+import { built, VERSION } from '../../app/home/install.ts'
 import { startChain } from '../support/chain.js'
 import { configFor, eventually, PASSPHRASE, policyWith, ROOMY, recipient } from '../support/purser.js'
 import { importsOf } from './imports.js'
@@ -62,7 +71,8 @@ function megabytesIn(dir) {
   return Math.round(sizes.reduce((total, size) => total + size) / 1e6)
 }
 
-async function pay(purser, home) {
+/** Pays once from the command, and twice from a program: over the socket and over HTTP. */
+async function pay(purser, program, home) {
   const chain = await startChain()
   const withSecret = (...args) => purser([...args, '--json', '--passphrase-stdin'], `${PASSPHRASE}\n`)
   mkdirSync(home)
@@ -74,6 +84,9 @@ async function pay(purser, home) {
     await withSecret('start')
     await purser(['pay', '5', 'USDT', '--to', recipient(0), '--chain', 'ethereum'])
     await eventually(async () => (await chain.balanceOf(recipient(0), 'USDT')) === '5')
+    const { url } = JSON.parse(await purser(['status', '--json']))
+    await program([url, recipient(1)], { AGENT_TOKEN: (await purser(['token'])).trim() })
+    assert.equal(await chain.balanceOf(recipient(1), 'USDT'), '5')
     await purser(['ledger', 'verify'])
   } finally {
     await purser(['stop']).finally(chain.stop)
@@ -106,11 +119,17 @@ async function installAndUse(source, node) {
   const home = join(prefix, 'home')
   const asUser = { ...env, HOME: prefix, PURSER_HOME: home }
   const purser = async (args, input) => (await run('purser', args, { env: asUser, input })).stdout
+  // Beside node_modules, where the package's name is found as it is in a project.
+  const script = join(prefix, modules, '..', 'program.mjs')
+  copyFileSync(new URL('program.js', import.meta.url), script)
+  const program = (args, more) => run('node', [script, ...args], { env: { ...asUser, ...more } })
+  assert.equal((await purser(['--version'])).trim(), VERSION)
   await purser(['demo', '--approve'])
-  await pay(purser, home)
+  await pay(purser, program, home)
+  assert(existsSync(join(prefix, modules, 'purser-wallet/dist/client.d.ts')), 'The client has its types')
   await loadOnBare(join(prefix, modules, 'purser-wallet'))
   rmSync(prefix, { recursive: true })
-  return figures
+  return `the demo, a payment and the client library ran; ${figures}`
 }
 
 try {
