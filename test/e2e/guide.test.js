@@ -15,23 +15,29 @@ test("the guide's commands work as written", { timeout: 600_000 }, async (t) => 
     ...Object.fromEntries(
       ['LANDLORD', 'STRANGER', 'DESIGNER', 'TRANSLATOR'].map((name, n) => [`${name}_ADDRESS`, recipient(n)]),
     ),
+    NEW_ADDRESS: recipient(4),
     SELLER_URL: sandbox.x402.url,
     SAFE_ADDRESS: sandbox.reserve.safe,
   }
   const filled = (text) => text.replace(/\b[A-Z_]+\b/g, (word) => names[word] ?? word)
   const env = { PATH: process.env.PATH, HOME: cwd }
+  let { home } = sandbox
 
   for (const [, language, file, text] of blocks) {
-    if (language === 'csv') writeFileSync(join(cwd, file), filled(text))
+    if (file) writeFileSync(join(cwd, file), filled(text))
     for (const line of language === 'sh' ? text.trim().split('\n') : []) {
       const [, ...args] = filled(line)
         .match(/"[^"]*"|\S+/g)
         .map((word) => word.replaceAll('"', ''))
-      const [home, input] =
-        args[0] === 'init' ? [emptyHome(t).dir, PASSPHRASE] : [sandbox.home, sandbox.passphrase]
+      if (args[0] === 'restore') {
+        // The machine is lost, and the rest of the guide runs on a new one.
+        await purser(['stop', '--home', home])
+        home = emptyHome(t).dir
+      }
+      const [folder, input] = args[0] === 'init' ? [emptyHome(t).dir, PASSPHRASE] : [home, sandbox.passphrase]
       // It would reach the public relay, so only its options are checked here.
-      if (args[0] === 'phone') args.push('--help')
-      const { code, stdout, stderr } = await purser([...args, '--home', home, '--passphrase-stdin'], {
+      if (args[0] === 'phone' && args[1] === 'add') args.push('--help')
+      const { code, stdout, stderr } = await purser([...args, '--home', folder, '--passphrase-stdin'], {
         input,
         cwd,
         env,

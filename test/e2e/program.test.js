@@ -12,7 +12,7 @@ import { newUser } from '../support/user.js'
 const { connect, PurserError } = await import(built('client.js'))
 
 const example = (language) =>
-  new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 's').exec(readFileSync('docs/program.md', 'utf8'))[1]
+  new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 's').exec(readFileSync('docs/agents.md', 'utf8'))[1]
 const errorOf = (work) => work.then(() => undefined).catch((error) => error)
 
 /** A project that has the client's two files and none of the package's dependencies. */
