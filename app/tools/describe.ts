@@ -23,7 +23,9 @@ const UNREAD = new Set(['maxLength', 'minLength', 'maxProperties', 'propertyName
 
 const isUnread = (key: string, value: unknown): boolean =>
   UNREAD.has(key) ||
-  (key === 'maximum' && value === Number.MAX_SAFE_INTEGER) ||
+  (key === 'maximum' && Number(value) >= 1000) ||
+  (key === 'minimum' && Number(value) <= 1) ||
+  (key === 'default' && value === '') ||
   (key === 'required' && Array.isArray(value) && value.length === 0)
 
 const brief = (schema: object): object =>

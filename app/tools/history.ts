@@ -29,7 +29,7 @@ export async function ownWaiting({ wallet }: Host, agent: string): Promise<v.Inf
     .map(({ id, summary, expiresAt }) => ({ id, summary, expiresAt }))
 }
 
-const id = described(text(100), "The proposal's id.")
+const id = text(100)
 
 export function historyTools(host: Host, ledger: Ledger): Tool[] {
   const { wallet } = host
@@ -74,21 +74,18 @@ export function historyTools(host: Host, ledger: Ledger): Tool[] {
     defineTool({
       name: 'audit_log',
       title: 'History',
-      description:
-        "The wallet's journal, newest first: each proposal and its outcome, receipts, and the owner's changes.",
+      description: "The journal, newest first: proposals, outcomes, receipts and the owner's changes.",
       effect: 'read',
       input: v.object({
-        search: v.optional(
-          described(text(500), 'Words that must all occur, such as a name, address or reference.'),
-        ),
+        search: v.optional(described(text(500), 'Such as a name, address or reference.')),
         type: v.optional(
           described(text(100), 'Such as "proposal", "proposal.confirmed" or "transfer.received".'),
         ),
         agent: v.optional(described(text(64), "Only this agent's.")),
-        since: v.optional(described(Day, 'The first day, as YYYY-MM-DD in UTC.')),
-        until: v.optional(described(Day, 'The last day.')),
+        since: v.optional(described(Day, 'YYYY-MM-DD, in UTC.')),
+        until: v.optional(described(Day, 'YYYY-MM-DD.')),
         limit: limit(20),
-        before: v.optional(described(integer(1), 'Only entries older than this `seq`.')),
+        before: v.optional(described(integer(1), 'Only those before this `seq`.')),
       }),
       output: AuditLog,
       async run({ limit, before, search, type, agent, since, until }) {

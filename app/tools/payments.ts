@@ -9,11 +9,11 @@ import { amount, chain, confidence, idempotencyKey, reason, reference, symbol, t
 import { ProposalResult, propose, traced } from './proposing.ts'
 import { type Call, defineTool, described, type Tool } from './tool.ts'
 
-const toSymbol = described(text(40), 'The asset to get, such as "XAUT" or "ETH".')
-const fromChain = described(text(40), 'The chain that the funds leave.')
-const toChain = described(text(40), "The chain where they arrive, at the wallet's own address.")
-const protocol = described(text(40), 'The lending protocol: "aave".')
-const action = described(YieldRequest.entries.action, 'Whether to "deposit" or "withdraw".')
+const toSymbol = described(text(40), 'The asset to get.')
+const fromChain = described(text(40), 'The chain that funds leave.')
+const toChain = described(text(40), 'The chain where funds arrive.')
+const protocol = described(text(40), 'Only aave.')
+const { action } = YieldRequest.entries
 
 const grounds = { reason, confidence, idempotencyKey }
 const PaymentGrounds = v.object({ ...grounds, reference })
@@ -21,10 +21,10 @@ const PaymentGrounds = v.object({ ...grounds, reference })
 const STATUSES =
   'The status is `submitted` (sent), `pending_approval` (it runs by itself once the owner approves) or `rejected` (see `violations`, and do not repeat it). With `duplicate: true`, nothing new was done.'
 
-const AS_A_PAYMENT = 'Follow it with proposal_status, and do not repeat one that is `rejected`.'
+const AS_A_PAYMENT = 'Follow it with proposal_status. Do not repeat a `rejected` one.'
 
 const Trial = v.object({
-  type: described(v.picklist(['payment', 'swap', 'bridge', 'yield', 'x402']), 'The kind of proposal.'),
+  type: v.picklist(['payment', 'swap', 'bridge', 'yield', 'x402']),
   amount: v.optional(amount),
   symbol: v.optional(symbol),
   url: v.optional(described(text(8000), 'For x402, in place of all else: the URL whose price to ask.')),
@@ -88,7 +88,7 @@ export function paymentTools(
     defineTool({
       name: 'propose_swap',
       title: 'Propose a swap',
-      description: `Swaps \`amount\` of \`symbol\` for \`toSymbol\` on Uniswap v3, if the owner's policy allows it and the quote is within 2% of Chainlink's prices. \`action.receive\` is the least that arrives, and once confirmed \`received\` is what did. ${AS_A_PAYMENT}`,
+      description: `Swaps \`amount\` of \`symbol\` for \`toSymbol\` on Uniswap v3, under the owner's policy. \`action.receive\` is the least that arrives. ${AS_A_PAYMENT}`,
       effect: 'spend',
       input: v.object({ amount, symbol, toSymbol, chain, ...grounds }),
       output: ProposalResult,
@@ -98,7 +98,7 @@ export function paymentTools(
     defineTool({
       name: 'propose_bridge',
       title: 'Propose a bridge',
-      description: `Moves USDT or XAUT to the wallet's own address on another chain, if the owner's policy allows it. It is \`confirmed\` only when the funds have arrived, which can take many minutes. ${AS_A_PAYMENT}`,
+      description: `Moves USDT or XAUT to the wallet's own address on another chain, under the owner's policy. It is \`confirmed\` only when the funds have arrived, which can take many minutes. ${AS_A_PAYMENT}`,
       effect: 'spend',
       input: v.object({ amount, symbol, fromChain, toChain, ...grounds }),
       output: ProposalResult,
@@ -108,7 +108,7 @@ export function paymentTools(
     defineTool({
       name: 'propose_yield',
       title: 'Propose a deposit or withdrawal',
-      description: `Lends a token on Aave v3, or takes it back, if the owner's policy allows it. The amount "all" withdraws everything, with its interest. \`wallet_balance_all\` shows positions and rates. ${AS_A_PAYMENT}`,
+      description: `Lends a token on Aave v3, or takes it back, under the owner's policy. The amount "all" withdraws everything, with its interest. ${AS_A_PAYMENT}`,
       effect: 'spend',
       input: v.object({ amount, symbol, chain, protocol, action, ...grounds }),
       output: ProposalResult,
@@ -119,7 +119,7 @@ export function paymentTools(
       name: 'simulate_proposal',
       title: 'Try a proposal',
       description:
-        "Says what a proposal would meet, with its quote and every fee. It signs and reserves nothing. Give `chain` and the type's own arguments: `to`, `toSymbol`, `toChain`, or `protocol` and `action`. Without those it judges the limits alone.",
+        'Says what a proposal would meet, with its quote and every fee. It signs and reserves nothing. With only an amount and a symbol it judges the limits alone.',
       effect: 'read',
       input: Trial,
       output: Simulation,

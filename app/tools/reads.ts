@@ -20,16 +20,17 @@ export function readTools(host: Host, autopilot: () => Promise<AutopilotState>):
     defineTool({
       name: 'wallet_balance_all',
       title: 'All balances',
-      description: 'Every asset on every chain. A chain that does not answer is named in `errors`.',
+      description:
+        'Every asset on every chain, with lending positions and rates. A chain that does not answer is named in `errors`.',
       effect: 'read',
-      input: v.object({ chain: v.optional(described(text(40), 'Only this chain.')) }),
+      input: v.object({ chain: v.optional(described(text(40), 'Only this one.')) }),
       output: Balances,
       run: (args) => wallet('balances', args),
     }),
     defineTool({
       name: 'wallet_balance',
       title: 'One balance',
-      description: 'The balance of one asset on one chain, in whole units.',
+      description: 'The balance of one asset on one chain.',
       effect: 'read',
       input: v.object({ chain, symbol }),
       output: Balance,
@@ -47,8 +48,7 @@ export function readTools(host: Host, autopilot: () => Promise<AutopilotState>):
     defineTool({
       name: 'policy_status',
       title: 'Limits and what is left',
-      description:
-        "The owner's limits, with what is spent and what remains of each, the cooldown and the time window.",
+      description: "The owner's limits, with what is spent and what remains of each.",
       effect: 'read',
       input: v.object({}),
       output: PolicyStatus,
@@ -58,7 +58,7 @@ export function readTools(host: Host, autopilot: () => Promise<AutopilotState>):
       name: 'agent_state',
       title: 'State',
       description:
-        'Whether the wallet is ready, locked or frozen, its uptime, its chains, your proposals that wait for the owner, and what the autopilot last did or is held back from.',
+        'Whether the wallet is ready, locked or frozen, its chains, your proposals that wait, and what the autopilot did.',
       effect: 'read',
       input: v.object({}),
       output: v.object({
@@ -90,13 +90,12 @@ export function readTools(host: Host, autopilot: () => Promise<AutopilotState>):
     defineTool({
       name: 'get_events',
       title: 'Events',
-      description:
-        'What happened lately, oldest first: outcomes, approvals, incoming transfers. Pass the last `id` as `after` to get only newer ones.',
+      description: 'What happened lately, oldest first: outcomes, approvals, incoming transfers.',
       effect: 'read',
       input: v.object({
         limit: limit(50),
-        after: v.optional(described(integer(0), 'Only events newer than this `id`.')),
-        waitSeconds: waitSeconds('for an event, if there is none'),
+        after: v.optional(described(integer(0), 'The last `id` that you saw.')),
+        waitSeconds: waitSeconds('for an event'),
       }),
       output: v.object({ events: v.array(Event) }),
       async run({ limit, after, waitSeconds }, call) {

@@ -8,7 +8,7 @@ import { TEMPLATES } from '../../shared/policy/templates.ts'
 import { GROUP_NAMES, offersTool } from '../../shared/policy/tool-groups.ts'
 import { HOUR } from '../../shared/time.ts'
 import { startTrader } from '../support/defi.js'
-import { connectClient } from '../support/mcp.js'
+import { connectClient, overStdio } from '../support/mcp.js'
 import { accessibilityFaults, goTo, openApp, press, sees, signIn, step } from '../support/page.js'
 import { eventually, PURSER, policyWith, recipient, rules } from '../support/purser.js'
 import { callTool } from '../support/sandbox.js'
@@ -102,10 +102,11 @@ test('limits that fit a task, a month and a kind of action', { timeout: 900_000 
     const names = tools.map(({ name }) => name)
     for (const name of ['wallet_balance', 'propose_payment', 'propose_batch', 'proposal_status'])
       t.ok(names.includes(name), name)
-    const { length } = JSON.stringify(
-      tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
-    )
-    t.ok(length < 7000, `${length} bytes`)
+    const bytesOf = (list) =>
+      JSON.stringify(list.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })))
+        .length
+    t.ok(bytesOf(tools) < 7000, `${bytesOf(tools)} bytes`)
+    t.ok(bytesOf(all) < 21_000, `${bytesOf(all)} bytes with every tool`)
     t.ok((await client.callTool({ name: 'audit_log' })).isError)
   })
 

@@ -138,11 +138,10 @@ export function openAutopilot(host: Host, market: () => Promise<Market>): Autopi
       name: 'save_strategy',
       title: 'Draft a strategy',
       description:
-        "Saves a draft for the owner to review. It replaces your own draft of that name; where the name is the owner's, it is saved under another. It has no effect until the owner activates it. " +
-        '`problems` lists the errors in its front matter.',
+        'Saves a draft, which has no effect until the owner activates it. It replaces only your own draft of that name. `problems` lists its errors.',
       effect: 'write',
       input: v.object({
-        name: described(text(100), 'A name such as "balanced", and not a path.'),
+        name: described(text(100), 'Not a path.'),
         content: described(
           text(MAX_STRATEGY_CHARACTERS),
           'Markdown, with optional YAML front matter between "---" lines, such as: allocation: { chain: ethereum, targets: { USDT: 60, ETH: 40 }, drift: 5 }. Its other keys are lend, buy, sell, accept, expires and schedule: [{ pay: CONTACT or buy: ASSET, amount, chain, every: week, timezone }].',

@@ -112,7 +112,7 @@ export function openCompanion(host: Host): Feature {
       description: "Sends a message to the owner's app. It is kept until the owner looks.",
       effect: 'write',
       input: v.object({
-        text: described(ChatText, 'Plain text.'),
+        text: ChatText,
         brainName: v.optional(described(text(64), 'The name to show beside it.')),
       }),
       output: v.object({ sent: v.boolean(), at: v.number() }),

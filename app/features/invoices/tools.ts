@@ -42,7 +42,7 @@ export function invoiceTools({ wallet, events }: Host): Tool[] {
         from: v.optional(described(text(200), "The payer's address or listed name, if known.")),
         memo: v.optional(described(text(500), 'What it is for.')),
         due: v.optional(described(Day, 'The last day to pay, as YYYY-MM-DD.')),
-        qr: v.optional(described(v.boolean(), 'Also return the QR code, as SVG.')),
+        qr: v.optional(described(v.boolean(), 'Add a QR code, as SVG.')),
       }),
       output: v.object({ ...Invoice.entries, qr: v.optional(v.string()) }),
       async run({ qr, ...request }, { agent }) {

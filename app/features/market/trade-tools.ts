@@ -10,7 +10,7 @@ import { announcementId, bidder } from './arguments.ts'
 import type { Market } from './market.ts'
 
 const seconds = (what: string) => v.optional(described(integer(1, MAX_LIFE_MS / 1000), what), DAY / 1000)
-const reason = described(text(1000), 'A sentence for the other side.')
+const reason = described(text(1000), 'For the other side.')
 
 export function marketTrades(market: () => Promise<Market>): Tool[] {
   return [
@@ -31,9 +31,9 @@ export function marketTrades(market: () => Promise<Market>): Tool[] {
         maxPrice: amount,
         symbol,
         chain: v.optional(chain),
-        tags: v.optional(described(Tags, 'A list of up to 10 words to be found by.')),
-        expiresInSeconds: seconds('How long it takes bids.'),
-        settleSeconds: seconds('How long both sides have to deliver and pay once a bid is accepted.'),
+        tags: v.optional(described(Tags, 'Words to be found by.')),
+        expiresInSeconds: seconds('How long it is open.'),
+        settleSeconds: seconds('How long an accepted deal has to deliver and pay.'),
       }),
       output: Announcement,
       run: async (wanted, { agent }) => (await market()).announce(wanted, { agent }),
@@ -68,7 +68,7 @@ export function marketTrades(market: () => Promise<Market>): Tool[] {
         price: amount,
         symbol: v.optional(symbol),
         reason: v.optional(reason),
-        bidder: bidder('the one with the best bid'),
+        bidder: bidder('the best bidder'),
       }),
       output: Outcome,
       run: async (args, { agent }) => (await market()).counter(args.announcementId, args, { agent }),
@@ -81,7 +81,7 @@ export function marketTrades(market: () => Promise<Market>): Tool[] {
       effect: 'spend',
       input: v.object({
         announcementId,
-        bidder: bidder('the one with the best bid'),
+        bidder: bidder('the best bidder'),
         price: v.optional(
           described(text(100), 'The price that you saw. If the offer has changed, nothing is accepted.'),
         ),
@@ -108,9 +108,9 @@ export function marketTrades(market: () => Promise<Market>): Tool[] {
       effect: 'write',
       input: v.object({
         announcementId,
-        result: v.optional(described(v.string(), 'The content, as text.')),
-        file: v.optional(described(text(255), "The name of a file in the home's market/outbox folder.")),
-        filename: v.optional(described(text(200), 'A label for the buyer.')),
+        result: v.optional(v.string()),
+        file: v.optional(described(text(255), "Its name in the home's market/outbox folder.")),
+        filename: v.optional(described(text(200), 'A label.')),
         contentType: v.optional(described(text(100), 'Such as "text/markdown".')),
       }),
       output: Outcome,
@@ -132,7 +132,7 @@ export function marketTrades(market: () => Promise<Market>): Tool[] {
       description:
         'Rates the other side of a deal that has ended, on chain, for a fee. It replaces your earlier rating of that peer.',
       effect: 'spend',
-      input: v.object({ announcementId, score: described(integer(0, 100), 'From 0 to 100.') }),
+      input: v.object({ announcementId, score: integer(0, 100) }),
       output: ProposalResult,
       run: async (args, { agent }) => (await market()).rate(args.announcementId, args.score, { agent }),
     }),
