@@ -12,6 +12,9 @@ const options = {
   format: 'esm',
   platform: 'node',
   target: 'node20',
+  // V8 keeps the source in memory. Names stay, for the traces in the daemon's log.
+  minifyWhitespace: true,
+  minifySyntax: true,
   // These load native addons or binaries from their own package folders.
   external: [
     'corestore',
@@ -63,8 +66,6 @@ await Promise.all([
     outExtension: { '.js': '.cjs' },
     banner: { js: "'use strict'; const moduleUrl = require('node:url').pathToFileURL(__filename).href;" },
     define: { 'import.meta.url': 'moduleUrl' },
-    minifyWhitespace: true,
-    minifySyntax: true,
     plugins: [onlyQuickCommands, libraries],
     entryPoints: { 'cli-quick': 'app/cli/main.ts' },
   }),

@@ -1,15 +1,14 @@
 // The Bare side. A bundle starts in a third of the time and half the memory of the loose packages.
-import { readdirSync, rmSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { build } from 'esbuild'
 import { libraries } from '../libraries.js'
 
 const entryPoints = readdirSync('workers').filter((file) => file.endsWith('.ts'))
 
-// WDK brings every language of zod's messages and of BIP-39's words. The isolate uses neither.
+// WDK brings BIP-39's words in every language. The isolate uses only English.
 const withoutOtherLanguages = {
   name: 'without-other-languages',
   setup({ onLoad }) {
-    onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: '' }))
     onLoad({ filter: /bip39.src.wordlists.\w+\.json$/ }, ({ path }) =>
       path.endsWith('english.json') ? undefined : { contents: '' },
     )
@@ -36,6 +35,18 @@ const onlyBitcoinDerivation = {
   },
 }
 
+// At its start Bare reads the source of every `import("…")` that it can find, and keeps two copies of each.
+// It does not look inside a second pair of brackets, so what is loaded on first use costs nothing until then.
+const unreadUntilImported = {
+  name: 'unread-until-imported',
+  setup({ onEnd }) {
+    onEnd(({ metafile }) => {
+      for (const file of Object.keys(metafile?.outputs ?? {}))
+        writeFileSync(file, readFileSync(file, 'utf8').replace(/\bimport\(("[^"]+")\)/g, 'import(($1))'))
+    })
+  },
+}
+
 rmSync('dist/workers', { recursive: true, force: true })
 await build({
   entryPoints: entryPoints.map((file) => `workers/${file}`),
@@ -46,9 +57,8 @@ await build({
   // The browser builds of ethers and its hashes need none of Node's modules.
   platform: 'browser',
   target: 'es2023',
-  minifyWhitespace: true,
-  minifySyntax: true,
-  plugins: [withoutOtherLanguages, onlyBitcoinDerivation, libraries],
+  minify: true,
+  plugins: [withoutOtherLanguages, onlyBitcoinDerivation, libraries, unreadUntilImported],
   alias: { 'sodium-universal': 'sodium-native' },
   external: [
     'bare-*',

@@ -1,5 +1,4 @@
-import WDK from '@tetherto/wdk'
-import WalletManagerEvm, { WalletAccountEvm } from '@tetherto/wdk-wallet-evm'
+import WalletManagerEvm from '@tetherto/wdk-wallet-evm'
 import { type TypedDataDomain, TypedDataEncoder, ZeroAddress } from 'ethers'
 import { DELEGATE } from '../../shared/families/evm/gasless.ts'
 import { STATEMENT_DOMAIN, TRANSFER_TYPES, type Types } from '../../shared/families/evm/typed-data.ts'
@@ -55,15 +54,10 @@ export interface EvmSigner {
   signStatement(grant: Grant, types: Types, message: Record<string, unknown>): Promise<string>
 }
 
-function asEvm(account: unknown): WalletAccountEvm {
-  if (account instanceof WalletAccountEvm) return account
-  throw new Error('Not an EVM account')
-}
-
 export async function openEvmSigner(seed: Uint8Array): Promise<EvmSigner> {
   // It has no provider: WDK derives and signs, and never reaches the network.
-  const wdk = new WDK(seed).registerWallet('evm', WalletManagerEvm, {})
-  const account = asEvm(await wdk.getAccount('evm', 0))
+  const wdk = new WalletManagerEvm(seed)
+  const account = await wdk.getAccount(0)
 
   const address = await account.getAddress()
   let relatives: Promise<string[]> | undefined
@@ -72,7 +66,7 @@ export async function openEvmSigner(seed: Uint8Array): Promise<EvmSigner> {
     address,
     relatives() {
       relatives ??= Promise.all(
-        COMMON_PATHS.map(async (path) => asEvm(await wdk.getAccountByPath('evm', path)).getAddress()),
+        COMMON_PATHS.map(async (path) => (await wdk.getAccountByPath(path)).getAddress()),
       )
       return relatives
     },

@@ -1,3 +1,4 @@
+import { id, toBeHex } from 'ethers'
 import { PurserError } from '../../../shared/errors.ts'
 import type { Asset } from '../../../shared/money/assets.ts'
 import { decode, method } from './contracts.ts'
@@ -5,7 +6,7 @@ import type { Evm } from './evm.ts'
 import { type Call, readCoinBalance, readContract } from './rpc/reads.ts'
 
 export const balanceOf = method('balanceOf(address)')
-const transfer = method('transfer(address,uint256)')
+const TRANSFER = id('transfer(address,uint256)').slice(0, 10)
 const DECIMALS = method('decimals()')()
 
 /** The calldata that asks for each account's balance, which every plan sends. */
@@ -52,5 +53,7 @@ export async function checkDecimals(evm: Evm, asset: Asset): Promise<void> {
 
 export function transferCall(asset: Asset, to: string, units: bigint): Call {
   if (!asset.address) return { to, data: '0x', value: units }
-  return { to: asset.address, data: transfer(to, units), value: 0n }
+  // Two plain words, for which the general coder would take a twentieth of a payment's time.
+  const words = [to, units].map((value) => toBeHex(value, 32).slice(2))
+  return { to: asset.address, data: TRANSFER + words.join(''), value: 0n }
 }
