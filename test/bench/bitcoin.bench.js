@@ -68,19 +68,22 @@ async function measure(t) {
     { atLeast: 2 },
   )
   node.electrum.intercept = (_method, _params, answer) => sleep(100).then(answer)
-  const far = { Purser: [], WDK: [] }
-  for (const to of payees) {
-    await node.mine()
-    for (const [name, pay] of Object.entries(payers)) far[name].push(await timed(() => pay(to, 40_000)))
+  for (const [when, restMs] of [
+    ['100 ms away', 1500],
+    ['100 ms away, just after a block', 0],
+  ]) {
+    const far = { Purser: [], WDK: [] }
+    for (const to of payees) {
+      await node.mine()
+      await sleep(restMs)
+      for (const [name, pay] of Object.entries(payers))
+        far[name].push(await timed(() => pay(to, 40_000 + restMs)))
+    }
+    const [oursFar, theirsFar] = [median(far.Purser), median(far.WDK)]
+    const detail = `Purser ${oursFar.toFixed(0)} ms, WDK ${theirsFar.toFixed(0)} ms`
+    report(`One payment, ${when}`, detail, oursFar / theirsFar, { atMost: 0.5 })
   }
   node.electrum.intercept = undefined
-  const [oursFar, theirsFar] = [median(far.Purser), median(far.WDK)]
-  report(
-    'One payment, 100 ms away',
-    `Purser ${oursFar.toFixed(0)} ms, WDK ${theirsFar.toFixed(0)} ms`,
-    oursFar / theirsFar,
-    { atMost: 0.5 },
-  )
   console.log(`MB at rest after paying: ${(await memory()).toFixed(0)}`)
 
   for (let coin = 0; coin < SWEPT_COINS; coin++) {

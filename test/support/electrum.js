@@ -99,12 +99,15 @@ export async function startElectrum(rpc, tls) {
   const index = createIndex(rpc)
   const activity = async (scriptHash) => activityOf(await index(), scriptHash)
   const headerOf = (hash) => rpc('getblockheader', hash, false)
+  let rate = 2
+  let lastTip
   const methods = {
     'server.version': () => ['adapter', '1.4'],
     'block.header': async (height) => headerOf(await rpc('getblockhash', height)),
     async 'headers.subscribe'() {
       const { chain } = await index()
-      return { height: chain.length - 1, hex: await headerOf(chain.at(-1).hash) }
+      lastTip = { height: chain.length - 1, hex: await headerOf(chain.at(-1).hash) }
+      return lastTip
     },
     estimatefee: () => (electrum.rate ? electrum.rate / 1e5 : -1),
     relayfee: async () => (await rpc('getnetworkinfo')).relayfee,
@@ -153,7 +156,14 @@ export async function startElectrum(rpc, tls) {
   await once(server.listen(0, '127.0.0.1'), 'listening')
   const electrum = {
     url: `${tls ? 'ssl' : 'tcp'}://127.0.0.1:${server.address().port}`,
-    rate: 2,
+    get rate() {
+      return rate
+    },
+    /** A node's estimate changes with a block, of which a server tells. */
+    set rate(next) {
+      rate = next
+      if (lastTip) electrum.notify('headers.subscribe', [lastTip])
+    },
     intercept: undefined,
     /** Tells every client of the latest block. */
     async announce() {

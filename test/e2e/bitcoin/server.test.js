@@ -51,6 +51,22 @@ await bitcoinSuite('Electrum servers', (node, test) => {
     t.is((await wallet.outcome(sent)).status, 'confirmed')
   })
 
+  test('while the server is silent a payment is one request, and a lost notice refuses nothing', async (t) => {
+    const wallet = await startBitcoinWallet(t, node)
+    const asked = []
+    node.electrum.intercept = (method, _, answer) => asked.push(method) && answer()
+    // A second look begins only when the first has ended.
+    await eventually(() => asked.filter((method) => method === 'estimatefee').length >= 3)
+    asked.length = 0
+    t.is((await wallet.pay('0.1')).status, 'submitted')
+    t.absent(asked.slice(0, asked.indexOf('transaction.broadcast')).includes('scripthash.listunspent'))
+
+    await node.rpc('sendtoaddress', wallet.address, '2')
+    await node.rpc('generatetoaddress', 6, await node.newAddress())
+    t.is((await wallet.pay('1.5')).status, 'submitted', 'with a coin of which the server did not tell')
+    await node.mine()
+  })
+
   test('a server’s word is not taken for a coin’s value, a confirmation or an absurd fee', async (t) => {
     const wallet = await startBitcoinWallet(t, node, { coins: [] })
     lie('transaction.get', (raw) => raw.replace('00e1f505', '00c2eb0b'))
@@ -58,10 +74,11 @@ await bitcoinSuite('Electrum servers', (node, test) => {
     await t.exception(wallet.pay('1.5'), /gave other bytes/)
     lie('scripthash.listunspent', (coins) => coins.map((coin) => ({ ...coin, value: coin.value * 2 })))
     t.is((await wallet.pay('1.5')).violations[0].rule, 'insufficient_funds')
-    lie('estimatefee', () => 0.5)
+    node.electrum.intercept = undefined
+    node.electrum.rate = 50_000
     await t.exception(wallet.pay('0.1'), /more than 1000 sat\/vB/)
 
-    node.electrum.intercept = undefined
+    node.electrum.rate = 2
     const sent = await wallet.pay('0.1')
     await node.mineOnly()
     const height = await node.rpc('getblockcount')

@@ -12,9 +12,13 @@ import { isNearby } from '../nodes.ts'
 import { parseRecipient } from './address.ts'
 import type { Bitcoin } from './bitcoin.ts'
 import { createElectrum } from './electrum.ts'
+import { estimateRate } from './fees.ts'
 import { idOf, inBtc, type Network, networkOf } from './network.ts'
 import type { Spending } from './spending.ts'
 import { RAIL } from './work.ts'
+
+/** A little over the pause between two looks at an idle chain. */
+const LOOK_GOOD_FOR_MS = 70_000
 
 const Identity = v.object({ address: v.string(), scriptHash: v.string() })
 
@@ -38,6 +42,7 @@ export async function openBitcoinAccount(wallet: Wallet, chain: Chain): Promise<
   const { address, scriptHash } = await identify(wallet, network, `${prefix}identity`)
   const onNotice = (): void => follower.wake(100)
   const electrum = createElectrum(chain, onNotice)
+  let lastLook: { at: number; isQuiet(): boolean; rate?: number } | undefined
   const bitcoin: Bitcoin = {
     wallet,
     chain,
@@ -47,6 +52,10 @@ export async function openBitcoinAccount(wallet: Wallet, chain: Chain): Promise<
     scriptHash,
     prefix,
     uncompared: (await wallet.store.scan({ prefix: `${prefix}tx/`, limit: 1 }, v.unknown())).length > 0,
+    rateIfUnchanged: () =>
+      lastLook?.isQuiet() && wallet.clock.elapsed() - lastLook.at < LOOK_GOOD_FOR_MS
+        ? lastLook.rate
+        : undefined,
     follower: () => follower,
   }
 
@@ -63,14 +72,19 @@ export async function openBitcoinAccount(wallet: Wallet, chain: Chain): Promise<
 
   let lookedAt: string | undefined
   async function observe(): Promise<{ sightings: Sighting[]; pauseMs: number }> {
-    const [tip, status] = await Promise.all([
+    const look = { at: wallet.clock.elapsed(), isQuiet: bitcoin.electrum.markQuiet() }
+    const [tip, status, rate] = await Promise.all([
       bitcoin.electrum.call('headers.subscribe'),
       bitcoin.electrum.call('scripthash.subscribe', scriptHash),
+      // Without it, the next payment asks for itself and tells what is wrong.
+      spending && estimateRate(bitcoin).catch(() => undefined),
     ])
     const state = `${tip.hex} ${status}`
     const changed = state !== lookedAt && (status !== null || spending)
+    if (changed) lastLook = undefined
     const sightings = changed || spending?.rail.isBusy() ? await (await load()).rail.look() : []
     lookedAt = state
+    lastLook = { ...look, rate }
     // A server tells of each block and transaction, so this only covers a notice that was lost.
     const [busyMs, idleMs] = isNearby(bitcoin.chain) ? [500, 1000] : [10_000, MINUTE]
     return { sightings, pauseMs: spending?.rail.isBusy() ? busyMs : idleMs }
@@ -101,6 +115,7 @@ export async function openBitcoinAccount(wallet: Wallet, chain: Chain): Promise<
     set chain(next) {
       const { rpc, certificate } = bitcoin.chain
       bitcoin.chain = next
+      lastLook = undefined
       if (next.rpc.join() === rpc.join() && next.certificate === certificate) return
       bitcoin.electrum.close()
       bitcoin.electrum = createElectrum(next, onNotice)

@@ -17,5 +17,7 @@ export interface Bitcoin {
   prefix: string
   /** Set while the journal knows of coins, and has not been compared with the chain since the unlock. */
   uncompared: boolean
+  /** The fee rate at the last look, if the server has told of no block or transaction since that look. */
+  rateIfUnchanged(): number | undefined
   follower(): Follower
 }

@@ -39,6 +39,8 @@ export interface Electrum {
   call<M extends Method>(method: M, ...params: unknown[]): Promise<v.InferOutput<(typeof RESULTS)[M]>>
   /** Leaves a server that said something false for the next one, and returns the error to throw. */
   caught(what: string): PurserError
+  /** Returns a check that holds while this connection stays open and the server sends no notice. */
+  markQuiet(): () => boolean
   problem(): string | undefined
   close(): void
 }
@@ -51,9 +53,15 @@ export function createElectrum(chain: Chain, onNotice: () => void): Electrum {
   let opening: Promise<Connection> | undefined
   let problem: string | undefined
   let closed = false
+  let notices = 0
+
+  function hear(): void {
+    notices++
+    onNotice()
+  }
 
   async function greet(url: URL): Promise<Connection> {
-    const connection = await connect(url, onNotice, chain.certificate)
+    const connection = await connect(url, hear, chain.certificate)
     try {
       await connection.request('server.version', ['purser', '1.4'], GREETING_MS)
       const genesis = v.parse(Header, await connection.request('blockchain.block.header', [0], GREETING_MS))
@@ -120,6 +128,10 @@ export function createElectrum(chain: Chain, onNotice: () => void): Electrum {
       if (!answer.success) throw caught(`gave a malformed answer to ${method}`)
       problem = undefined
       return answer.output
+    },
+    markQuiet() {
+      const [connection, heard] = [current, notices]
+      return () => notices === heard && (connection?.isOpen() ?? false)
     },
     problem: () => problem,
     close() {

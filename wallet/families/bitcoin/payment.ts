@@ -1,6 +1,7 @@
 import { formatAmount, toBaseUnits } from '../../../shared/money/amount.ts'
 import { block, type Violation } from '../../../shared/money/proposal.ts'
 import type { Plan } from '../../core/plan.ts'
+import type { BitcoinSigner } from '../../keys/bitcoin.ts'
 import { draftOf, freeCoins, parentsOf, select, usableOf } from './coins.ts'
 import { feeAt, readRate } from './fees.ts'
 import { inBtc } from './network.ts'
@@ -11,11 +12,29 @@ import { type Attempt, outpointOf, sumOf, workWith } from './work.ts'
 /** What each plan will spend and give back, for the later ones among several that are decided as one. */
 const planned = new WeakMap<Plan, { spender: Spender; attempt: Omit<Attempt, 'raw'> }>()
 
+/**
+ * A server tells of each block and transaction, so while it is silent the last look serves and saves a round
+ * trip. A notice can be lost, so the chain is read again before all is sent and before a payment is refused.
+ */
 export async function planPayment(spender: Spender, wanted: bigint | 'all', to: string): Promise<Plan> {
+  const { bitcoin, history } = spender
+  const known = wanted === 'all' ? undefined : bitcoin.rateIfUnchanged()
+  const plan = known === undefined ? undefined : planAt(spender, await spender.signer(), known, wanted, to)
+  if (plan?.objections([]).length === 0) return plan
+  const [rate, signer] = await Promise.all([readRate(bitcoin), spender.signer(), history.refresh()])
+  return planAt(spender, signer, rate, wanted, to)
+}
+
+function planAt(
+  spender: Spender,
+  signer: BitcoinSigner,
+  rate: number,
+  wanted: bigint | 'all',
+  to: string,
+): Plan {
   const { bitcoin, history } = spender
   const { chain, network } = bitcoin
   const recipient = scriptOf(network, to)
-  const [rate, signer] = await Promise.all([readRate(bitcoin), spender.signer(), history.refresh()])
   const feeFor = (vbytes: number): number => feeAt(rate, vbytes)
 
   let free = freeCoins(spender, rate)
