@@ -1,10 +1,12 @@
 // A batch's payments, as its approval, its review and its outcome all show them.
+
 import type { Evidence } from '../shared/messages/origin.ts'
 import { totalsOf } from '../shared/money/batch.ts'
 import type { Action, Money, Violation } from '../shared/money/proposal.ts'
+import { feeBound } from '../shared/wording/proposal.ts'
 import { spelled } from '../shared/wording/text.ts'
 import { feeOf, likenesses, origins, rules, valued } from './decision.ts'
-import { networkName } from './format.ts'
+import { capital, networkName } from './format.ts'
 import { html } from './html.ts'
 import { badge, facts } from './parts.ts'
 
@@ -31,7 +33,8 @@ export const totalFacts = (actions: Action[]): unknown =>
       'Network fees',
       lines(
         actions.flatMap(({ fee }) => fee ?? []),
-        (fee) => html`At most ${feeOf(fee)}`,
+        (fee) =>
+          html`${capital(feeBound(...actions.filter((action) => action.fee?.symbol === fee.symbol)))} ${feeOf(fee)}`,
       ),
     ],
   ])

@@ -1,7 +1,9 @@
 // What the owner agrees to before a signature that costs money: its fee ceiling, and any warnings.
+
 import { PurserError } from '../shared/errors.ts'
 import { feeCeiling, type OwnerWord } from '../shared/messages/owner-action.ts'
 import type { Simulation, Violation } from '../shared/money/proposal.ts'
+import { isPaidByNode } from '../shared/wording/proposal.ts'
 import { feeOf, likenesses, rules } from './decision.ts'
 import { checkbox } from './form.ts'
 import { html } from './html.ts'
@@ -23,7 +25,8 @@ export const wordOn = ({
 })
 
 export function feeLimit({ action }: Simulation): [label: string, value: unknown] {
-  const [fee, amount] = [action?.fee, feeCeiling(action?.fee)]
+  const fee = action && !isPaidByNode(action) ? action.fee : undefined
+  const amount = feeCeiling(fee)
   return [
     'Fee limit',
     fee && amount && html`${feeOf({ amount, symbol: fee.symbol })}, should fees rise first`,

@@ -1,10 +1,10 @@
 import type { Evidence, Near } from '../shared/messages/origin.ts'
 import type { Action, Money, Proposal, Violation } from '../shared/money/proposal.ts'
 import { describeLikeness, describeReason, type Finding, findingsOf } from '../shared/wording/origin.ts'
-import { detailsOf, REPEAT, stateOf } from '../shared/wording/proposal.ts'
+import { detailsOf, feeBound, REPEAT, stateOf } from '../shared/wording/proposal.ts'
 import { titleOf } from '../shared/wording/rules.ts'
 import { spelled, withoutGaps } from '../shared/wording/text.ts'
-import { dollars, moment, money, networkName, roundedUp } from './format.ts'
+import { capital, dollars, moment, money, networkName, roundedUp } from './format.ts'
 import { html } from './html.ts'
 import { badge, facts, notice, quoted } from './parts.ts'
 
@@ -113,7 +113,7 @@ export function effects(action: Action, more: [string, unknown][] = [], stopped 
     </div>
     ${facts([
       ['To', recipientOf(action)],
-      ['Network fee', fee && html`At most ${feeOf(fee)}`],
+      ['Network fee', fee && html`${capital(feeBound(action))} ${feeOf(fee)}`],
       ...detailsOf(action),
       ...more,
     ])}`

@@ -69,7 +69,11 @@ export function openDialog(
     function show(placed?: Element): void {
       if (!(placed instanceof HTMLDialogElement)) return
       dialog.element = placed
-      queueMicrotask(() => placed.showModal())
+      queueMicrotask(() => {
+        placed.showModal()
+        // The first control may be at the foot of a long dialog, and warnings stand at its head.
+        placed.scrollTop = 0
+      })
     }
 
     // A file field has a cancel event too, which bubbles.

@@ -29,17 +29,20 @@ const PLACES: [command: RegExp, place: string][] = [
 ]
 
 const COMMAND = /(?:\b(Run|run|runs) )?`purser ([^`]+)`/g
+const WEBHOOK_BY_HAND = /Set "alerts\.webhook" in config\.json.*/
 const VERBS: Record<string, string> = { Run: 'Use', run: 'use', runs: 'uses' }
 const ELSEWHERE = /\bthe server\b|\bCheck there\b/
 
 /** Names the app's button in place of each command. A step on another machine keeps its command. */
 export function withButtons(text: string): string {
   if (live.dashboard || ELSEWHERE.test(text)) return text
-  return text.replace(COMMAND, (whole, verb: string | undefined, command: string) => {
-    const place = PLACES.find(([pattern]) => pattern.test(command))?.[1]
-    if (place === undefined) return whole
-    return verb ? `${VERBS[verb]} ${place}` : place
-  })
+  return text
+    .replace(WEBHOOK_BY_HAND, 'Set it under Alerts in Settings.')
+    .replace(COMMAND, (whole, verb: string | undefined, command: string) => {
+      const place = PLACES.find(([pattern]) => pattern.test(command))?.[1]
+      if (place === undefined) return whole
+      return verb ? `${VERBS[verb]} ${place}` : place
+    })
 }
 
 export function forApp({ code, message, hint }: ErrorBody): ErrorBody {

@@ -29,7 +29,8 @@ export interface Form {
 function takeFocus(element?: Element): void {
   queueMicrotask(() => {
     if (!element?.closest('dialog, aside, .plain-page')) return
-    element.querySelector<HTMLElement>('input, select, textarea, button')?.focus()
+    element.querySelector<HTMLElement>('input, select, textarea, button')?.focus({ preventScroll: true })
+    element.closest('dialog')?.scrollTo(0, 0)
   })
 }
 
@@ -50,6 +51,7 @@ const formView = view<[Form]>(() => {
       sending.error = withLabels(sending.error, element)
       if (!element.isConnected && !abortable) toastFailure(sending.error)
       redraw()
+      queueMicrotask(() => element.querySelector('[role=alert]')?.scrollIntoView({ block: 'nearest' }))
     }
     return html`
       <form class="stack" autocomplete="off" ${ref(placed)} @submit=${onSubmit}>

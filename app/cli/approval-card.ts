@@ -4,7 +4,14 @@ import { formatDollars } from '../../shared/money/dollars.ts'
 import type { Action, Money, Proposal, Violation } from '../../shared/money/proposal.ts'
 import { describeAllowed } from '../../shared/policy/allowance.ts'
 import { describeLikeness, describeReason, findingsOf } from '../../shared/wording/origin.ts'
-import { describeRepeat, detailsOf, REPEAT, stateOf, type Tone } from '../../shared/wording/proposal.ts'
+import {
+  describeRepeat,
+  detailsOf,
+  feeBound,
+  REPEAT,
+  stateOf,
+  type Tone,
+} from '../../shared/wording/proposal.ts'
 import { adviceOn, titleOf } from '../../shared/wording/rules.ts'
 import { oneLine, spelled, visible, withoutGaps } from '../../shared/wording/text.ts'
 import { batchLines } from './batch-card.ts'
@@ -108,7 +115,7 @@ export function actionFields(action: Action): [string, Line | undefined][] {
     ['Chain', action.chain],
     ['To', to && [bold(to), toName ? `  ${toName}` : '']],
     ['', to && historyOf(action)],
-    ['Fee', fee && `at most ${money(fee)}`],
+    ['Fee', fee && `${feeBound(action)} ${money(fee)}`],
     ...detailsOf(action),
   ]
 }
@@ -198,7 +205,10 @@ export function proposalLines(proposal: Proposal): Line[] {
         ['To', action.to],
         ['Transaction', txHash],
         ['Arrived', received && `${money(received)} on ${received.chain}`],
-        ['Fee', feePaid ? money(feePaid) : txHash && action.fee && `at most ${money(action.fee)}`],
+        [
+          'Fee',
+          feePaid ? money(feePaid) : txHash && action.fee && `${feeBound(action)} ${money(action.fee)}`,
+        ],
         ['Note', note ? oneLine(note, MAX_MESSAGE_LENGTH) : proposal.stage && stateOf(proposal).meaning],
       ]),
       ...(proposal.payments ? batchLines(proposal.payments) : []),

@@ -1,6 +1,6 @@
 import { totalsOf } from '../../shared/money/batch.ts'
 import type { Action, Proposal, Violation } from '../../shared/money/proposal.ts'
-import { stateOf } from '../../shared/wording/proposal.ts'
+import { feeBound, stateOf } from '../../shared/wording/proposal.ts'
 import { oneLine } from '../../shared/wording/text.ts'
 import { bold, fields, type Line, table, yellow } from './output.ts'
 
@@ -32,7 +32,7 @@ export function batchLines(rows: readonly Row[]): Line[] {
       ? []
       : fields([
           ['Total', bold(listed(actions))],
-          ['Fees', `at most ${listed(actions.flatMap(({ fee }) => fee ?? []))}`],
+          ['Fees', `${feeBound(...actions)} ${listed(actions.flatMap(({ fee }) => fee ?? []))}`],
         ])),
   ]
 }

@@ -1,8 +1,10 @@
 // What the owner agrees to before a signature that costs money: its fee ceiling, and any warnings.
+
 import type { Command } from 'commander'
 import { PurserError } from '../../shared/errors.ts'
 import { feeCeiling, type OwnerWord } from '../../shared/messages/owner-action.ts'
 import { decisionOf, type Simulation, type Violation } from '../../shared/money/proposal.ts'
+import { isPaidByNode } from '../../shared/wording/proposal.ts'
 import { actionFields, violationLines } from './approval-card.ts'
 import { bold, fields, indent } from './output.ts'
 import { confirm, isInteractive, preview } from './prompt.ts'
@@ -45,7 +47,8 @@ export async function consent(
   if (decision === 'block') throw new PurserError('refused', reasonsOf(violations), 'Nothing was sent.')
   const maxFee = given ?? feeCeiling(action?.fee)
   if (action) {
-    const ceiling = action.fee && `${maxFee} ${action.fee.symbol}, should fees rise before you answer`
+    const fee = isPaidByNode(action) ? undefined : action.fee
+    const ceiling = fee && `${maxFee} ${fee.symbol}, should fees rise before you answer`
     const details = fields([...actionFields(action), ['Fee limit', ceiling]])
     preview(command, [
       bold(action.summary),

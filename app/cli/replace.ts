@@ -13,9 +13,8 @@ const WORDS = {
     outcome: 'It was sent again with a higher fee.',
   },
   cancel: {
-    question: 'Pay a fee to try to cancel it?',
-    outcome:
-      'A cancellation was sent, but the payment may still be mined first. `purser ledger` will say which.',
+    question: 'Try to cancel it?',
+    outcome: 'It is being cancelled, but the payment may still land first. `purser ledger` will say which.',
   },
 }
 

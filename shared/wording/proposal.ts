@@ -34,7 +34,7 @@ const STAGES: Record<NonNullable<Proposal['stage']>, State> = {
   cancelling: {
     label: 'Cancelling',
     tone: 'warn',
-    meaning: 'A cancellation was sent, but the payment may still be mined first.',
+    meaning: 'It is being cancelled, but the payment may still land first.',
   },
   stuck: {
     label: 'Stuck',
@@ -105,6 +105,13 @@ export function messageFor(proposal: Proposal): string | undefined {
   if (status === 'rejected') return [`${state.label}.`, state.meaning, ...adviceOn(violations)].join(' ')
   return state === STATUSES[status] ? undefined : `${state.label}. ${state.meaning}`
 }
+
+/** The owner's Lightning wallet or RGB node makes such a payment. Purser can neither replace it nor bound its fee. */
+export const isPaidByNode = ({ type, details }: Action): boolean =>
+  details?.paymentHash !== undefined || type.startsWith('rgb-')
+
+/** The words that stand before the fee of these actions. */
+export const feeBound = (...actions: Action[]): string => (actions.some(isPaidByNode) ? 'about' : 'at most')
 
 /** Ids that only a policy's rules can use. The raw data has them. */
 const IDS = new Set(['listing', 'deal'])

@@ -212,6 +212,7 @@ test("the owner's day in the app", { timeout: 500_000 }, async (t) => {
       await press(dialog, second)
       await dialog.waitFor({ state: 'detached' })
     }
+    await sees(page.getByRole('region', { name: 'Under way' }).locator('.badge'), 'Cancelling')
     await provider.send('evm_setIntervalMining', [1])
     t.is((await outcome(stuck)).status, 'failed')
     t.is(await usdt.balanceOf(recipient(2)), before)

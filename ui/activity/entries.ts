@@ -4,6 +4,7 @@ import { stepsOf } from '../../shared/wording/decision.ts'
 import { oneLine } from '../../shared/wording/text.ts'
 import { callerOf } from '../calls.ts'
 import { stateBadge } from '../decision.ts'
+import { withButtons } from '../errors.ts'
 import { dollars, rough } from '../format.ts'
 import { html } from '../html.ts'
 import type { IconName } from '../icons.ts'
@@ -60,7 +61,7 @@ function reasonOf(row: ActivityRow): string | undefined {
   const { proposal } = row
   const stopped = (proposal ?? callOf(row))?.violations.find(({ decision }) => decision === 'block')?.message
   const words = proposal?.reason ? `“${oneLine(proposal.reason, 200)}”` : proposal?.action.details?.url
-  return [stopped ?? proposal?.note, words].filter(Boolean).join(' · ') || undefined
+  return [withButtons(stopped ?? proposal?.note ?? ''), words].filter(Boolean).join(' · ') || undefined
 }
 
 function draw(row: ActivityRow): unknown {

@@ -18,6 +18,7 @@ import {
   valued,
 } from '../decision.ts'
 import { openDialog } from '../dialog.ts'
+import { withButtons } from '../errors.ts'
 import { count, moment } from '../format.ts'
 import { html } from '../html.ts'
 import { code, facts, notice, problem, raw } from '../parts.ts'
@@ -58,7 +59,7 @@ export const proposalDetail = view<[Proposal]>((scope, first) => {
     return html`
       <div class="row"><strong class="grow">${action.summary}</strong>${stateBadge(proposal)}</div>
       ${duplicate && notice('warn', describeRepeat(proposal))}
-      ${note && notice('info', note)} ${likenesses(proposal, action.to)}
+      ${note && notice('info', withButtons(note))} ${likenesses(proposal, action.to)}
       ${effects(
         action,
         [

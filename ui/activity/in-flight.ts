@@ -1,9 +1,10 @@
 import { feeCeiling } from '../../shared/messages/owner-action.ts'
 import type { Proposal } from '../../shared/money/proposal.ts'
-import { stateOf } from '../../shared/wording/proposal.ts'
+import { isPaidByNode, stateOf } from '../../shared/wording/proposal.ts'
 import { act, wallet } from '../calls.ts'
 import { feeOf, stateBadge } from '../decision.ts'
 import { openDialog, toast } from '../dialog.ts'
+import { withButtons } from '../errors.ts'
 import { form } from '../form.ts'
 import { html } from '../html.ts'
 import { button, card, forOwner, notice, show, tile, time } from '../parts.ts'
@@ -33,6 +34,10 @@ const CANCEL: Replacement = {
   submit: 'Try to cancel it',
   done: stateOf({ status: 'submitted', stage: 'cancelling' }).meaning,
 }
+const STOP_SENDING: Replacement = {
+  ...CANCEL,
+  text: 'It is sent no more, at no cost. If a node already has it, it can still land within about a minute.',
+}
 const WITHDRAW: Replacement = {
   type: 'cancel',
   title: 'Cancel',
@@ -46,8 +51,8 @@ function replacementsFor({ status, stage, action }: Proposal): Replacement[] {
   if (stage === 'awaiting_agent') return [WITHDRAW]
   // A signed purchase is an authorization that the seller sends, so there is nothing of ours to replace.
   if (action.type === 'x402') return []
-  // Only the owner's Lightning wallet or RGB node can act on a payment that it has.
-  if (action.details?.paymentHash || action.type.startsWith('rgb-')) return []
+  if (isPaidByNode(action)) return []
+  if (action.sink === 'sol-transfer') return stage === 'cancelling' ? [] : [STOP_SENDING]
   if (stage !== 'cancelling') return [SPEED_UP, CANCEL]
   return [{ ...CANCEL, title: 'Speed up the cancellation', submit: SPEED_UP.submit }]
 }
@@ -98,7 +103,7 @@ export function openRow(proposal: Proposal): unknown {
     <div class="grow">
       <strong>${action.summary}</strong> ${stateBadge(proposal)}
       ${action.details?.url && html`<small class="mono one-line">${action.details.url}</small>`}
-      <small>${time(createdAt)} · ${note ?? meaning}</small>
+      <small>${time(createdAt)} · ${withButtons(note ?? meaning)}</small>
     </div>
     ${replaceButtons(proposal)}
   </li>`

@@ -2,6 +2,7 @@
 
 import { errorBody, hasCode } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/messages/approval.ts'
+import { feeBound } from '../../shared/wording/proposal.ts'
 import { riskOf } from '../../shared/wording/risk.ts'
 import { totalFacts } from '../batch.ts'
 import { app, daemon } from '../calls.ts'
@@ -28,7 +29,7 @@ const line = ({ summary, recipient, action, call, violations }: Approval) => htm
     <strong>${summary}</strong>
     ${recipient && !summary.includes(recipient) && html`<small class="mono literal">${recipient}</small>`}
     ${action?.receive && html`<small>At least ${valued(action.receive)} arrives</small>`}
-    ${action?.fee && html`<small>Network fee at most ${feeOf(action.fee)}</small>`}
+    ${action?.fee && html`<small>Network fee ${feeBound(action)} ${feeOf(action.fee)}</small>`}
     <small>${violations.map(({ message }) => message).join(' ')}</small>
     ${call && code(JSON.stringify(call.args ?? {}, null, 2))}
   </div></li>`

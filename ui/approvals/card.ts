@@ -41,8 +41,13 @@ async function approve(
   else toast(`Approved: ${proposal?.payments ? proposal.action.summary : shown.summary}`)
 }
 
-const isUnknownHere = ({ action, violations }: Approval): boolean =>
-  action?.toName === undefined || violations.some(({ rule }) => rule === OTHER_CHAIN)
+/** An RGB invoice names its recipient anew each time. */
+const canRemember = ({ action, violations }: Approval): boolean =>
+  action?.type !== 'rgb-transfer' &&
+  (action?.toName === undefined || violations.some(({ rule }) => rule === OTHER_CHAIN))
+
+const isLightningNode = ({ action }: Approval): boolean =>
+  action?.details?.paymentHash !== undefined && !action.to?.includes('@')
 
 function openRemember(shown: Approval): void {
   openDialog('Approve and remember', (close) =>
@@ -51,6 +56,7 @@ function openRemember(shown: Approval): void {
       cancel: close,
       fields: html`<p>${shown.summary}</p>
         ${notice('warn', html`From now on agents can pay <span class="mono literal">${shown.recipient}</span>${shown.action && ` on ${shown.action.chain}`} within your limits, without asking.`)}
+        ${isLightningNode(shown) && notice('warn', 'This is a whole Lightning node. If it belongs to a service, agents can then pay any of its customers.')}
         ${field('Name', 'name', { value: shown.action?.toName, placeholder: 'Plumber' })}`,
       async run({ name }) {
         await approve(shown, name)
@@ -183,7 +189,7 @@ export const approvalCard = view<[approval: Approval, place: number]>(() => {
             <div class="actions">
               ${button({ label: 'Deny', disabled: settling !== undefined, run: deny })}
               ${kind === 'proposal' && button({ label: 'Say why not', look: 'ghost', run: () => openDenyWithWords(approval) })}
-              ${recipient && isUnknownHere(approval) && button({ label: 'Approve and remember', disabled, run: () => openRemember(approval) })}
+              ${recipient && canRemember(approval) && button({ label: 'Approve and remember', disabled, run: () => openRemember(approval) })}
               ${approval.call?.lasting?.map((lasting) => button({ label: LASTING[lasting][0], disabled, run: () => openLasting(approval, lasting) }))}
               ${button({ label: kept ? `Approve ${count(kept.length, 'payment')}` : 'Approve once', look: 'primary', disabled, run: () => approve(approval, undefined, leaveOut) })}
             </div>

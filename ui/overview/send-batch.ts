@@ -59,6 +59,7 @@ function review(
 export const sendBatch = view<[close: () => void, given?: Quote]>((_scope, _close, given) => {
   let quote = given
   let proposal: Proposal | undefined
+  let typedReason: string | undefined
 
   return (close) => {
     if (proposal) {
@@ -73,8 +74,9 @@ export const sendBatch = view<[close: () => void, given?: Quote]>((_scope, _clos
       abortable: true,
       cancel: close,
       fields: html`${labelled('Spreadsheet', html`<input type="file" name="file" accept=".csv,.tsv,.txt" required />`, hint)}
-        ${field('Reason', 'reason', { optional: true, placeholder: 'Payroll for May' })}`,
+        ${field('Reason', 'reason', { optional: true, value: typedReason, placeholder: 'Payroll for May' })}`,
       async run({ reason }, element) {
+        typedReason = reason
         const file = new FormData(element).get('file')
         quote = await quoteOf(readBatchSheet(file instanceof File ? await file.text() : ''), reason)
       },

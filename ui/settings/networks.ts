@@ -31,11 +31,14 @@ function bitcoinNetworkField(chains: Chain[]): unknown {
   return selectField('Bitcoin network', 'network', options, { value: usual })
 }
 
-const openSolana = () =>
-  askFirst('Turn Solana on', {
-    submit: 'Turn it on',
+const nodeOf = (chains: Chain[], name: OptionalNetwork) =>
+  chains.find(({ family }) => family === name)?.rpc[0]
+
+const openSolana = (chains: Chain[]) =>
+  askFirst('Connect to Solana', {
+    submit: 'Connect',
     fields: html`<p class="muted">Your limits in USDT and USDC then count on Solana too. SOL needs a limit of its own.</p>
-      ${field('Node', 'url', { optional: true, placeholder: 'https://…', hint: 'Leave it empty for the public node, which has tight rate limits.' })}`,
+      ${field('Node', 'url', { optional: true, value: nodeOf(chains, 'solana'), placeholder: 'https://…', hint: 'Leave it empty for the public node, which has tight rate limits.' })}`,
     run: async ({ url }) => announce('solana', await call('ui/solana', { url: url?.trim() || undefined })),
   })
 
@@ -56,7 +59,7 @@ const openRgb = (chains: Chain[]) =>
   askFirst('Connect an RGB node', {
     submit: 'Connect',
     fields: html`<p class="muted">Agents can spend an asset once you have named it and given it a daily limit.</p>
-      ${field('Node', 'url', { placeholder: 'http://127.0.0.1:3001', value: chains.find(({ family }) => family === 'rgb')?.rpc[0] })}
+      ${field('Node', 'url', { placeholder: 'http://127.0.0.1:3001', value: nodeOf(chains, 'rgb') })}
       ${secretField('Token', 'token', 'Purser stores it encrypted. Leave it empty if the node asks for none.', { optional: true })}
       ${bitcoinNetworkField(chains)}`,
     async run({ url = '', token = '', network }) {

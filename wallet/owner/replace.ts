@@ -41,8 +41,8 @@ async function price(
   if (status !== 'submitted') throw notReplaceable(id, `is ${status}`)
   const { rail } = wallet.tracker.followerOf(record)
   if (!rail.reprice) {
-    const why = 'is an authorization, which can only be cancelled before it is signed'
-    throw notReplaceable(id, why, 'Wait until it is used or has expired.')
+    const why = "is of a kind that is out of the wallet's hands once it is signed"
+    throw notReplaceable(id, why, 'Wait until it is settled or has expired.')
   }
   const list = await rail.reprice(record, {
     cancel: how === 'cancel',

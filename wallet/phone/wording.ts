@@ -6,7 +6,7 @@ import { totalsOf } from '../../shared/money/batch.ts'
 import { formatDollars } from '../../shared/money/dollars.ts'
 import type { Action, Money, Proposal } from '../../shared/money/proposal.ts'
 import { describeLikeness, describeReason, findingsOf } from '../../shared/wording/origin.ts'
-import { detailsOf, stateOf } from '../../shared/wording/proposal.ts'
+import { detailsOf, feeBound, stateOf } from '../../shared/wording/proposal.ts'
 import { titleOf } from '../../shared/wording/rules.ts'
 import { oneLine, spelled, visible } from '../../shared/wording/text.ts'
 import type { Card } from './cards.ts'
@@ -49,7 +49,7 @@ function actionLines(action: Action): string[] {
     `${spends ? 'Leaves' : 'Amount'}: ${money(action)} on ${chain}`,
     ...(to ? [`To: ${to}`, known.join(', ')] : []),
     ...(receive ? [`Arrives: at least ${money(receive)} on ${receive.chain}`] : []),
-    ...(fee ? [`Fee: at most ${money(fee)}`] : []),
+    ...(fee ? [`Fee: ${feeBound(action)} ${money(fee)}`] : []),
     ...detailsOf(action).map(([label, value]) => `${label}: ${quoted(value)}`),
   ]
 }
@@ -79,7 +79,7 @@ function batchLines(rows: NonNullable<Approval['rows']>): string[] {
   const actions = rows.map(({ action }) => action)
   return [
     `Total: ${sum(actions)}`,
-    `Fees: at most ${sum(actions.flatMap(({ fee }) => fee ?? []))}`,
+    `Fees: ${feeBound(...actions)} ${sum(actions.flatMap(({ fee }) => fee ?? []))}`,
     '',
     ...rows.flatMap((row, at) => {
       const { amount, symbol, chain, to, toName } = row.action

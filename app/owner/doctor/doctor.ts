@@ -6,6 +6,7 @@ import type { DaemonStatus } from '../../../shared/messages/daemon-api.ts'
 import type { Check } from '../../../shared/messages/doctor.ts'
 import { PolicyStatus } from '../../../shared/messages/wallet-api.ts'
 import { locked, notInitialized } from '../../../shared/store/vault-file.ts'
+import { within } from '../../../shared/time.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import { connectDaemon, type DaemonCalls } from '../../daemon/client.ts'
 import { lowGas } from '../../daemon/low-gas.ts'
@@ -16,6 +17,7 @@ import { clients, machine } from './machine.ts'
 import { reserve } from './reserve.ts'
 
 const STUCK_SHOWN = 5
+const PATIENCE_MS = 10_000
 const FROZEN_HINT = 'The owner lifts that with `purser unfreeze`.'
 
 async function chains({ wallet }: DaemonCalls): Promise<Finding[]> {
@@ -97,7 +99,11 @@ function walletState({ hasWallet, locked: isLocked, frozenReason }: DaemonStatus
 }
 
 async function asTheOwner(daemon: DaemonCalls, testWebhook: boolean): Promise<Examinations> {
-  const status = await daemon.call('purser/status', {})
+  const status = await within(PATIENCE_MS, daemon.call('purser/status', {}))
+  if (!status) {
+    const hint = 'Agents may still be paying. If it stays so, freeze the wallet and end its process.'
+    return { Daemon: () => fail(`It has not answered for ${PATIENCE_MS / 1000} seconds.`, hint) }
+  }
   const { url, httpProblem, pids } = status
   return {
     Daemon: () =>

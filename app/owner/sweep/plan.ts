@@ -2,7 +2,7 @@
 import { PurserError } from '../../../shared/errors.ts'
 import type { Balance } from '../../../shared/messages/wallet-api.ts'
 import { parseAmount } from '../../../shared/money/amount.ts'
-import type { Chain } from '../../../shared/money/assets.ts'
+import { type Chain, hasAddress } from '../../../shared/money/assets.ts'
 import { type Money, OWNER, type Proposal, type Simulation } from '../../../shared/money/proposal.ts'
 import {
   type Destinations,
@@ -104,6 +104,8 @@ export async function leftovers(
   async function leftoverOf(held: Balance, where = ''): Promise<Leftover> {
     const { chain, symbol, balance } = held
     const summary = `${balance} ${symbol}${where} on ${chain}`
+    if (chains.some((each) => each.name === chain && !hasAddress(each)))
+      return { summary: `${summary}, which only your own node or wallet there can sweep`, expected: true }
     if (isKept(chain)) return { summary: `${summary}, for which you gave no address`, expected: true }
     const step = where ? undefined : gasSteps.find((each) => each.chain === chain)
     const fees = step ? [lastFees.get(chain), (await tryOut(daemon, step)).fee] : []

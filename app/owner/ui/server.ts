@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import { existsSync } from 'node:fs'
 import { createServer, type IncomingMessage } from 'node:http'
-import { errorBody, PurserError } from '../../../shared/errors.ts'
+import { errorBody, hasCode, PurserError } from '../../../shared/errors.ts'
 import type { Approval } from '../../../shared/messages/approval.ts'
 import { networksApi } from '../../../shared/messages/networks-api.ts'
 import { receivingApi } from '../../../shared/messages/receiving-api.ts'
@@ -24,20 +24,27 @@ import { openWatch } from './watch.ts'
 
 const IDLE_MS = 15 * MINUTE
 
-/** What needs no passphrase here, beside the dashboard's reads. Anyone may lock or deny. */
+/** The changes that anyone may make. */
+const CHANGES = ['purser/deny', 'wallet/lock', 'gate/reopen']
+
+/** What needs no passphrase here, beside the dashboard's reads. */
 const HARMLESS = new Set([
-  'purser/deny',
-  'wallet/lock',
+  ...CHANGES,
   'wallet/simulateReplacement',
   'wallet/simulate',
   'wallet/simulateBatch',
   'wallet/devices',
   'wallet/agents',
-  'gate/reopen',
   'companion/history',
   'companion/unread',
   'companion/seen',
 ])
+
+/** Giving up on an answer does not take a change back. */
+const givenUp = (method: string) => (error: unknown) => {
+  if (!CHANGES.includes(method) || !hasCode(error, 'no_answer')) throw error
+  throw new PurserError('no_answer', 'Purser does not answer.', 'It may still do this once it is back.')
+}
 
 export interface OwnerUi {
   /** It carries the token, which shows the wallet but cannot act for the owner. */
@@ -89,7 +96,7 @@ export async function startUi(home: Home, { port = 0, idleMs = IDLE_MS } = {}): 
       if (Object.hasOwn(networksApi, method)) return networks(method, params, keys())
       const daemon = await watch.unlessStuck(watch.daemon())
       const harmless = HARMLESS.has(method) || (await watch.unlessStuck(isRead(daemon, method, params)))
-      if (harmless) return watch.unlessStuck(daemon.link.request(method, params))
+      if (harmless) return watch.unlessStuck(daemon.link.request(method, params)).catch(givenUp(method))
       keys()
       return daemon.link.request(method, params)
     },
