@@ -14,7 +14,7 @@ function spoil(world, electrum) {
   const dice = world.dice('node/bitcoin')
   const earlier = new Map()
   electrum.intercept = async (method, _params, answer) => {
-    const broadcasts = method === 'transaction.broadcast'
+    const broadcasts = method === 'transaction.broadcast' && 'bitcoin'
     // Electrum takes a message for each call, where the other nodes take a batch.
     const fault = world.stormy && dice.chance(0.3) ? dice.weighted(FAULTS) : 'sound'
     if (fault !== 'sound') world.count(`RPC ${fault}`)
@@ -106,7 +106,7 @@ export async function startBitcoinRail(world) {
       }
       return found
     },
-    async *problems(rows) {
+    async *problems({ rows }) {
       if ((await rpc('getrawmempool')).length > 0)
         yield ['never settled', 'the mempool has a payment that is not open']
       const booked = rows.reduce(

@@ -9,22 +9,50 @@ const total = (transfers) => sum(transfers.map(({ amount }) => amount))
 const label = ({ name, serial, amount, symbol, ids }) =>
   `${name} ${serial} of ${amount} ${symbol} (${[...ids].join(', ')})`
 
-function* eachOrderOnce({ orders, transfers, proposals }) {
+function groupBy(items, keyOf) {
+  const groups = new Map()
+  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item])
+  return groups
+}
+
+function* eachOrderOnce({ traffic, transfers, proposals }) {
   for (const { order, out, amount, symbol, hash } of transfers) {
     if (out && !order) yield ['nobody ordered it', `${amount} ${symbol} left in ${hash}`]
   }
-  for (const order of orders) {
-    const { leaves = true, arrives, asks, repeatable } = order.kind
-    const own = transfers.filter((transfer) => transfer.order === order)
+  const transfersOf = groupBy(transfers, ({ order }) => order)
+  for (const order of traffic.orders.values()) {
+    const { leaves = true, arrives, repeatable } = order.kind
+    const own = transfersOf.get(order) ?? []
     const [outs, ins] = [own.filter(({ out }) => out), own.filter(({ out }) => !out)]
     const times = leaves ? outs.length : ins.length
     if (times > (repeatable ? order.tries : 1)) yield ['paid twice', label(order)]
     if (arrives && ins.length !== times) yield ['never arrived', label(order)]
-    if (asks && times > 0 && !order.approved) yield ['paid without the owner', label(order)]
     const told = [...order.ids].map((id) => proposals.get(id))
     if (told.includes(undefined)) yield ['ledger differs', `it lacks ${label(order)}`]
     if (times === 0 && told.some((proposal) => proposal?.status === 'confirmed'))
       yield ['ledger differs', `${label(order)} is confirmed, and no chain has it`]
+  }
+}
+
+/** Whatever had to wait, and whatever goes to a stranger, was allowed only if the owner approved that very request. */
+function* ownerAgreed({ proposals, traffic }) {
+  for (const { id, batch, action, wasAsked, wasAllowed } of proposals.values()) {
+    const mustAsk = wasAsked || traffic.orderOf(action)?.kind.asks
+    if (mustAsk && wasAllowed && !traffic.approved.has(batch ?? id))
+      yield ['paid without the owner', `${id}: ${action.summary}`]
+  }
+}
+
+function* batchesWhole({ proposals, traffic }) {
+  const batched = [...proposals.values()].filter(({ batch }) => batch)
+  for (const [id, payments] of groupBy(batched, ({ batch }) => batch)) {
+    const { length } = traffic.orderOf(payments[0].action).batch.parts
+    const allowed = payments.filter(({ wasAllowed }) => wasAllowed).length
+    if (payments.length !== length || ![0, length].includes(allowed))
+      yield [
+        'batch split',
+        `of the ${length} payments of ${id}, the ledger has ${payments.length} and allows ${allowed}`,
+      ]
   }
 }
 
@@ -94,34 +122,52 @@ function* budgetsMatch(facts) {
   }
 }
 
+/** Each proposal as it stands, with what it has been through. */
+function proposalsIn(entries) {
+  const proposals = new Map()
+  for (const proposal of entries.flatMap((entry) => entry.proposal ?? [])) {
+    const { wasAsked, wasAllowed } = proposals.get(proposal.id) ?? {}
+    proposals.set(proposal.id, {
+      ...proposal,
+      wasAsked: wasAsked || proposal.status === 'pending_approval',
+      wasAllowed: wasAllowed || !['pending_approval', 'rejected'].includes(proposal.status),
+    })
+  }
+  return proposals
+}
+
+const CHECKS = [
+  eachOrderOnce,
+  ownerAgreed,
+  batchesWhole,
+  ledgerMatches,
+  receiptsKnown,
+  limitsHold,
+  budgetsMatch,
+]
+
 /** Returns what compares one round. It keeps the chains' transfers, so each round reads only their new blocks. */
-export function createComparison({ rails, orders, limits }) {
+export function createComparison({ rails, traffic, limits }) {
   const transfers = []
   const roundOf = new Map()
 
   async function compare(daemon, round) {
     for (const rail of rails) {
-      for (const transfer of (await rail.movements?.()) ?? []) {
-        const order = orders.find(
-          ({ amount, symbol }) => amount === transfer.amount && symbol === transfer.symbol,
-        )
-        transfers.push({ ...transfer, order, round })
-      }
+      for (const transfer of (await rail.movements?.()) ?? [])
+        transfers.push({ ...transfer, order: traffic.orderOf(transfer), round })
     }
     const entries = []
     for await (const page of ledgerPages((page) => daemon.call('purser/ledger', page))) entries.push(...page)
-    const proposals = new Map(entries.flatMap(({ proposal }) => (proposal ? [[proposal.id, proposal]] : [])))
+    const proposals = proposalsIn(entries)
     const [rows, receipts] = [[], []]
     for (const { row } of (await readMovements([entries])).movements)
       if (row.kind !== 'reversal') (row.direction === 'out' ? rows : receipts).push(row)
     for (const { id } of rows) if (!roundOf.has(id)) roundOf.set(id, round)
     const { limits: status } = await daemon.wallet('policyStatus', {})
 
-    const facts = { orders, transfers, proposals, rows, receipts, roundOf, limits, status, round }
-    const problems = [eachOrderOnce, ledgerMatches, receiptsKnown, limitsHold, budgetsMatch].flatMap(
-      (check) => [...check(facts)],
-    )
-    for (const rail of rails) for await (const problem of rail.problems?.(rows) ?? []) problems.push(problem)
+    const facts = { traffic, transfers, proposals, rows, receipts, roundOf, limits, status, round }
+    const problems = CHECKS.flatMap((check) => [...check(facts)])
+    for (const rail of rails) for await (const problem of rail.problems?.(facts) ?? []) problems.push(problem)
     return { problems, transfers, proposals, entries }
   }
   return compare

@@ -189,7 +189,7 @@ export async function startEvm(world) {
     },
     passTime: (ms) => onAll((one) => one.passTime(ms)),
     movements: async () => (await onAll((one) => one.movements(world.address))).flat(),
-    async *problems(rows) {
+    async *problems({ rows }) {
       for (const one of all) yield* one.problems(world.address, rows)
     },
   }

@@ -1,5 +1,6 @@
 // Base, where the wallet has no ETH and pays its fees in USDC, through a bundler that lies, stalls and overcharges.
 import { ZeroHash } from 'ethers'
+import mutexify from 'mutexify/promise.js'
 import { impersonate, toQuantity } from '../../app/sandbox/operator.ts'
 import { parseAmount } from '../../shared/money/amount.ts'
 import { sleep } from '../../shared/time.ts'
@@ -10,6 +11,11 @@ import { refusal, startProxy } from '../support/rpc-proxy.js'
 import { CONFIRMATIONS, startOne } from './evm.js'
 
 const EXECUTOR = '0x00000000000000000000000000000000000b0b00'
+const BUNDLE_GAS = {
+  gas: toQuantity(3_000_000n),
+  maxFeePerGas: toQuantity(10n ** 12n),
+  maxPriorityFeePerGas: '0x0',
+}
 const WEATHER = { block: 85, fork: 8, eviction: 4 }
 const QUOTING = { honest: 88, slow: 4, 'hangs up': 3, 'gives nonsense': 2, overcharges: 3 }
 const SENDING = { honest: 5, 'hangs up': 1, 'keeps it for later': 2, 'sends it and denies that': 1 }
@@ -26,11 +32,16 @@ export async function startGasless(world) {
   const bundler = await startProxy(world.t, real)
   const { rates, treasury } = real.paymaster
   const kept = []
+  const turn = mutexify()
 
-  const carry = (operation) =>
-    chain
-      .rpc('eth_sendTransaction', { from: EXECUTOR, gas: toQuantity(3_000_000n), ...bundleOf(operation) })
-      .catch(() => {})
+  /** Left to itself, anvil gives a bundle that delegates a tip above its fee cap, and then refuses it. */
+  async function carry(operation) {
+    const release = await turn()
+    await chain
+      .rpc('eth_sendTransaction', { from: EXECUTOR, ...BUNDLE_GAS, ...bundleOf(operation) })
+      .catch((error) => world.fail("the suite's bundle is refused", error.message))
+    release()
+  }
 
   async function take(call, conduct, forward) {
     const [operation] = call.params
@@ -59,9 +70,9 @@ export async function startGasless(world) {
     const sending = calls.length === 1 && isSending(calls[0])
     const conduct = world.stormy ? dice.weighted(sending ? SENDING : QUOTING) : 'honest'
     if (conduct !== 'honest') world.count(`bundler ${conduct}`)
-    world.passing(sending)
+    world.passing(sending && 'bundler')
     const answers = await (sending ? take(calls[0], conduct, forward) : quote(calls, conduct, forward))
-    world.passing(sending)
+    world.passing(sending && 'bundler')
     return answers
   }
 
@@ -71,6 +82,7 @@ export async function startGasless(world) {
       chains: { base: { rpc: [base.node.url], confirmations: CONFIRMATIONS, gasless: bundler.url } },
     },
     symbols: ['USDC'],
+    sendsTo: 'bundler',
     kinds: {
       'payment with a token fee': {
         weight: 4,
@@ -97,7 +109,7 @@ export async function startGasless(world) {
     },
     passTime: base.passTime,
     movements: async () => (await base.movements(world.address)).filter(({ to }) => to !== treasury),
-    async *problems(rows) {
+    async *problems({ rows }) {
       const booked = rows
         .filter((row) => row.chain === 'base')
         .reduce((total, { fee }) => total + parseAmount(fee || '0'), 0n)

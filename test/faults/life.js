@@ -3,16 +3,21 @@ import { MINUTE, sleep, within } from '../../shared/time.ts'
 import { killNow, launch } from './daemon.js'
 
 // Moments are counted in RPC requests rather than milliseconds, so that a slow machine meets the same ones.
-const MOMENTS = { starting: 1, 'at a broadcast': 3, 'at a request': 5, 'after the answers': 1 }
+const MOMENTS = { starting: 1, 'at a broadcast': 3, 'at a request': 5, 'after the answers': 1, aimed: 2 }
 const DISKS = { sound: 16, 'full from the start': 1, 'filling up': 1, 'torn write': 2 }
 const WEATHER_EVERY_MS = 80
+/** How long a life outlasts its answers. An aimed kill waits for a slower rail, whose work comes after them. */
+const LINGER_MS = { usual: 300, aimed: 2000 }
 
-/** Resolves inside the node's handling of the nth request that fits, before the chain has it or just after. */
+/**
+ * Resolves inside the node's handling of the nth request that fits, before the chain has it or just after.
+ * `world.passing` names where a request sends money or the owner's word, if it does.
+ */
 function nthRequest(world, n, fits, then) {
   let left = n
   return new Promise((resolve) => {
-    world.passing = (broadcasts) => {
-      if (fits(broadcasts) && --left === 0) resolve(then())
+    world.passing = (sentTo) => {
+      if (fits(sentTo) && --left === 0) resolve(then(sentTo))
     }
   })
 }
@@ -28,8 +33,9 @@ async function workUntilKilled(world, dice, owner, { moment, disk, end }) {
   const { pids } = owner
   const victim = dice.pick(['daemon', 'isolate', 'both'])
   let killed = false
-  function kill() {
+  function kill(sentTo) {
     if (killed) return
+    if (sentTo) world.count(`kills at a send to ${sentTo}`)
     killed = true
     if (victim === 'both') end()
     else killNow(victim === 'daemon' ? pids.daemon : pids.wallet)
@@ -41,20 +47,22 @@ async function workUntilKilled(world, dice, owner, { moment, disk, end }) {
     world.count('torn writes')
 
   const weather = storm(world, () => killed)
-  const burst = world.traffic.burst(owner)
+  const aim = moment === 'aimed' ? dice.pick(world.rails.filter(({ sendsTo }) => sendsTo)) : undefined
+  const burst = world.traffic.burst(owner, aim && dice.pick(Object.keys(aim.kinds)))
   const lag = dice.between(0, 15)
   const due = {
-    'at a broadcast': () => nthRequest(world, dice.between(1, 6), (broadcasts) => broadcasts, kill),
+    'at a broadcast': () => nthRequest(world, dice.between(1, 6), Boolean, kill),
+    aimed: () => nthRequest(world, dice.between(1, 2), (sentTo) => sentTo === aim?.sendsTo, kill),
     'at a request': () =>
       nthRequest(
         world,
-        dice.between(4, 70),
+        dice.between(4, 25 * Object.keys(world.config.chains).length),
         () => true,
         () => sleep(lag),
       ),
     'after the answers': () => burst,
   }[moment]()
-  await Promise.race([due, burst.then(() => sleep(300))])
+  await Promise.race([due, burst.then(() => sleep(aim ? LINGER_MS.aimed : LINGER_MS.usual))])
   kill()
   world.passing = () => {}
   await weather
@@ -88,4 +96,5 @@ export async function live(world, dice) {
   world.end = undefined
   await end()
   if (disk !== 'sound') world.disk.free()
+  for (const rail of world.rails) await rail.whileDown?.()
 }

@@ -21,8 +21,11 @@ async function lagging(chain, blocks, calls, forward) {
   })
 }
 
-/** A node in front of a chain. `world.passing` hears of each request before the chain does, and after. */
-export async function startFaultyNode(world, chain) {
+/**
+ * A node in front of a chain. `world.passing` hears of each request before the chain does, and after.
+ * `sends` knows a broadcast and `lag` gives stale answers, where the chain is not an EVM chain.
+ */
+export async function startFaultyNode(world, chain, { sends = isBroadcast, lag } = {}) {
   const dice = world.dice(`node/${chain.name}`)
   const node = await startProxy(world.t, chain)
 
@@ -30,7 +33,7 @@ export async function startFaultyNode(world, chain) {
     if (fault === 'lost request') return undefined
     if (fault === 'rate-limited')
       return dice.chance(0.5) ? 429 : calls.map((call) => refusal(call, 'Too many requests'))
-    if (fault === 'stale') return lagging(chain, dice.between(1, 6), calls, forward)
+    if (fault === 'stale') return lag?.(calls, forward) ?? lagging(chain, dice.between(1, 6), calls, forward)
     if (fault === 'slow') await sleep(dice.between(0, 500))
     const answers = await forward(calls)
     if (fault === 'slow') await sleep(dice.between(0, 500))
@@ -41,9 +44,9 @@ export async function startFaultyNode(world, chain) {
     node.requests.length = 0
     const fault = world.stormy ? dice.weighted(FAULTS) : 'sound'
     if (fault !== 'sound') world.count(`RPC ${fault}`)
-    world.passing(calls.some(isBroadcast))
+    world.passing(calls.some(sends) && chain.name)
     const answers = await answer(fault, calls, forward)
-    world.passing(calls.some(isBroadcast))
+    world.passing(calls.some(sends) && chain.name)
     return answers
   }
   return node

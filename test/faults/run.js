@@ -1,10 +1,9 @@
-// npm run faults -- [--seed N] [--kills N] [--without SAFEGUARD] [--gasless]
+// npm run faults -- [--seed N] [--kills N] [--without SAFEGUARD]
 import { mkdtempSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { SAFEGUARDS } from './build.js'
-import { startGasless } from './gasless.js'
 import { runFaults } from './suite.js'
 
 const { values } = parseArgs({
@@ -12,7 +11,6 @@ const { values } = parseArgs({
     seed: { type: 'string', default: '1' },
     kills: { type: 'string', default: '100' },
     without: { type: 'string' },
-    gasless: { type: 'boolean' },
   },
 })
 const { seed, without } = values
@@ -71,6 +69,6 @@ const onRound = ({ round, kills, proposals }) =>
   console.log(`Round ${round + 1}: ${kills} kills, ${proposals.size} proposals, ${seconds()} s`)
 
 // An interruption ends the daemon, which the suite would take for a problem.
-await runFaults(t, { seed, kills, without, onRound, moreRails: values.gasless ? [startGasless] : [] })
+await runFaults(t, { seed, kills, without, onRound })
   .then((result) => interrupted || report(result))
   .finally(tearDown)

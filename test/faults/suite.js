@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { formatAmount } from '../../shared/money/amount.ts'
-import { HOUR, MINUTE, sleep } from '../../shared/time.ts'
+import { HOUR, MINUTE, sleep, within } from '../../shared/time.ts'
+import { NTFY } from '../phone/relays.js'
 import { policyFor } from '../support/bitcoin.js'
 import { BITCOIND } from '../support/bitcoind.js'
 import { createHome } from '../support/purser.js'
@@ -11,13 +12,26 @@ import { launch } from './daemon.js'
 import { createDice } from './dice.js'
 import { moveToSmallDisk } from './disk.js'
 import { startEvm } from './evm.js'
+import { startGasless } from './gasless.js'
 import { live } from './life.js'
 import { startMarketplace } from './market.js'
+import { startPhone } from './phone.js'
+import { startReserve } from './reserve.js'
+import { startSolanaRail } from './solana.js'
 import { createTraffic, LARGEST_ORDER, UNIT } from './traffic.js'
 import { startX402 } from './x402.js'
 
 /** Each starts its chains or peers, and gives its kinds of spend, its weather and its record of what moved. */
-const RAILS = [startEvm, startX402, startMarketplace, ...(BITCOIND ? [startBitcoinRail] : [])]
+const QUICK_RAILS = [
+  startEvm,
+  startX402,
+  startReserve,
+  startSolanaRail,
+  startMarketplace,
+  ...(BITCOIND ? [startBitcoinRail] : []),
+]
+/** These take seconds to start, and lengthen each round. */
+const SLOW_RAILS = [startGasless, ...(NTFY ? [startPhone] : [])]
 
 /** So a day always spans two rounds, and never three. */
 const BETWEEN_ROUNDS = 13 * HOUR
@@ -39,9 +53,10 @@ function limitsFor(kills, symbols) {
   ]
 }
 
-async function createWorld(t, { seed, without, perRound, moreRails }) {
+async function createWorld(t, { seed, without, perRound, quick }) {
   const world = {
     t,
+    perRound,
     counts: {},
     errors: {},
     problems: [],
@@ -61,10 +76,12 @@ async function createWorld(t, { seed, without, perRound, moreRails }) {
     build: copyBuild(t, without),
     rails: [],
   }
-  for (const start of [...RAILS, ...moreRails]) world.rails.push(await start(world))
+  for (const start of [...QUICK_RAILS, ...(quick ? [] : SLOW_RAILS)]) world.rails.push(await start(world))
   const merged = (part) => Object.assign({}, ...world.rails.map(part))
 
-  const limits = limitsFor(perRound, ['USDT', 'ETH', ...world.rails.flatMap(({ symbols = [] }) => symbols)])
+  const limits = limitsFor(perRound, [
+    ...new Set(['USDT', 'ETH', ...world.rails.flatMap(({ symbols = [] }) => symbols)]),
+  ])
   const policy = policyFor(
     [
       ...limits.map(({ type, symbol, amount }) => `type: ${type}, symbol: ${symbol}, amount: ${amount}`),
@@ -74,10 +91,12 @@ async function createWorld(t, { seed, without, perRound, moreRails }) {
     ],
     world.rails.flatMap((rail) => rail.trusted ?? []),
   )
-  const config = { ...merged((rail) => rail.config), chains: merged((rail) => rail.config.chains) }
+  const names = Object.keys(merged((rail) => rail.config.chains))
+  const chains = Object.fromEntries(names.map((name) => [name, merged((rail) => rail.config.chains?.[name])]))
+  const config = { ...merged((rail) => rail.config), chains }
   const { home, keys, address } = await createHome(t, { config, policy })
   const disk = moveToSmallDisk(t, home)
-  Object.assign(world, { disk, home: disk.home, keys, address })
+  Object.assign(world, { config, disk, home: disk.home, keys, address })
   t.teardown(() => world.end?.(), { order: -1 })
   for (const rail of world.rails) await rail.open?.()
 
@@ -85,7 +104,7 @@ async function createWorld(t, { seed, without, perRound, moreRails }) {
     world,
     merged((rail) => rail.kinds),
   )
-  world.compare = createComparison({ rails: world.rails, orders: world.traffic.orders, limits })
+  world.compare = createComparison({ rails: world.rails, traffic: world.traffic, limits })
   return world
 }
 
@@ -110,18 +129,29 @@ async function passTime(world, ms) {
   skewClock(world, 0)
 }
 
-async function drain(world, daemon) {
+async function calmBlock(world) {
+  for (const rail of world.rails) await rail.calm?.()
+}
+
+/** A purchase waits for its draw to be mined, so the chains go on while the agents finish. */
+async function finishOrders(world, owner) {
+  const finished = world.traffic.finish(owner).then(() => true)
+  do await calmBlock(world)
+  while (!(await within(200, finished)))
+  await calmBlock(world)
+}
+
+async function drain(world, owner) {
   let open = []
   for (let idle = 0, quiet = 0; quiet < 5 && idle < PATIENCE_BLOCKS; idle++) {
-    for (const rail of world.rails) await rail.calm?.()
+    await calmBlock(world)
     await sleep(100)
-    const { proposals } = await daemon.wallet('openProposals', {})
-    if (proposals.length < open.length) idle = 0
-    open = proposals
+    const unfinished = await world.traffic.unfinished(owner)
+    if (unfinished.length < open.length) idle = 0
+    open = unfinished
     quiet = open.length === 0 ? quiet + 1 : 0
   }
-  for (const { id, action, note = '' } of open)
-    world.fail('never settled', `${id}: ${action.summary}. ${note}`)
+  for (const each of open) world.fail('never settled', each)
 }
 
 /** One life of the daemon with every fault lifted. */
@@ -139,11 +169,10 @@ async function prepareRound(world, owner, round) {
 /** Lets all that is open end, and compares. */
 async function settleUp(world, owner, round, isLast) {
   const { daemon } = owner
-  await world.traffic.finish(owner)
-  for (const rail of world.rails) await rail.calm?.()
+  await finishOrders(world, owner)
   // Long enough for an unused authorization to expire.
   await passTime(world, 6 * MINUTE)
-  await drain(world, daemon)
+  await drain(world, owner)
 
   const { frozenReason } = await daemon.wallet('state', {})
   if (frozenReason) world.fail('false freeze', frozenReason)
@@ -154,10 +183,13 @@ async function settleUp(world, owner, round, isLast) {
   return facts
 }
 
-/** Stops after the first round with a problem. `without` names a safeguard to remove from the wallet. */
-export async function runFaults(t, { seed, kills, without, moreRails = [], onRound = () => {} }) {
+/**
+ * Stops after the first round with a problem. `without` names a safeguard to remove from the wallet, and
+ * `quick` leaves out the slow rails.
+ */
+export async function runFaults(t, { seed, kills, without, quick = false, onRound = () => {} }) {
   const perRound = Math.min(KILLS_PER_ROUND, Math.ceil(kills / 2))
-  const world = await createWorld(t, { seed, without, perRound, moreRails })
+  const world = await createWorld(t, { seed, without, perRound, quick })
   const [dice, clockDice] = [world.dice('lives'), world.dice('clock')]
   const { problems, counts, errors } = world
   let done = 0
@@ -171,7 +203,7 @@ export async function runFaults(t, { seed, kills, without, moreRails = [], onRou
     }
     world.stormy = false
     skewClock(world, 0)
-    for (const rail of world.rails) await rail.calm?.()
+    await calmBlock(world)
     await inCalm(world, async (owner) => {
       facts = await settleUp(world, owner, round, done === kills)
       onRound({ round, kills: done, ...facts })

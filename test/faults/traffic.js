@@ -5,9 +5,9 @@ import { formatAmount } from '../../shared/money/amount.ts'
 import { sleep } from '../../shared/time.ts'
 
 /** What an order of one is, in each asset. */
-export const UNIT = { USDT: 10n ** 18n, USDC: 10n ** 18n, ETH: 10n ** 15n, BTC: 10n ** 14n }
+export const UNIT = { USDT: 10n ** 18n, USDC: 10n ** 18n, ETH: 10n ** 15n, BTC: 10n ** 14n, SOL: 10n ** 16n }
 /** The part of an amount that is the order's number. */
-const STEP = { USDT: 10n ** 12n, USDC: 10n ** 12n, ETH: 10n ** 9n, BTC: 10n ** 10n }
+const STEP = { USDT: 10n ** 12n, USDC: 10n ** 12n, ETH: 10n ** 9n, BTC: 10n ** 10n, SOL: 10n ** 9n }
 export const LARGEST_ORDER = 12
 
 /** After these the outcome is unknown or nothing was done, so an agent tries again. */
@@ -26,39 +26,57 @@ const PASSING = [
 ]
 const MAX_TRIES = 6
 
+const BATCH = { weight: 4, tool: 'propose_batch' }
+
+const keyOf = ({ amount, symbol }) => `${amount} ${symbol}`
+
 export function createTraffic(world, kinds) {
   const dice = world.dice('traffic')
-  const weights = Object.fromEntries(Object.entries(kinds).map(([name, { weight }]) => [name, weight]))
-  const orders = []
+  const weightsOf = (some) => Object.fromEntries(some.map(([name, { weight }]) => [name, weight]))
+  const weights = weightsOf([...Object.entries(kinds), ['batch', BATCH]])
+  const partWeights = weightsOf(Object.entries(kinds).filter(([, { tool }]) => tool === 'propose_payment'))
+  /** By amount and symbol. A batch is not among them, and each of its payments is. */
+  const orders = new Map()
+  const invoices = []
+  /** The ids of the requests that the owner has approved, at the desk or on the phone. */
+  const approved = new Set()
   const unanswered = new Set()
   const scheduled = []
   // An approved fetch holds its amount for a day, unless the agent repeats it.
   const resumable = []
   let fetching = 0
 
-  function newOrder(name = dice.weighted(weights)) {
-    const kind = kinds[name]
-    const args = kind.args()
-    const serial = orders.length + 1
-    const [unit, step] = [UNIT[args.symbol], STEP[args.symbol]]
-    const amount = formatAmount(unit * BigInt(dice.between(1, LARGEST_ORDER)) + BigInt(serial) * step)
+  function invoice(name, kind, args) {
     const keying = dice.weighted(kind.keyings ?? { same: 3, none: 1, new: 1 })
-    const order = {
-      name,
-      kind,
-      serial,
-      ...args,
-      amount,
-      keying,
-      tries: 0,
-      ids: new Set(),
-    }
-    orders.push(order)
+    const order = { name, kind, serial: invoices.length, args, keying, tries: 0, ids: new Set() }
+    invoices.push(order)
     return order
   }
 
-  function place(owner, order) {
-    const { name: _, kind, serial, keying, tries, ids, approved, ...args } = order
+  /** Payments of any kind, so that one batch spans chains and rails. One that needs approval holds up all. */
+  function newBatch() {
+    const parts = Array.from({ length: dice.between(2, 4) }, () => newOrder(dice.weighted(partWeights)))
+    const [asks, onPhone] = ['asks', 'onPhone'].map((trait) => parts.some(({ kind }) => kind[trait]))
+    const batch = invoice('batch', { ...BATCH, onPhone }, { payments: parts.map(({ args }) => args) })
+    for (const part of parts)
+      Object.assign(part, { name: 'payment in a batch', kind: { ...part.kind, asks, onPhone }, batch })
+    return Object.assign(batch, { parts })
+  }
+
+  function newOrder(name = dice.weighted(weights)) {
+    if (name === 'batch') return newBatch()
+    const args = kinds[name].args()
+    const [unit, step] = [UNIT[args.symbol], STEP[args.symbol]]
+    args.amount = formatAmount(
+      unit * BigInt(dice.between(1, LARGEST_ORDER)) + BigInt(invoices.length + 1) * step,
+    )
+    const order = Object.assign(invoice(name, kinds[name], args), args)
+    if (orders.has(keyOf(order))) return newOrder(name)
+    orders.set(keyOf(order), order)
+    return order
+  }
+
+  function place(owner, { kind, serial, keying, tries, args }) {
     if (kind.byOwner) return spend(owner, { type: 'payment', ...args })
     const idempotencyKey = { same: `invoice ${serial}`, new: `invoice ${serial}, try ${tries}` }[keying]
     const grounds = { reason: `Invoice ${serial}`, confidence: 0.9, idempotencyKey }
@@ -74,6 +92,7 @@ export function createTraffic(world, kinds) {
     try {
       const proposal = await place(owner, order)
       if (proposal) order.ids.add(proposal.id)
+      for (const [at, { id }] of proposal?.payments?.entries() ?? []) order.parts[at].ids.add(id)
       // The answer may be lost on its way to the model, too.
       if (dice.chance(0.8)) return
     } catch (error) {
@@ -97,15 +116,24 @@ export function createTraffic(world, kinds) {
   }
 
   /** The owner denies what is shown as a repeat, and approves most other asks. */
+  function approves(id, isRepeat) {
+    if (isRepeat || dice.chance(0.15)) return false
+    approved.add(id)
+    return true
+  }
+
+  const orderOf = (money) => orders.get(keyOf(money))
+  const askedFor = ({ action, rows }) => orderOf(action ?? rows[0].action)
+  const isOnPhone = (shown) => askedFor(shown)?.kind.onPhone
+  const listAsks = async ({ daemon }) => (await daemon.call('purser/approvals', {})).approvals
+
   async function answerAsks(owner) {
-    const { approvals } = await owner.daemon.call('purser/approvals', {})
+    const atTheDesk = (await listAsks(owner)).filter((shown) => !isOnPhone(shown))
     await Promise.allSettled(
-      approvals.map((shown) => {
-        const order = orders.findLast(({ amount }) => amount === shown.action.amount)
-        const repeat = shown.violations.some(({ rule }) => rule === 'duplicate_window')
-        if (repeat || dice.chance(0.15)) return owner.daemon.call('purser/deny', { id: shown.id })
-        order.approved = true
-        if (order.kind.repeatable) resumable.push(order)
+      atTheDesk.map((shown) => {
+        const isRepeat = shown.violations.some(({ rule }) => rule === 'duplicate_window')
+        if (!approves(shown.id, isRepeat)) return owner.daemon.call('purser/deny', { id: shown.id })
+        if (askedFor(shown)?.kind.repeatable) resumable.push(askedFor(shown))
         return approve(owner, shown)
       }),
     )
@@ -120,13 +148,27 @@ export function createTraffic(world, kinds) {
 
   return {
     orders,
+    orderOf,
+    invoice: (serial) => invoices[serial],
+    approved,
+    approves,
     newOrder,
+    /** What is still under way, and what waits for the phone. */
+    async unfinished(owner) {
+      const asks = (await listAsks(owner)).filter(isOnPhone)
+      const { proposals } = await owner.daemon.wallet('openProposals', {})
+      return [
+        ...asks.map(({ id, summary }) => `${id}: ${summary}. It waits for the phone.`),
+        ...proposals.map(({ id, action, note = '' }) => `${id}: ${action.summary}. ${note}`),
+      ]
+    },
     isFetching: () => fetching > 0,
     /** Has one of the round's lives place this order. */
     schedule: (order) => scheduled.push(order),
     /** One life's work: what is still unanswered, some new orders and the owner's answers, all at once. */
-    burst: (owner) =>
+    burst: (owner, extraKind) =>
       Promise.allSettled([
+        extraKind && work(owner, newOrder(extraKind)),
         retry(owner),
         scheduled.length > 0 && dice.chance(0.3) && work(owner, scheduled.pop()),
         ...Array.from({ length: dice.between(2, 5) }, async () => {

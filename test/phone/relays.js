@@ -97,8 +97,9 @@ export async function startNtfy(t) {
       topic = added.json.topic
       return added.json
     },
-    async messages() {
-      const lines = await (await fetch(`${direct}/${topic}/json?poll=1`)).text()
+    /** `since` is a message's id. */
+    async messages(since = 'all') {
+      const lines = await (await fetch(`${direct}/${topic}/json?poll=1&since=${since}`)).text()
       return lines
         .split('\n')
         .filter(Boolean)

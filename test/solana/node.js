@@ -27,7 +27,7 @@ export const newAddress = async () => (await kit.generateKeyPairSigner()).addres
  * time, and otherwise only with transactions and `advance`. `intercept(method, params, answer)` may stand in
  * for any call.
  */
-export async function startSolana({ ticking = false } = {}) {
+export async function startSolana({ ticking = false, now = Date.now } = {}) {
   const svm = new LiteSvm()
   svm.setBlockhashCheck(false)
   const mined = []
@@ -61,7 +61,7 @@ export async function startSolana({ ticking = false } = {}) {
     const account = accountAt(address)
     if (!account || account.lamports() === 0n) return null
     const data = Buffer.from(account.data())
-    if (address.startsWith('SysvarC1ock')) data.writeBigInt64LE(BigInt(Math.floor(Date.now() / 1000)), 32)
+    if (address.startsWith('SysvarC1ock')) data.writeBigInt64LE(BigInt(Math.floor(now() / 1000)), 32)
     return {
       lamports: Number(account.lamports()),
       owner: base58.encode(account.owner()),
@@ -103,7 +103,7 @@ export async function startSolana({ ticking = false } = {}) {
     advance()
     const err = failed ? { InstructionError: [2, 'Custom'] } : null
     const meta = { err, ...before, postBalances: lamports(), postTokenBalances: tokens() }
-    const blockTime = Math.floor(Date.now() / 1000)
+    const blockTime = Math.floor(now() / 1000)
     mined.push({ slot, blockTime, transaction: { signatures, message: { accountKeys } }, meta })
     return signatures[0]
   }

@@ -78,7 +78,7 @@ const token = new Interface([
 const lock = mutexify()
 
 /** Sends a payment to the chain, as a facilitator would. The node picks nonces, so they go one at a time. */
-export async function settle(chain, { payload: { authorization, signature } }) {
+export async function settle(chain, { payload: { authorization, signature } }, symbol = dollarOf(chain)) {
   const { from, to, value, validAfter, validBefore, nonce } = authorization
   const data = token.encodeFunctionData('transferWithAuthorization', [
     from,
@@ -90,7 +90,7 @@ export async function settle(chain, { payload: { authorization, signature } }) {
     signature,
   ])
   const release = await lock()
-  return transact(chain, { to: chain.tokens[dollarOf(chain)], data }).finally(release)
+  return transact(chain, { to: chain.tokens[symbol], data }).finally(release)
 }
 
 export async function passTime(chain, seconds) {
