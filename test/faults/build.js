@@ -1,8 +1,19 @@
 // The suite runs a copy of the build, so that shipped code has no hook and a rebuild does not disturb a long run.
 import { execFileSync } from 'node:child_process'
-import { cpSync, mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import {
+  cpSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { buildSync } from 'esbuild'
 import { built } from '../../app/home/install.ts'
 
 /** What can be taken out of the copy, to show that the suite notices: the file, its text, and the replacement. */
@@ -35,17 +46,33 @@ function removeSafeguard(dir, name) {
 }
 
 /** Puts a file in an entry point's place that moves the clock, and then runs it. */
-function moveClock(entry, fs, offsetFile, preamble = '') {
+function moveClock(entry, fs, offsetFile, { before = '', after = '' } = {}) {
   const real = entry.replace(/\.js$/, '-real.js')
   renameSync(entry, real)
   writeFileSync(
     entry,
     `import fs from '${fs}'
-${preamble}
 const realNow = Date.now
 Date.now = () => realNow() + Number(fs.readFileSync(${JSON.stringify(offsetFile)}, 'utf8'))
-await import('./${real.split(/[\\/]/).at(-1)}')`,
+${before}
+await import('./${real.split(/[\\/]/).at(-1)}')
+${after}`,
   )
+}
+
+/** The parts that an isolate loads only once it needs them. */
+const LAZY = /^(open-wallet|unlocked|evm|bitcoin|solana|account|gasless|channel|spending|transaction)-/
+
+/** Lets a daemon with `--early` load its code, and its isolate's, ahead of its turn. Returns what each entry adds. */
+function loadEarly(dist) {
+  const entryPoints = [fileURLToPath(new URL('early.js', import.meta.url))]
+  buildSync({ entryPoints, outdir: dist, bundle: true, platform: 'node', format: 'esm' })
+  const parts = readdirSync(join(dist, 'workers')).filter((name) => LAZY.test(name))
+  return {
+    daemon: `if (process.argv.includes('--early')) await import('./early.js')`,
+    isolate: `import os from 'bare-os'
+if (os.getEnv('LOAD_EARLY')) for (const part of ${JSON.stringify(parts)}) await import('./' + part)`,
+  }
 }
 
 export function copyBuild(t, without) {
@@ -58,9 +85,13 @@ export function copyBuild(t, without) {
 
   const offsetFile = join(dir, 'clock-offset')
   const daemon = join(dir, 'dist', 'daemon.js')
-  moveClock(daemon, 'node:fs', offsetFile)
+  const early = loadEarly(join(dir, 'dist'))
+  moveClock(daemon, 'node:fs', offsetFile, { before: early.daemon })
   moveClock(join(dir, 'dist', 'workers', 'swarm.js'), 'bare-fs', offsetFile)
-  moveClock(join(dir, 'dist', 'workers', 'wallet.js'), 'bare-fs', offsetFile, SURVIVE_SIZE_LIMIT)
+  moveClock(join(dir, 'dist', 'workers', 'wallet.js'), 'bare-fs', offsetFile, {
+    before: SURVIVE_SIZE_LIMIT,
+    after: early.isolate,
+  })
 
   function setClockOffset(ms) {
     writeFileSync(`${offsetFile}.new`, String(ms))

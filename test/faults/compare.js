@@ -4,6 +4,8 @@ import { ledgerPages } from '../../app/owner/ledger-export.ts'
 import { formatAmount, parseAmount } from '../../shared/money/amount.ts'
 import { DAY } from '../../shared/time.ts'
 
+const FULL_PAGE = 1000
+
 const sum = (amounts) => amounts.reduce((total, amount) => total + parseAmount(amount), 0n)
 const total = (transfers) => sum(transfers.map(({ amount }) => amount))
 const label = ({ name, serial, amount, symbol, ids }) =>
@@ -151,13 +153,24 @@ export function createComparison({ rails, traffic, limits }) {
   const transfers = []
   const roundOf = new Map()
 
-  async function compare(daemon, round) {
+  const pages = new Map()
+
+  /** The ledger only grows, so a page that has been read is read again only after the last round. */
+  async function readPage(daemon, page) {
+    const key = page.before && `${page.before} ${page.limit}`
+    const { entries } = (key && pages.get(key)) ?? (await daemon.call('purser/ledger', page))
+    if (page.limit === FULL_PAGE) pages.set(key, { entries })
+    return { entries: [...entries] }
+  }
+
+  async function compare(daemon, round, isLast) {
+    if (isLast) pages.clear()
     for (const rail of rails) {
       for (const transfer of (await rail.movements?.()) ?? [])
         transfers.push({ ...transfer, order: traffic.orderOf(transfer), round })
     }
     const entries = []
-    for await (const page of ledgerPages((page) => daemon.call('purser/ledger', page))) entries.push(...page)
+    for await (const page of ledgerPages((page) => readPage(daemon, page))) entries.push(...page)
     const proposals = proposalsIn(entries)
     const [rows, receipts] = [[], []]
     for (const { row } of (await readMovements([entries])).movements)

@@ -18,19 +18,27 @@ export function killNow(pid) {
 
 /**
  * Starts the copy's daemon as `purser unlock` does, with keys that were derived once. It leads a process
- * group, so `end` reaches its workers too, also before `ready`.
+ * group, so `end` reaches its workers too, also before it is unlocked. An early one waits for `unlock`.
  */
-export function launch({ build, home, keys }) {
+function spawnDaemon({ build, home, keys }, isEarly) {
   const log = openSync(home.log, 'a')
-  const child = spawn(process.execPath, [build.daemon, home.dir, '--owner-pipe'], {
-    detached: true,
-    stdio: ['ignore', 'ignore', log, TWO_WAY],
-  })
+  const child = spawn(
+    process.execPath,
+    [build.daemon, home.dir, '--owner-pipe', ...(isEarly ? ['--early'] : [])],
+    {
+      detached: true,
+      stdio: ['pipe', 'pipe', log, TWO_WAY],
+    },
+  )
   closeSync(log)
   const ended = once(child, 'exit')
   const link = openLink(child.stdio[3])
 
   async function unlock() {
+    if (isEarly) {
+      child.stdin.on('error', () => {}).end('\n')
+      await Promise.race([once(child.stdout, 'data'), ended])
+    }
     const unlocked = await link.request('unlock', { vaultKey: keys.credentials.vaultKey }).finally(link.close)
     const daemon = clientOn(await awaitSocket(home, child, () => connectSocket(home)))
     const { pids } = await daemon.call('purser/status', {})
@@ -38,10 +46,26 @@ export function launch({ build, home, keys }) {
   }
 
   return {
-    ready: unlock(),
+    unlock,
     end() {
       killNow(-child.pid)
       return ended
     },
+  }
+}
+
+export function launch(world) {
+  const { unlock, end } = spawnDaemon(world, false)
+  return { ready: unlock(), end }
+}
+
+/** As `launch`, with so many daemons started ahead of their turn. */
+export function launchingAhead(world, count) {
+  const waiting = []
+  world.t.teardown(() => Promise.all(waiting.splice(0).map(({ end }) => end())), { order: -1 })
+  return () => {
+    while (waiting.length <= count) waiting.push(spawnDaemon(world, count > 0))
+    const { unlock, end } = waiting.shift()
+    return { ready: unlock(), end }
   }
 }

@@ -7,6 +7,7 @@ import { PRICES } from '../sandbox/assets.js'
 import { tokenAt } from '../sandbox/contract.js'
 import { setPrice, startMarket } from '../sandbox/protocols.js'
 import { startRelayer } from '../sandbox/relayer.js'
+import { postJson } from '../support/post.js'
 import { recipient } from '../support/purser.js'
 import { startFaultyNode } from './node.js'
 
@@ -21,6 +22,12 @@ const tokenAmount = (data) => formatAmount(BigInt(data) * 10n ** 12n)
 
 export async function startOne(world, name, funds = { USDT: '1000000', ETH: GAS_COINS }) {
   const chain = await startMarket(world.t, name)
+  // The weather makes hundreds of calls in a life.
+  chain.rpc = async (method, ...params) => {
+    const { result, error } = await postJson(chain.url, { jsonrpc: '2.0', id: 1, method, params })
+    if (error) throw new Error(`${method}: ${error.message}`)
+    return result
+  }
   const { bridge, uniswap, aavePool } = PROTOCOLS[chain.chainId]
   const node = await startFaultyNode(world, chain)
   const mine = (blocks = 1) => chain.rpc('anvil_mine', blocks, 0)

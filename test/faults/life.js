@@ -1,6 +1,6 @@
 // One life of the daemon: from its start to a kill.
 import { MINUTE, sleep, within } from '../../shared/time.ts'
-import { killNow, launch } from './daemon.js'
+import { killNow } from './daemon.js'
 
 // Moments are counted in RPC requests rather than milliseconds, so that a slow machine meets the same ones.
 const MOMENTS = { starting: 1, 'at a broadcast': 3, 'at a request': 5, 'after the answers': 1, aimed: 2 }
@@ -76,7 +76,7 @@ export async function live(world, dice) {
   if (full) world.count('full disks')
 
   const startedAt = performance.now()
-  const { ready, end } = launch(world)
+  const { ready, end } = world.launch()
   world.end = end
   const starting = within(2 * MINUTE, ready)
     .then((owner) => owner ?? Promise.reject(new Error('The unlock hangs.')))

@@ -8,7 +8,7 @@ import { createHome } from '../support/purser.js'
 import { startBitcoinRail } from './bitcoin.js'
 import { copyBuild } from './build.js'
 import { createComparison } from './compare.js'
-import { launch } from './daemon.js'
+import { launch, launchingAhead } from './daemon.js'
 import { createDice } from './dice.js'
 import { moveToSmallDisk } from './disk.js'
 import { startEvm } from './evm.js'
@@ -36,6 +36,7 @@ const SLOW_RAILS = [startGasless, ...(NTFY ? [startPhone] : [])]
 /** So a day always spans two rounds, and never three. */
 const BETWEEN_ROUNDS = 13 * HOUR
 const KILLS_PER_ROUND = 25
+const DAEMONS_AHEAD = 3
 /** How many calm blocks may pass with nothing settling before what is open counts as stuck. */
 const PATIENCE_BLOCKS = 300
 
@@ -97,6 +98,7 @@ async function createWorld(t, { seed, without, perRound, quick }) {
   const { home, keys, address } = await createHome(t, { config, policy })
   const disk = moveToSmallDisk(t, home)
   Object.assign(world, { config, disk, home: disk.home, keys, address })
+  world.launch = launchingAhead(world, quick ? 0 : DAEMONS_AHEAD)
   t.teardown(() => world.end?.(), { order: -1 })
   for (const rail of world.rails) await rail.open?.()
 
@@ -115,7 +117,7 @@ function skewClock(world, ms) {
 }
 
 async function jumpClock(world, dice) {
-  await sleep((world.startMs * dice.between(0, 150)) / 100)
+  await sleep(dice.between(0, world.startMs + 500))
   const hours = dice.between(-72, 72)
   // No x402 fetch starts under a fast clock (see traffic.js), so one that is under way gets a slow one.
   skewClock(world, (world.traffic.isFetching() ? -Math.abs(hours) : hours) * HOUR)
@@ -176,7 +178,7 @@ async function settleUp(world, owner, round, isLast) {
 
   const { frozenReason } = await daemon.wallet('state', {})
   if (frozenReason) world.fail('false freeze', frozenReason)
-  const { problems, ...facts } = await world.compare(daemon, round)
+  const { problems, ...facts } = await world.compare(daemon, round, isLast)
   world.problems.push(...problems)
   const { ok, problem } = isLast ? await daemon.call('purser/verify', {}) : { ok: true }
   if (!ok) world.fail('ledger does not verify', problem)

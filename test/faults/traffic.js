@@ -41,6 +41,8 @@ export function createTraffic(world, kinds) {
   /** The ids of the requests that the owner has approved, at the desk or on the phone. */
   const approved = new Set()
   const unanswered = new Set()
+  /** Orders that no try has had an answer to. They get a last one in the calm. */
+  const putOff = new Set()
   const scheduled = []
   // An approved fetch holds its amount for a day, unless the agent repeats it.
   const resumable = []
@@ -101,12 +103,20 @@ export function createTraffic(world, kinds) {
       if (order.kind.repeatable) fetching--
     }
     // An owner looks at the ledger, and does not just send again.
-    if (!order.kind.byOwner && order.tries < MAX_TRIES) unanswered.add(order)
+    if (order.kind.byOwner) return
+    if (order.tries < MAX_TRIES) unanswered.add(order)
+    else if (world.stormy && order.ids.size === 0) putOff.add(order)
   }
 
   async function work(owner, order) {
     const impatient = !order.kind.byOwner && dice.chance(0.15)
     await Promise.all([attempt(owner, order), impatient && attempt(owner, order)])
+  }
+
+  /** A plan that takes many requests seldom gets through a storm at the first try. */
+  async function insist(owner, order) {
+    do await attempt(owner, order)
+    while (order.ids.size === 0 && order.tries < MAX_TRIES / 2 && unanswered.delete(order))
   }
 
   function retry(owner) {
@@ -168,7 +178,7 @@ export function createTraffic(world, kinds) {
     /** One life's work: what is still unanswered, some new orders and the owner's answers, all at once. */
     burst: (owner, extraKind) =>
       Promise.allSettled([
-        extraKind && work(owner, newOrder(extraKind)),
+        extraKind && insist(owner, newOrder(extraKind)),
         retry(owner),
         scheduled.length > 0 && dice.chance(0.3) && work(owner, scheduled.pop()),
         ...Array.from({ length: dice.between(2, 5) }, async () => {
@@ -179,7 +189,8 @@ export function createTraffic(world, kinds) {
         dice.chance(0.2) && meddle(owner),
       ]),
     async finish(owner) {
-      for (const order of scheduled.splice(0)) unanswered.add(order)
+      for (const order of [...scheduled.splice(0), ...putOff]) unanswered.add(order)
+      putOff.clear()
       while (unanswered.size > 0) await retry(owner)
       await answerAsks(owner)
       for (const order of resumable.splice(0)) await attempt(owner, order)

@@ -5,6 +5,7 @@ import { homedir, tmpdir } from 'node:os'
 import { delimiter, join } from 'node:path'
 import { freePort } from '../../app/sandbox/wallet.ts'
 import { startElectrum } from './electrum.js'
+import { postJson } from './post.js'
 import { eventually } from './purser.js'
 
 const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'purser/bitcoind')
@@ -37,12 +38,8 @@ export async function startBitcoin(t) {
   t?.teardown(stop, { order: 1 })
 
   async function rpc(method, ...params) {
-    const response = await fetch(`http://127.0.0.1:${port}`, {
-      method: 'POST',
-      headers: { authorization: `Basic ${btoa('test:test')}` },
-      body: JSON.stringify({ id: 1, method, params }),
-    })
-    const { result, error } = await response.json()
+    const headers = { authorization: `Basic ${btoa('test:test')}` }
+    const { result, error } = await postJson(`http://127.0.0.1:${port}`, { id: 1, method, params }, headers)
     if (error) throw new Error(error.message)
     return result
   }

@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
+import { postJson } from './post.js'
 
 /**
  * A node in front of a local chain that can be made to misbehave. Set `intercept` to
@@ -8,10 +9,7 @@ import { text } from 'node:stream/consumers'
  * the chain. Returning nothing drops the connection, and a number is sent as the HTTP status.
  */
 export async function startProxy(t, chain) {
-  async function forward(calls) {
-    const headers = { 'content-type': 'application/json' }
-    return (await fetch(chain.url, { method: 'POST', headers, body: JSON.stringify(calls) })).json()
-  }
+  const forward = (calls) => postJson(chain.url, calls)
 
   const proxy = { ...chain, requests: [], intercept: undefined }
   const server = createServer(async (request, response) => {
