@@ -271,6 +271,13 @@ test('the isolate pays only terms that it signed as the buyer, whatever the daem
   await confirmed(first)
   t.is(await balanceOf(seller), 5)
 
+  const dear = await signed({ price: '15' })
+  await wallet('deny', { id: (await propose(dear)).id })
+  // A recovery id can be written as 27 or 28, and as 0 or 1.
+  const otherwise = dear.signatures.seller.replace(/1[bc]$/, (id) => (id === '1b' ? '00' : '01'))
+  const again = await propose({ ...dear, signatures: { ...dear.signatures, seller: otherwise } })
+  t.is(again.violations[0].rule, 'denied', 'a denied deal does not come back under another signature')
+
   const inCoin = await signed({ symbol: 'ETH', token: `0x${'0'.repeat(40)}`, price: '0.25' })
   const { txHash } = await confirmed(await propose(inCoin))
   t.alike(await wallet('market/checkPayment', { terms: inCoin.terms, txHash }), { verdict: 'paid' })

@@ -92,6 +92,13 @@ test('buying on Solana', async (t) => {
     t.absent(seller.seen.some(({ payment }) => payment))
   })
 
+  await t.test('a denied purchase does not come back with another memo', async (t) => {
+    const dear = (memo) => ({ amount: '6000000', payTo, extra: { feePayer: feePayer.address, memo } })
+    const { payment } = await buy(selling('/denied', dear('one')))
+    await (await wallet.daemon()).wallet('deny', { id: payment.id })
+    t.is(rules((await buy(selling('/denied', dear('two')))).payment)[0], 'denied')
+  })
+
   await t.test('an unanswered payment is sent again as it is, and counts until it has expired', async (t) => {
     const url = selling('/down')
     const { payment } = await buy(url)

@@ -10,7 +10,7 @@ export const DENIED_BEFORE = 'denied_before'
 /** The id of the denied proposal. Version 0.1.0 kept a policy's version here, and only for like requests. */
 const Denial = v.union([v.string(), v.number(), v.object({ lapsed: v.string() })])
 
-type Asked = Pick<ProposalRecord, 'request' | 'key' | 'fingerprint'>
+type Asked = Pick<ProposalRecord, 'request' | 'key' | 'fingerprint' | 'gist'>
 
 /** A denial binds one request for good. Another with the same arguments is asked about. */
 export interface Denials {
@@ -31,8 +31,8 @@ export interface Denials {
 const likeKey = ({ request }: Asked): string => `denied/${digestOf(request)}`
 
 /** A request is known by its idempotency key if it has one, and else by who asked for what and why. */
-const exactKey = ({ request, key, fingerprint }: Asked): string =>
-  `denied/exactly/${digestOf([key ?? fingerprint ?? '', request])}`
+const exactKey = ({ request, key, fingerprint, gist }: Asked): string =>
+  `denied/exactly/${digestOf([key ?? fingerprint ?? '', gist ?? request])}`
 
 /** One that had a key must not come back without it either. */
 const exactKeys = (asked: Asked): string[] => [exactKey(asked), exactKey({ ...asked, key: undefined })]

@@ -12,6 +12,8 @@ export interface Intent {
   repeatable?: boolean
   /** Names something that is paid at most once, whoever asks and however often. */
   once?: string
+  /** What a denial binds, where the request has parts that are new each time, such as a seller's invoice. */
+  gist?: unknown
   /** `approved` is what the owner agreed to. The new plan must not promise less. */
   plan(approved?: Action): Promise<Plan>
 }

@@ -19,6 +19,8 @@ export const ProposalRecord = v.object({
   key: v.optional(v.string()),
   /** What makes two requests identical. Absent where repeats are normal. */
   fingerprint: v.optional(v.string()),
+  /** The digest of its intent's gist. */
+  gist: v.optional(v.string()),
   /** Whether it draws on the allowance for unvouched recipients. */
   unvouched: v.optional(v.boolean()),
   /** Which life of its agent's name it counts in, and once confirmed which month. */

@@ -19,16 +19,18 @@ export const TWIN = 'duplicate_window'
 const MAX_TWINS_NAMED = 1000
 
 /** The ways in which a request can be known again. */
-export type Identity = Pick<ProposalRecord, 'key' | 'fingerprint'>
+export type Identity = Pick<ProposalRecord, 'key' | 'fingerprint' | 'gist'>
 
 const onceKey = (once: string): string => `once/${once}`
 const agentKey = (agent: string, idempotencyKey: string): string =>
   `key/${JSON.stringify([agent, idempotencyKey])}`
 
 export function identify({ agent, reason, reference, idempotencyKey }: Submission, intent: Intent): Identity {
-  if (intent.once) return { key: onceKey(intent.once) }
+  const gist = intent.gist === undefined ? undefined : digestOf(intent.gist)
+  if (intent.once) return { key: onceKey(intent.once), gist }
   const exempt = intent.repeatable || agent === OWNER
   return {
+    gist,
     key: idempotencyKey ? agentKey(agent, idempotencyKey) : undefined,
     fingerprint: exempt
       ? undefined

@@ -110,7 +110,9 @@ export async function planDeal({ evm, asset, units }: Reading, terms: Terms): Pr
 export function parseDeal(wallet: Wallet, request: DealRequest): Intent {
   const reading = readDeal(wallet, request)
   if (reading.side !== 'buyer') throw invalid('This wallet is the seller, and only the buyer pays.')
-  return { request, once: onceFor(dealIdOf(request.terms)), plan: () => planDeal(reading, request.terms) }
+  const once = onceFor(dealIdOf(request.terms))
+  // A seller can sign the same terms in many ways.
+  return { request, once, gist: once, plan: () => planDeal(reading, request.terms) }
 }
 
 /** Whether the chain shows that this transaction paid this deal. */

@@ -26,6 +26,7 @@ export function parseL402(lightning: Lightning, request: L402Request): Intent {
     request,
     repeatable: true,
     once,
+    gist: [request.type, request.call, invoice.payee, `${price}`],
     async plan() {
       const plan = await planInvoice(lightning, invoice, price)
       const { action, objections } = plan

@@ -182,6 +182,7 @@ export function parsePurchase(wallet: Wallet, { maxAmount, ...offer }: PurchaseR
   return {
     request,
     repeatable: true,
+    gist: [request.type, request.call, request.chain, request.symbol, request.amount, request.to],
     plan: (approved) =>
       scheme?.plan({ ...request, maxAmount }, approved !== undefined) ??
       planPurchase(evmOn(wallet, offer.chain), asset, { ...request, maxAmount }, approved !== undefined),
