@@ -24,8 +24,8 @@ export const newAddress = async () => (await kit.generateKeyPairSigner()).addres
 
 /**
  * A transaction is finalized as it lands, unless `holdsFinality` is set. With `ticking`, slots pass in real
- * time, and otherwise only with transactions and `advance`. `intercept(method, params, answer)` may stand in
- * for any call.
+ * time, and otherwise only with transactions and `advance`. `intercept(method, params, answer, path)` may
+ * stand in for any call.
  */
 export async function startSolana({ ticking = false, now = Date.now } = {}) {
   const svm = new LiteSvm()
@@ -117,6 +117,10 @@ export async function startSolana({ ticking = false, now = Date.now } = {}) {
       lastValid.set(hashes.get(slot), slot + BLOCKHASH_LIFE)
       return inContext({ blockhash: hashes.get(slot), lastValidBlockHeight: slot + BLOCKHASH_LIFE }, options)
     },
+    isBlockhashValid(hash, options) {
+      const age = slotAt(options) - (lastValid.get(hash) - BLOCKHASH_LIFE)
+      return inContext(age >= 0 && age < BLOCKHASH_LIFE, options)
+    },
     getMinimumBalanceForRentExemption: (size) => Number(svm.minimumBalanceForRentExemption(BigInt(size))),
     getRecentPrioritizationFees: () => [{ slot, prioritizationFee: node.unitPrice }],
     getFeeForMessage: (_, options) => inContext(5000, options),
@@ -156,7 +160,7 @@ export async function startSolana({ ticking = false, now = Date.now } = {}) {
     sendTransaction: send,
   }
 
-  async function answer({ id, method, params = [] }) {
+  async function answer({ id, method, params = [] }, url) {
     function honestly() {
       if (!Object.hasOwn(methods, method)) throw refusal(-32601, 'Method not found')
       if (params.at(-1)?.minContextSlot > slotAt(params.at(-1)))
@@ -164,7 +168,11 @@ export async function startSolana({ ticking = false, now = Date.now } = {}) {
       return methods[method](...params)
     }
     try {
-      return { jsonrpc: '2.0', id, result: await (node.intercept?.(method, params, honestly) ?? honestly()) }
+      return {
+        jsonrpc: '2.0',
+        id,
+        result: await (node.intercept?.(method, params, honestly, url) ?? honestly()),
+      }
     } catch ({ code = -32603, message }) {
       return { jsonrpc: '2.0', id, error: { code, message } }
     }
@@ -174,7 +182,8 @@ export async function startSolana({ ticking = false, now = Date.now } = {}) {
     try {
       const calls = JSON.parse(await text(request))
       await node.beforeAnswer?.(calls)
-      const answers = await (Array.isArray(calls) ? Promise.all(calls.map(answer)) : answer(calls))
+      const one = (call) => answer(call, request.url)
+      const answers = await (Array.isArray(calls) ? Promise.all(calls.map(one)) : one(calls))
       response.setHeader('content-type', 'application/json').end(JSON.stringify(answers))
     } catch {
       response.destroy()

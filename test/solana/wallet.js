@@ -10,14 +10,14 @@ const LIMITS = [
 ]
 
 /** An unlocked wallet on a local Solana, with 1,000 of each token and 2 SOL. It vouches for `payees`. */
-export async function startSolanaWallet(t, { limits = LIMITS, config, ...options } = {}) {
+export async function startSolanaWallet(t, { limits = LIMITS, paths = [''], config, ...options } = {}) {
   const node = await startSolana()
   t.teardown(node.stop, { order: 1 })
   const payees = await Promise.all([newAddress(), newAddress(), newAddress()])
   const policy = `schema: purser/policy@1\nlimits: [${limits.map((limit) => `{ ${limit} }`)}]\nlists:\n  trusted-recipients: [${payees}]\n`
   const wallet = await createHome(t, {
     policy,
-    config: { ...config, chains: { solana: { rpc: [node.url] } } },
+    config: { ...config, chains: { solana: { rpc: paths.map((path) => node.url + path) } } },
     ...options,
   })
   await wallet.unlock()

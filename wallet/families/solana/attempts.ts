@@ -6,13 +6,14 @@ import type { Grant } from '../../keys/grant.ts'
 import type { SolanaSigner } from '../../keys/solana.ts'
 import type { Node } from '../evm/rpc/node.ts'
 import type { History, Landing } from './history.ts'
-import { type Lifetime, listSince, readFirstSlot, readTip } from './rpc.ts'
+import { isBlockhashLive, type Lifetime, listSince, readFirstSlot, readMined, readTip } from './rpc.ts'
 import type { Solana } from './solana.ts'
 
 export const Attempt = v.object({
   /** The wallet's own. It is the transaction's id too, unless a sponsor pays the fees. */
   signature: v.string(),
   raw: v.string(),
+  blockhash: v.string(),
   slot: v.number(),
   lastValidHeight: v.number(),
 })
@@ -37,10 +38,10 @@ export async function signAttempt(
   spender: Spender,
   grant: Grant,
   transfer: Transfer,
-  { blockhash, ...lifetime }: Lifetime,
+  lifetime: Lifetime,
 ): Promise<Attempt> {
   const signer = await signerOf(spender)
-  const signed = await signer.signTransfer(grant, spender.solana.chain.chainId, transfer, blockhash)
+  const signed = await signer.signTransfer(grant, spender.solana.chain.chainId, transfer, lifetime.blockhash)
   spender.history.own(signed.signature)
   return { ...signed, ...lifetime }
 }
@@ -48,37 +49,57 @@ export async function signAttempt(
 /** Blocks past the last valid one, against a node that names that one too low. */
 const MARGIN_BLOCKS = 10
 
-/** "blind" is a node that is behind, or has dropped that part of its history. */
+/**
+ * "live" is a node by which the attempt may yet succeed. "blind" is one that is behind, or has dropped that part
+ * of its history. The attempt's slot and height are one node's word, so a witness is also asked without them.
+ */
 async function askWitness(
   { solana, history }: Spender,
   node: Node,
-  { slot, lastValidHeight }: Attempt,
-): Promise<'unused' | 'blind'> {
+  { signature, blockhash, slot, lastValidHeight }: Attempt,
+  failure?: Landing,
+): Promise<'live' | 'unused' | 'blind'> {
+  const isLive = await isBlockhashLive(node, blockhash)
+  if (isLive && !failure) return 'live'
   const tip = await readTip(node)
+  const mined = (await readMined(node, signature)) ?? (failure && (await readMined(node, failure.txHash)))
+  if (mined ? mined.slot > tip.slot : isLive) return 'live'
+  if (mined) await history.includeMined(mined)
+
   // Behind one URL there may be many nodes, so the list must come from one that has got as far.
   const view = { commitment: 'finalized', minContextSlot: tip.slot } as const
   const [listed, first] = await Promise.all([
     listSince(node, solana.address, { slot }, view),
     readFirstSlot(node),
   ])
-  for (const { signature } of listed) await history.include(signature, node)
+  for (const { signature: txid } of listed) await history.include(txid, node)
   return tip.height > lastValidHeight + MARGIN_BLOCKS && first <= slot ? 'unused' : 'blind'
 }
 
 /**
  * "expired" is proved: a node has finalized every block that could hold the attempt, and still has them,
- * and no node lists it. While that cannot be shown, the attempt stays "open".
+ * and no node has it or would take it. A failure too stands only if no node contradicts it. Until then, the
+ * attempt stays "open".
  */
 export async function fateOf(spender: Spender, attempt: Attempt): Promise<Landing | 'expired' | 'open'> {
   const { solana, history } = spender
-  const landing = await history.landingOf(attempt.signature)
-  if (landing) return landing
-  const mayBeExpired = history.tip().height > attempt.lastValidHeight + MARGIN_BLOCKS
-  if (!mayBeExpired || history.slotOf(attempt.signature) !== undefined) return 'open'
+  const { signature, lastValidHeight } = attempt
+  const claimed = await history.landingOf(signature)
+  if (claimed && !claimed.error) return claimed
+  const mayBeExpired = history.tip().height > lastValidHeight + MARGIN_BLOCKS
+  if (!claimed && (!mayBeExpired || history.slotOf(signature) !== undefined)) return 'open'
 
-  const asked = solana.nodes.each.map((node) => askWitness(spender, node, attempt).catch(() => 'blind'))
-  const isUnused = (await Promise.all(asked)).includes('unused')
-  return (await history.landingOf(attempt.signature)) ?? (isUnused ? 'expired' : 'open')
+  const words = await Promise.all(
+    solana.nodes.each.map((node) => askWitness(spender, node, attempt, claimed).catch(() => 'blind')),
+  )
+  const landing = await history.landingOf(signature)
+  if (landing && !landing.error) return landing
+  if (words.includes('live')) return 'open'
+  // A failure that has only now come to light is put to the other nodes at the next look.
+  if (landing) return claimed ? landing : 'open'
+  if (!words.includes('unused')) return 'open'
+  history.noteExpired(signature)
+  return 'expired'
 }
 
 /** Keeps a settled transfer's hold for a while, for a plan whose balances were read before it landed. */

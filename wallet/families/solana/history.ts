@@ -43,6 +43,10 @@ export interface History extends Required<Pick<Rail, 'isUncompared' | 'gap' | 'a
   landingOf(signature: string): Promise<Landing | undefined>
   /** Compares a finalized transaction that one node lists, in case the others have left it out. */
   include(txid: string, node: Node): Promise<void>
+  /** The same for one that may have been read before. Its success overrules another node's word that it failed. */
+  includeMined(mined: Mined): Promise<void>
+  /** If the signature lands after all, the nodes were wrong, and the wallet freezes. */
+  noteExpired(signature: string): void
 }
 
 async function requireMined(node: Node, txid: string): Promise<Mined> {
@@ -100,16 +104,25 @@ export async function openHistory(solana: Solana): Promise<History> {
   async function compare(txid: string, mined: Mined, isFinal: boolean): Promise<string | undefined> {
     const signature = signatureBy(mined, address)
     const key = `${prefix}own/${signature}`
-    if (signature && !(await store.get(key, Own))) {
+    if (signature && (await store.get(`${prefix}expired/${signature}`, v.boolean()))) {
+      wallet.freeze.set(
+        `On ${solana.chain.name}, ${txid} is in a block, which the nodes had shown as expired. Its payment may be uncounted, or made twice. Use another node.`,
+      )
+      store.put(`${prefix}expired/${signature}`, undefined)
+    }
+    const own = signature && (await store.get(key, Own))
+    if (signature && !own) {
       wallet.authority.reportRollback(
         `On ${solana.chain.name} this wallet signed ${txid}, and the journal lacks that: its store is an older copy, or its key is in use elsewhere.`,
       )
       store.put(key, 'signed')
     }
+    const hasSucceeded = typeof own === 'object' && !own.error
     if (signature && isFinal) {
       const { slot, meta } = mined
       const error = meta.err ? JSON.stringify(meta.err).slice(0, 200) : undefined
-      store.put(key, { txHash: txid, slot, error, spent: `${-movementOf(mined, address).units}` })
+      if (!hasSucceeded)
+        store.put(key, { txHash: txid, slot, error, spent: `${-movementOf(mined, address).units}` })
       finalized.set(signature, slot)
     }
     if (isFinal) store.put(`${prefix}read/${txid}`, true)
@@ -187,6 +200,8 @@ export async function openHistory(solana: Solana): Promise<History> {
       if (await store.get(`${prefix}read/${txid}`, v.boolean())) return
       await compare(txid, await requireMined(node, txid), true)
     },
+    includeMined: async (mined) => void (await compare(mined.transaction.signatures[0] ?? '', mined, true)),
+    noteExpired: (signature) => store.put(`${prefix}expired/${signature}`, true),
     async requireCompared() {
       if (!isCompared) await refresh()
       if (!unserved) return

@@ -95,6 +95,14 @@ export async function readLifetime(node: Node): Promise<Lifetime> {
   return { blockhash: value.blockhash, slot: context.slot, lastValidHeight: value.lastValidBlockHeight }
 }
 
+/** Whether a new block can still name the blockhash, or one that is not yet finalized could. */
+export async function isBlockhashLive(node: Node, blockhash: string): Promise<boolean> {
+  const answers = ['processed', 'finalized'].map((commitment) =>
+    node.call('isBlockhashValid', [blockhash, { commitment }], inContext(v.boolean())),
+  )
+  return (await Promise.all(answers)).some(({ value }) => value)
+}
+
 const UNIT_PRICE = { least: 10_000, most: 2_000_000 }
 
 /** What would have got into three of four recent blocks. Whatever a node says, it stays under 0.0002 SOL a payment. */
