@@ -34,6 +34,14 @@ export async function startRgbNode(t) {
         if (transfer.status === 'WaitingCounterparty') transfer.status = node.fate
       return { transfers: {} }
     },
+    failtransfers() {
+      const expired = transfers.filter(
+        ({ status, expiration_timestamp }) =>
+          status === 'WaitingCounterparty' && expiration_timestamp < Date.now() / 1000,
+      )
+      for (const transfer of expired) transfer.status = 'Failed'
+      return { transfers_changed: expired.length > 0 }
+    },
     issueassetnia({ amounts: [issued_supply], ...named }) {
       assets.push({
         asset_id: `rgb:asset-${assets.length}`,
@@ -43,7 +51,7 @@ export async function startRgbNode(t) {
       })
       return { asset: assets.at(-1) }
     },
-    sendrgb({ recipient_map }) {
+    sendrgb({ recipient_map, expiration_timestamp }) {
       if (node.refusal) throw new Error(node.refusal)
       const [[asset, [{ recipient_id, assignment }]]] = Object.entries(recipient_map)
       const txid = `${transfers.length}`.padStart(64, 'a')
@@ -55,6 +63,7 @@ export async function startRgbNode(t) {
         recipient_id,
         txid,
         assignment,
+        expiration_timestamp,
       })
       return { txid }
     },

@@ -94,6 +94,21 @@ test('RGB through a stand-in for the node', { timeout: 400_000 }, async (t) => {
     t.ok(rules(await transfer(invoiceOf('utxob:5'), { amount: '8' })).includes('max_per_day'))
   })
 
+  await t.test('a transfer that the recipient never answers fails once it has expired', async (t) => {
+    node.fate = 'WaitingCounterparty'
+    const { id } = await transfer(invoiceOf('utxob:7'))
+    await wallet.approve(id)
+    t.is((await wallet.tool('proposal_status', { id, waitSeconds: 1 })).status, 'submitted')
+    node.transfers.at(-1).expiration_timestamp = 1
+    t.alike([(await wallet.outcome({ id })).status, await spent()], ['failed', '5'])
+  })
+
+  await t.test('the satoshis that go along with a token count as its fee', async (t) => {
+    node.fate = 'Settled'
+    const { feePaid } = await approved(transfer(invoiceOf('wvout:8', { recipient_type: 'Witness' })))
+    t.is(feePaid.amount, '0.0000131')
+  })
+
   await t.test('a node that is down is named, also by the doctor', async (t) => {
     node.stop()
     await t.exception(transfer(invoiceOf('utxob:6')), /RGB node cannot be reached/)

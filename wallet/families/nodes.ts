@@ -12,6 +12,9 @@ export const isNearby = ({ rpc }: Chain): boolean => rpc.every(isLoopbackUrl)
 export const isTestChain = ({ keys }: Wallet, { test, chainId }: Chain): boolean =>
   keys.sandbox || test === true || DEVELOPMENT_CHAIN_IDS.includes(chainId)
 
+/** The time of an outcome that no block dates. A clock that is set back must not make it old at once. */
+export const timeWithoutBlocks = ({ clock }: Wallet): number => Math.max(clock.now(), clock.latestBlock())
+
 /** Says on a proposal why the owner's node gave no outcome for it. It returns no sightings. */
 export function noteUnknown(record: ProposalRecord, error: unknown): [] {
   const note = `Its outcome is not known yet, so its amount stays reserved. ${messageOf(error)}`

@@ -13,6 +13,7 @@ export type Question =
   | 'btcbalance'
   | 'decodergbinvoice'
   | 'estimatefee'
+  | 'failtransfers'
   | 'listassets'
   | 'listtransactions'
   | 'listtransfers'

@@ -28,6 +28,7 @@ const ANSWERS = {
     transport_endpoints: v.array(Word),
   }),
   estimatefee: v.object({ fee_rate: v.pipe(v.string(), v.toNumber(), v.minValue(0), v.maxValue(1000)) }),
+  failtransfers: v.unknown(),
   listassets: v.object({
     nia: v.nullish(
       v.array(v.object({ asset_id: Word, ticker: v.string(), name: v.string(), issued_supply: Units })),
@@ -43,6 +44,7 @@ const ANSWERS = {
         status: v.string(),
         txid: v.nullish(Word),
         recipient_id: v.nullish(v.string()),
+        expiration_timestamp: v.nullish(Units),
       }),
     ),
   }),

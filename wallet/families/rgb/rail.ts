@@ -6,7 +6,7 @@ import { formatAmount, fromBaseUnits } from '../../../shared/money/amount.ts'
 import { MINUTE } from '../../../shared/time.ts'
 import type { Outcome, Rail, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord, Work } from '../../core/record.ts'
-import { noteUnknown } from '../nodes.ts'
+import { noteUnknown, timeWithoutBlocks } from '../nodes.ts'
 import { ask, EVERY_ASSET, type Rgb, transfersOf } from './node.ts'
 
 export const RAIL = 'rgb'
@@ -14,11 +14,11 @@ export const RAIL = 'rgb'
 /** The node serves one request at a time, so by then its lists show any that has reached it. */
 const ARRIVAL_MS = 3 * MINUTE
 
-/** `known` are the transfers' numbers, or the asset ids, that the node had before. */
+/** `known` are the transfers' numbers, or the asset ids, that the node had before. `along` is in satoshis. */
 const RgbWork = v.intersect([
   v.object({ node: v.string(), known: v.array(v.string()) }),
   v.union([
-    v.object({ assetId: v.string(), recipientId: v.string() }),
+    v.object({ assetId: v.string(), recipientId: v.string(), along: v.string() }),
     v.object({ ticker: v.string(), name: v.string(), supply: v.string() }),
   ]),
 ])
@@ -56,13 +56,18 @@ async function lookUp(
   )
   if (transfer?.status === 'Failed')
     return { status: 'failed', note: 'The recipient refused it, or did not answer in time.' }
+  // No refresh ends one that the recipient never answers. This has the node fail all that have expired.
+  const isLate =
+    Number(transfer?.expiration_timestamp ?? Number.POSITIVE_INFINITY) * 1000 < rgb.wallet.clock.now()
+  if (transfer?.status === 'WaitingCounterparty' && isLate)
+    await ask(rgb, 'failtransfers', { batch_transfer_idx: null, no_asset_only: false, skip_sync: false })
   if (transfer?.status !== 'Settled') return transfer && 'pending'
   const { transactions } = await ask(rgb, 'listtransactions', { skip_sync: true })
   const fee = transactions.find(({ txid }) => txid === transfer.txid)?.fee
   const feePaid =
     fee === undefined
       ? proposal.action.fee
-      : { symbol: 'BTC', amount: formatAmount(fromBaseUnits(fee, rgb.chain.coin)) }
+      : { symbol: 'BTC', amount: formatAmount(fromBaseUnits(fee + BigInt(work.along), rgb.chain.coin)) }
   return { status: 'confirmed', txHash: transfer.txid ?? undefined, feePaid }
 }
 
@@ -85,7 +90,13 @@ export function openRail(rgb: Rgb): Rail {
       status: 'failed',
       note: refusal ?? 'The RGB node never got the request.',
     }
-    return [{ record, state: 'decided', conclude: async () => ({ outcome, blockTimeMs: clock.now() }) }]
+    return [
+      {
+        record,
+        state: 'decided',
+        conclude: async () => ({ outcome, blockTimeMs: timeWithoutBlocks(rgb.wallet) }),
+      },
+    ]
   }
 
   return {

@@ -122,6 +122,7 @@ async function planTransfer(
         known: mine.map(({ idx }) => `${idx}`),
         assetId,
         recipientId: to,
+        along: `${along}`,
       }
       const work = { rail: RAIL, ...facts }
       unsent.set(work, () => request(rgb, authorized, body))
