@@ -1,4 +1,4 @@
-// A Nostr relay (NIP-01) that stores nothing, as relays treat the events of Nostr Wallet Connect.
+// A Nostr relay (NIP-01) that stores only wallets' info events, as relays treat Nostr Wallet Connect.
 import { once } from 'node:events'
 import { WebSocketServer } from 'ws'
 
@@ -11,10 +11,12 @@ const matches = ({ kinds, authors, '#p': tagged }, { kind, pubkey, tags }) =>
 export async function startRelay() {
   const server = new WebSocketServer({ host: '127.0.0.1', port: 0, verifyClient: () => !relay.isDown })
   const subscriptions = new Map()
+  const infos = new Map()
   const send = (socket, ...message) => socket.send(JSON.stringify(message))
 
   function publish(event) {
     if (relay.drops?.(event)) return
+    if (event.kind === 13194) infos.set(event.pubkey, event)
     for (const [socket, own] of subscriptions)
       for (const [id, filters] of own)
         if (filters.some((filter) => matches(filter, event))) send(socket, 'EVENT', id, event)
@@ -29,6 +31,8 @@ export async function startRelay() {
       if (type === 'CLOSE') own.delete(subject)
       if (type === 'REQ') {
         own.set(subject, filters)
+        for (const info of infos.values())
+          if (filters.some((filter) => matches(filter, info))) send(socket, 'EVENT', subject, info)
         send(socket, 'EOSE', subject)
       }
       if (type !== 'EVENT') return
@@ -40,6 +44,7 @@ export async function startRelay() {
 
   const relay = {
     url: `ws://127.0.0.1:${server.address().port}`,
+    publish,
     drops: undefined,
     isDown: false,
     /** Whether a wallet listens for requests. */

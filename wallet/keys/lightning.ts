@@ -1,5 +1,4 @@
 // Holds the secret of a Nostr Wallet Connect connection (NIP-47), and signs a payment only under a grant.
-import { cbc } from '@noble/ciphers/aes.js'
 import { schnorr, secp256k1 } from '@noble/curves/secp256k1.js'
 import { sha256 } from '@noble/hashes/sha2.js'
 import crypto from 'hypercore-crypto'
@@ -10,11 +9,13 @@ import { hex } from '../../shared/schema.ts'
 import { decrypt } from '../store/box.ts'
 import { type Cost, type Grant, redeem } from './grant.ts'
 import type { Keyring } from './keyring.ts'
+import { ciphersFor, type Encryption, encryptionOf } from './nostr-ciphers.ts'
 
+export const INFO = 13194
 const REQUEST = 23194
 export const RESPONSE = 23195
 
-/** A wallet ignores a request after this long, so one that was lost cannot be paid much later. */
+/** A request asks the wallet to ignore it after this long. Not every wallet does. */
 export const REQUEST_SECONDS = 60
 
 export const NostrEvent = v.object({
@@ -34,8 +35,11 @@ export type Question = 'get_info' | 'get_balance' | 'lookup_invoice' | 'list_tra
 export interface LightningSigner {
   wallet: string
   publicKey: string
+  /** How requests are encrypted. NIP-47 says to assume NIP-04 of a wallet that has not said. */
+  encryption: Encryption
   ask(method: Question, params: object): NostrEvent
   pay(grant: Grant, cost: Cost, params: { invoice: string; amount?: number }): NostrEvent
+  isFromWallet(event: NostrEvent): boolean
   /** What the wallet says in a response. Undefined for anything that it did not sign. */
   read(event: NostrEvent): unknown
 }
@@ -55,41 +59,40 @@ export function openLightningSigner(keys: Keyring, box: string, now: () => numbe
   const { wallet } = opened.output
   const secret = bytes(opened.output.secret)
   const publicKey = toHex(schnorr.getPublicKey(secret))
-  // NIP-04: AES-CBC under the x coordinate of the shared point. The event's signature authenticates it.
-  const shared = secp256k1.getSharedSecret(secret, bytes(`02${wallet}`)).subarray(1)
+  const ciphers = ciphersFor(secp256k1.getSharedSecret(secret, bytes(`02${wallet}`)).subarray(1))
 
   function sign(method: string, params: object): NostrEvent {
-    const iv = crypto.randomBytes(16)
-    const encrypted = Buffer.from(cbc(shared, iv).encrypt(Buffer.from(JSON.stringify({ method, params }))))
+    const { encryption } = signer
     const created_at = Math.floor(now() / 1000)
     const tags = [
       ['p', wallet],
       ['expiration', `${created_at + REQUEST_SECONDS}`],
     ]
-    const content = `${encrypted.toString('base64')}?iv=${iv.toString('base64')}`
+    if (encryption !== 'nip04') tags.push(['encryption', encryption])
+    const content = ciphers[encryption].encrypt(JSON.stringify({ method, params }))
     const event = { pubkey: publicKey, created_at, kind: REQUEST, tags, content }
     const id = idOf(event)
     return { ...event, id: toHex(id), sig: toHex(schnorr.sign(id, secret, crypto.randomBytes(32))) }
   }
 
-  return {
+  const signer: LightningSigner = {
     wallet,
     publicKey,
+    encryption: 'nip04',
     ask: sign,
     pay(grant, cost, params) {
       redeem(grant, cost)
       return sign('pay_invoice', params)
     },
+    isFromWallet: (event) => schnorr.verify(bytes(event.sig), idOf(event), bytes(wallet)),
     read(event) {
+      if (event.kind !== RESPONSE || !signer.isFromWallet(event)) return undefined
       try {
-        if (event.kind !== RESPONSE || !schnorr.verify(bytes(event.sig), idOf(event), bytes(wallet)))
-          return undefined
-        const [encrypted = '', iv = ''] = event.content.split('?iv=')
-        const plain = cbc(shared, Buffer.from(iv, 'base64')).decrypt(Buffer.from(encrypted, 'base64'))
-        return JSON.parse(Buffer.from(plain).toString())
+        return JSON.parse(ciphers[encryptionOf(event.content)].decrypt(event.content))
       } catch {
         return undefined
       }
     },
   }
+  return signer
 }

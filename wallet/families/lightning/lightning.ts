@@ -33,6 +33,10 @@ export const LightningWork = v.object({
   node: v.string(),
   /** The signed request. It is only ever sent as it is. */
   event: NostrEvent,
+  /** When the invoice expires. */
+  expiresAt: v.number(),
+  /** Set where the wallet had failed to pay this invoice before, so that a failure in its list may be that one. */
+  isRetry: v.boolean(),
   preimage: v.optional(v.string()),
 })
 export type LightningWork = v.InferOutput<typeof LightningWork>

@@ -6,6 +6,7 @@ import { within } from '../../../shared/time.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { Wallet } from '../../core/wallet.ts'
 import {
+  INFO,
   type LightningSigner,
   type NostrEvent,
   openLightningSigner,
@@ -58,6 +59,8 @@ export interface LightningNode {
   /** Sends a request, and tells of its response whenever that comes. */
   send(event: NostrEvent, onResponse: (response: Response) => void): Promise<void>
   forget(event: NostrEvent): void
+  /** The wallet's own time at its last answer, in seconds, or 0. */
+  answeredAt(): number
   problem(): string | undefined
   close(): void
 }
@@ -65,39 +68,66 @@ export interface LightningNode {
 export const wordsOf = ({ code, message }: NonNullable<Response['error']>): string =>
   quote(message ? `${code}: ${message}` : code, 200)
 
+const tagOf = ({ tags }: NostrEvent, name: string): string | undefined =>
+  tags.find(([each]) => each === name)?.[1]
+
 export function openNode({ keys, clock }: Wallet, { rpc, connection = '', network }: Chain): LightningNode {
   const signer = openLightningSigner(keys, connection, clock.now)
   const awaited = new Map<string | undefined, (response: Response) => void>()
-  const filter = { kinds: [RESPONSE], authors: [signer.wallet], '#p': [signer.publicKey] }
-  const relays = openRelays(rpc, filter, (event) => {
-    const onResponse = awaited.get(event.tags.find(([name]) => name === 'e')?.[1])
-    const response = onResponse && v.safeParse(Response, signer.read(event))
-    if (response?.success) onResponse?.(response.output)
-  })
+  const authors = [signer.wallet]
+  const filters = {
+    info: { kinds: [INFO], authors },
+    responses: { kinds: [RESPONSE], authors, '#p': [signer.publicKey] },
+  }
+  const relays = openRelays(rpc, filters, (event) => (event.kind === INFO ? noteInfo : noteResponse)(event))
+  let [informedAt, answeredAt] = [0, 0]
   let problem: string | undefined
   let identity: { id: string; methods: string[] } | undefined
   let wrongNetwork: string | undefined
+
+  function noteInfo(event: NostrEvent): void {
+    if (event.created_at <= informedAt || !signer.isFromWallet(event)) return
+    informedAt = event.created_at
+    signer.encryption = tagOf(event, 'encryption')?.split(' ').includes('nip44_v2') ? 'nip44_v2' : 'nip04'
+  }
+
+  function noteResponse(event: NostrEvent): void {
+    const onResponse = awaited.get(tagOf(event, 'e'))
+    const response = onResponse && v.safeParse(Response, signer.read(event))
+    if (!response?.success) return
+    answeredAt = event.created_at
+    onResponse?.(response.output)
+  }
 
   function send(event: NostrEvent, onResponse: (response: Response) => void): Promise<void> {
     awaited.set(event.id, onResponse)
     return relays.publish(event)
   }
 
+  async function exchange(event: NostrEvent): Promise<Response> {
+    const asking = new Promise<Response>((resolve, reject) => send(event, resolve).catch(reject))
+    const response = await within(ANSWER_MS, asking).finally(() => awaited.delete(event.id))
+    if (response) return response
+    relays.hangUp()
+    const hint = 'Check that it is running, and that it still has this connection.'
+    throw new PurserError('chain_unreachable', 'The Lightning wallet does not answer.', hint)
+  }
+
   async function ask(method: Question, params: object): Promise<Response> {
-    const event = signer.ask(method, params)
     try {
-      const asking = new Promise<Response>((resolve, reject) => send(event, resolve).catch(reject))
-      const response = await within(ANSWER_MS, asking)
+      await relays.reach()
+      const { encryption } = signer
+      let response = await exchange(signer.ask(method, params))
+      // A relay may have dropped the wallet's info event, or have an old one.
+      if (response.error?.code === 'UNSUPPORTED_ENCRYPTION') {
+        signer.encryption = encryption === 'nip04' ? 'nip44_v2' : 'nip04'
+        response = await exchange(signer.ask(method, params))
+      }
       problem = undefined
-      if (response) return response
-      relays.hangUp()
-      const hint = 'Check that it is running, and that it still has this connection.'
-      throw new PurserError('chain_unreachable', 'The Lightning wallet does not answer.', hint)
+      return response
     } catch (error) {
       problem = messageOf(error)
       throw error
-    } finally {
-      awaited.delete(event.id)
     }
   }
 
@@ -116,6 +146,7 @@ export function openNode({ keys, clock }: Wallet, { rpc, connection = '', networ
     call,
     send,
     forget: ({ id }) => awaited.delete(id),
+    answeredAt: () => answeredAt,
     async lookUp(hash) {
       const response = await ask('lookup_invoice', { payment_hash: hash })
       return response.error?.code === 'NOT_FOUND' ? undefined : resultOf('lookup_invoice', response)

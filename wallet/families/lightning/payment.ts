@@ -103,6 +103,8 @@ export async function planInvoice(
         rail: RAIL,
         hash,
         node: id,
+        expiresAt: invoice.expiresAt,
+        isRetry: known !== undefined,
         event: node.signer.pay(grant, cost, { invoice: invoice.text, amount }),
       }
     },

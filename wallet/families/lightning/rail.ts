@@ -3,10 +3,11 @@
 
 import * as v from 'valibot'
 import { messageOf, PurserError } from '../../../shared/errors.ts'
+import { DAY } from '../../../shared/time.ts'
 import type { Outcome, Rail, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord } from '../../core/record.ts'
 import { REQUEST_SECONDS } from '../../keys/lightning.ts'
-import { isNearby, noteUnknown } from '../nodes.ts'
+import { isNearby, noteUnknown, timeWithoutBlocks } from '../nodes.ts'
 import { inBtc, isPreimageOf } from './bolt11.ts'
 import { lookForReceipts } from './invoices.ts'
 import { hashKey, type Lightning, LightningWork, RAIL } from './lightning.ts'
@@ -14,6 +15,8 @@ import { type Response, Transaction, wordsOf } from './node.ts'
 
 /** The wallet's clock may be this far behind. */
 const SKEW_SECONDS = 120
+/** A relay can deliver a request late. Alby Hub ignores the expiration tag, and pays one for six hours. */
+const LATEST_SECONDS = DAY / 1000
 /** A list of this many payments may be cut short, and then proves nothing. */
 const LISTED = 20
 /** The errors with which a wallet declines before it has tried. */
@@ -24,6 +27,7 @@ const DECLINED = [
   'QUOTA_EXCEEDED',
   'RESTRICTED',
   'UNAUTHORIZED',
+  'UNSUPPORTED_ENCRYPTION',
 ]
 
 interface Attempt {
@@ -59,7 +63,7 @@ export function openRail(lightning: Lightning): Rail & { started(): void } {
     }
     async function conclude() {
       record.work = { ...work, preimage }
-      return { outcome, blockTimeMs: wallet.clock.now(), stage }
+      return { outcome, blockTimeMs: timeWithoutBlocks(wallet), stage }
     }
     return { record, state: 'decided', conclude }
   }
@@ -105,10 +109,19 @@ export function openRail(lightning: Lightning): Rail & { started(): void } {
         'Another Lightning wallet was asked to pay it. Connect that one again.',
         '',
       )
-    const isOver = Boolean(refusal) || secondsOld(work) > REQUEST_SECONDS + SKEW_SECONDS
-    const found = (await node.lookUp(hash)) ?? (isOver ? await findListed(work) : undefined)
+    // Anyone may have set this machine's clock, so the wallet's must agree, and before it is asked.
+    const seconds = Math.min(wallet.clock.now() / 1000, node.answeredAt()) - SKEW_SECONDS
+    const { created_at: signedAt } = work.event
+    const isOld = Boolean(refusal) || seconds > signedAt + REQUEST_SECONDS
+    const found = (await node.lookUp(hash)) ?? (isOld ? await findListed(work) : undefined)
     if (isPreimageOf(hash, found?.preimage)) return paid(found.preimage, found.fees_paid)
-    if (isOver && (!found || found.state === 'failed' || found.state === 'expired'))
+    const wasTakenUp = response !== undefined || (found !== undefined && !work.isRetry)
+    const hasLapsed = seconds > Math.min(work.expiresAt / 1000, signedAt + LATEST_SECONDS)
+    if (
+      isOld &&
+      (wasTakenUp || hasLapsed) &&
+      (!found || found.state === 'failed' || found.state === 'expired')
+    )
       return failed(words ?? `The Lightning wallet ${found ? 'could not pay it' : 'never got the request'}.`)
     const isMissing = !found && !response && secondsOld(work) < REQUEST_SECONDS
     return { record, state: 'unmined', isMissing, hasStalled: false }

@@ -1,0 +1,111 @@
+// What Electrum cannot show: wallets that differ from it, relays that hold a request back, and wrong clocks.
+import test from 'brittle'
+import { DAY, HOUR, MINUTE } from '../../shared/time.ts'
+import { policyFor } from '../support/bitcoin.js'
+import { setClockOffset, startIsolate } from '../support/isolate.js'
+import { createHome, eventually, PASSPHRASE, rules, startWallet } from '../support/purser.js'
+import { PAYEE } from './invoice.js'
+import { PRICE, startSeller } from './seller.js'
+import { startStandIn } from './stand-in.js'
+
+const LIMITS = ['type: max_per_day, symbol: BTC, amount: 0.001', 'type: duplicate_window, seconds: 0']
+const POLICY = policyFor(LIMITS, [`"${PAYEE}"`])
+
+async function connect(wallet, { connection }) {
+  const args = ['lightning', 'connect', '--bitcoin-network', 'regtest', '--passphrase-stdin', '--json']
+  return (await wallet.cli(args, { input: `${PASSPHRASE}\n${connection}\n` })).json.problem
+}
+
+test('requests are encrypted as the wallet offers, with NIP-44 first', { timeout: 200_000 }, async (t) => {
+  const wallet = await createHome(t, { policy: POLICY })
+  await wallet.unlock()
+  const cases = [
+    [{ offers: ['nip44_v2'] }, ['nip44_v2']],
+    [{ offers: ['nip04', 'nip44_v2'] }, ['nip44_v2']],
+    [{ offers: ['nip04'] }, ['nip04']],
+    [{ offers: ['nip04'], announces: false }, ['nip04']],
+    [{ offers: ['nip44_v2'], announces: false }, ['nip04', 'nip44_v2']],
+  ]
+  for (const [options, used] of cases) {
+    const standIn = await startStandIn(t, options)
+    t.is(await connect(wallet, standIn), undefined)
+    const { invoice, hash } = standIn.invoice()
+    const { status } = await wallet.outcome(
+      await wallet.pay(PRICE, invoice, { symbol: 'BTC', chain: 'lightning' }),
+    )
+    t.alike([status, standIn.paid, [...standIn.used]], ['confirmed', [hash], used], JSON.stringify(options))
+  }
+})
+
+test('a denied L402 purchase does not come back with a new invoice', async (t) => {
+  const standIn = await startStandIn(t)
+  const seller = await startSeller(standIn)
+  t.teardown(seller.close)
+  const config = { x402: { allowPrivateHosts: [seller.host] } }
+  const wallet = await createHome(t, { config, policy: policyFor(LIMITS, []) })
+  await wallet.unlock()
+  await connect(wallet, standIn)
+  const buy = async (path = '') => (await wallet.tool('x402_fetch', { url: seller.url + path })).payment
+  const { id } = await buy()
+  await (await wallet.daemon()).wallet('deny', { id })
+  t.is(rules(await buy())[0], 'denied')
+  t.is((await buy('/other')).status, 'pending_approval')
+  await wallet.seal(POLICY)
+  t.alike([(await buy()).status, standIn.paid], ['rejected', []], 'nor once the policy would allow it')
+})
+
+/** The isolate of a wallet that also has a chain with blocks, with its clock in the test's hands. */
+async function startShifted(t, offsetMs) {
+  const [standIn, home] = await Promise.all([startStandIn(t), startWallet(t)])
+  await home.seal(POLICY)
+  await connect(home, standIn)
+  await home.stop()
+  setClockOffset(home.home, offsetMs)
+  const { wallet, kill } = await startIsolate(home)
+  t.teardown(kill)
+  const statusOf = async ({ id }) => (await wallet('proposal', { id })).status
+  return {
+    standIn,
+    spent: async () =>
+      (await wallet('policyStatus', {})).limits.find(({ type }) => type === 'max_per_day').spent,
+    setClocks(machineMs, walletMs = machineMs) {
+      setClockOffset(home.home, machineMs)
+      standIn.offsetMs = walletMs
+    },
+    pay() {
+      const to = standIn.invoice().invoice
+      const request = { type: 'payment', chain: 'lightning', symbol: 'BTC', amount: PRICE, to }
+      return wallet('propose', { agent: 'agent', confidence: 1, request })
+    },
+    async statusAfterLooks(payment) {
+      const enough = standIn.lookups + 3
+      await eventually(async () => standIn.lookups > enough || (await statusOf(payment)) !== 'submitted')
+      return statusOf(payment)
+    },
+  }
+}
+
+test('a request that a relay holds back counts for as long as it can be paid', async (t) => {
+  const { standIn, spent, setClocks, pay, statusAfterLooks } = await startShifted(t, 0)
+  standIn.withholds = true
+  const late = await pay()
+  setClocks(10 * MINUTE)
+  t.is(await statusAfterLooks(late), 'submitted', 'past its expiration tag')
+  standIn.withholds = false
+  standIn.serve(standIn.withheld[0])
+  t.is(await statusAfterLooks(late), 'confirmed')
+
+  standIn.withholds = true
+  const lost = await pay()
+  setClocks(2 * HOUR, 0)
+  t.is(await statusAfterLooks(lost), 'submitted', "past its invoice's expiry by this machine's clock alone")
+  setClocks(2 * HOUR)
+  t.alike([await statusAfterLooks(lost), await spent()], ['failed', PRICE])
+})
+
+test('a clock that is set back while a payment settles refills nothing', async (t) => {
+  const { spent, setClocks, pay, statusAfterLooks } = await startShifted(t, -2 * DAY)
+  t.is(await statusAfterLooks(await pay()), 'confirmed')
+  setClocks(0)
+  t.is(await spent(), PRICE)
+})
