@@ -143,4 +143,38 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
     t.is(await node.received(wallet.payees[0]), 0.1)
     t.is((await wallet.limit('max_per_day', 'BTC')).spent, '0.1')
   })
+
+  test('a receipt that a reorg undoes is reversed, and entered again only if it is mined again', async (t) => {
+    const wallet = await startBitcoinWallet(t, node, { coins: [] })
+    const entered = async (type) => (await wallet.entries(type)).map(({ data }) => [data.txHash, data.amount])
+    const reach = (type, count) => eventually(async () => (await entered(type)).length === count)
+    async function undoLastBlock() {
+      await node.rpc('invalidateblock', await node.rpc('getbestblockhash'))
+      await node.rpc('generateblock', 'raw(52)', [])
+      await passOver(1)
+    }
+    const receipt = [await node.fund(wallet.address, '0.5'), '0.5']
+    await reach('transfer.received', 1)
+
+    await undoLastBlock()
+    await reach('transfer.reversed', 1)
+    t.alike(await entered('transfer.reversed'), [receipt])
+    t.is((await wallet.pay('0.1')).violations[0].rule, 'insufficient_funds', 'its coin cannot be spent')
+
+    await node.mine()
+    await reach('transfer.received', 2)
+    t.alike(await entered('transfer.received'), [receipt, receipt])
+
+    await wallet.stop()
+    await undoLastBlock()
+    const { txid: rival } = await node.rpc('bumpfee', receipt[0], {
+      outputs: [{ [wallet.payees[1]]: '0.5' }],
+    })
+    await node.mineOnly([rival])
+    await wallet.unlock()
+    await reach('transfer.reversed', 2)
+    t.is((await entered('transfer.received')).length, 2, 'spent elsewhere while the wallet was locked')
+    t.is((await wallet.balance()).balance, '0')
+    t.absent((await wallet.status()).frozen)
+  })
 })
