@@ -80,7 +80,8 @@ export async function openBitcoinAccount(wallet: Wallet, chain: Chain): Promise<
       spending && estimateRate(bitcoin).catch(() => undefined),
     ])
     const state = `${tip.hex} ${status}`
-    const changed = state !== lookedAt && (status !== null || spending)
+    // An empty history is news too, if the journal has one: a reorg can take away the only receipt.
+    const changed = state !== lookedAt && (status !== null || spending || bitcoin.uncompared)
     if (changed) lastLook = undefined
     const sightings = changed || spending?.rail.isBusy() ? await (await load()).rail.look() : []
     lookedAt = state
