@@ -1,4 +1,5 @@
 // A Solana payment is signed again on a node's word, so a wrong node could have it paid twice.
+import { cpSync, rmSync } from 'node:fs'
 import test from 'brittle'
 import { eventually } from '../support/purser.js'
 import { startSolanaWallet } from './wallet.js'
@@ -59,4 +60,30 @@ test('a transaction that lands after every node called it expired freezes the wa
   node.send([...sent][0])
   await eventually(async () => (await wallet.status()).frozen)
   t.ok(/had shown as expired/.test((await wallet.status()).frozenReason))
+})
+
+test('an older journal does not sign again what a later attempt has paid', async (t) => {
+  const wallet = await startSolanaWallet(t)
+  const { node, pay, looked } = wallet
+  const { dir } = wallet.home
+  t.teardown(() => rmSync(`${dir}-copy`, { recursive: true }))
+  const sent = new Set()
+  node.intercept = (method, [raw]) => (method === 'sendTransaction' ? sent.add(raw) && 'taken' : undefined)
+  const payment = await pay('1')
+  cpSync(dir, `${dir}-copy`, { recursive: true, filter: (path) => !path.endsWith('.sock') })
+  node.expire()
+  await eventually(() => sent.size === 2)
+  node.send([...sent][1])
+  await wallet.outcome(payment)
+
+  await wallet.stop()
+  rmSync(dir, { recursive: true })
+  cpSync(`${dir}-copy`, dir, { recursive: true })
+  node.intercept = undefined
+  t.ok((await wallet.unlock()).frozen)
+  await wallet.cli(['unfreeze', '--passphrase-stdin'])
+  await looked()
+  node.expire()
+  t.ok(/may have paid it/.test((await wallet.outcome(payment)).note))
+  t.is(node.balanceOf(wallet.payees[0], 'USDT'), 1_000_000n)
 })

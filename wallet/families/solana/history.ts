@@ -35,6 +35,8 @@ export interface History extends Required<Pick<Rail, 'isUncompared' | 'gap' | 'a
   refresh(): Promise<void>
   /** Fails unless the journal has been compared with the chain since the unlock. */
   requireCompared(): Promise<void>
+  /** The last slot with a transaction of the wallet's key that the journal lacked, or 0. */
+  strangeSlot(): number
   tip(): { slot: number; height: number; timeMs: number }
   /** Notes a signature as the wallet's own, before it leaves. */
   own(signature: string): void
@@ -62,6 +64,7 @@ export async function openHistory(solana: Solana): Promise<History> {
   const cursors = new Map(await store.scan({ prefix: `${prefix}cursor/` }, Cursor))
   const hasSigned = (await store.scan({ prefix: `${prefix}own/`, limit: 1 }, Own)).length > 0
   let savedSlot = await store.get(`${prefix}compared`, v.number())
+  let strangeSlot = (await store.get(`${prefix}strange`, v.number())) ?? 0
   let isCompared = false
   let unserved: { from: number; to: number } | undefined
   let tip = { slot: 0, height: 0, timeMs: 0 }
@@ -116,6 +119,8 @@ export async function openHistory(solana: Solana): Promise<History> {
         `On ${solana.chain.name} this wallet signed ${txid}, and the journal lacks that: its store is an older copy, or its key is in use elsewhere.`,
       )
       store.put(key, 'signed')
+      strangeSlot = Math.max(strangeSlot, mined.slot)
+      store.put(`${prefix}strange`, strangeSlot)
     }
     const hasSucceeded = typeof own === 'object' && !own.error
     if (signature && isFinal) {
@@ -212,6 +217,7 @@ export async function openHistory(solana: Solana): Promise<History> {
         `The owner adds a node that does, or runs \`purser accept-gap ${name}\`.`,
       )
     },
+    strangeSlot: () => strangeSlot,
     tip: () => tip,
     own: (signature) => store.put(`${prefix}own/${signature}`, 'signed'),
     slotOf: (signature) =>

@@ -68,6 +68,12 @@ export function openRail(spender: Spender): Rail {
 
     const { wasAsked = false } = expired.get(attempt) ?? {}
     expired.set(attempt, { wasAsked })
+    // An older copy of the journal lacks the later attempts, and one of those may be what has landed.
+    if (history.strangeSlot() > attempt.slot) {
+      const note =
+        'It has expired, and a transaction that the journal lacks may have paid it. Check the chain.'
+      return decided(record, { status: 'failed', note })
+    }
     if (record.cancelling || wasAsked || attempts.length >= MAX_ATTEMPTS) {
       const why = record.cancelling ? 'The owner cancelled it' : 'It got into no block'
       const note = [`${why}, and its blockhash has expired, so nothing was paid.`, refusals.get(record)]
