@@ -73,10 +73,25 @@ test('a wallet with a reserve', { timeout: 400_000 }, async (t) => {
     t.is((await wallet.outcome(payment)).status, 'confirmed')
   })
 
+  await t.test('a freeze during that draw keeps the authorization from the seller', async (t) => {
+    node.intercept = async (calls, forward) => {
+      if (calls.some(isBroadcast)) await (await wallet.daemon()).wallet('freeze', {})
+      return forward(calls)
+    }
+    const url = seller.sell('/frozen', [offerOn(chain)])
+    const { code } = await wallet.fetch(url).catch((error) => error)
+    t.alike([code, seller.payments('/frozen').length], ['frozen', 0])
+    node.intercept = undefined
+    await cli('unfreeze')
+    const { payment } = await wallet.fetch(url)
+    await settle(chain, seller.payments('/frozen')[0])
+    t.is((await wallet.outcome(payment)).status, 'confirmed')
+  })
+
   await t.test('the surplus goes back, and neither way is income or spending', async (t) => {
     await chain.fund(wallet.address, { USDT: '130' })
     t.is((await wallet.outcome((await cli('reserve', 'return')).json)).status, 'confirmed')
-    t.alike(await Promise.all([safe.address, wallet.address].map(holds)), ['10009.99', '100'])
+    t.alike(await Promise.all([safe.address, wallet.address].map(holds)), ['10009.98', '100'])
     await wallet.outcome((await cli('reserve', 'return', '--keep', '7')).json)
     const { stdout } = await wallet.cli(['ledger', 'export', '--money', '--format', 'jsonl'])
     const rows = stdout
@@ -93,7 +108,7 @@ test('a wallet with a reserve', { timeout: 400_000 }, async (t) => {
   await t.test('a limit that is used up or withdrawn refuses, and says so', async (t) => {
     const over = await pay('40', 0)
     t.alike(rules(over), ['insufficient_funds'])
-    t.ok(/29.99 USDT is left of the Safe's spending limit, which refills at/.test(over.violations[0].message))
+    t.ok(/29.98 USDT is left of the Safe's spending limit, which refills at/.test(over.violations[0].message))
     await safe.onModule('removeDelegate', wallet.address, false)
     t.ok(/withdrawn/.test((await pay('8', 0)).violations[0].message))
     await safe.onModule('addDelegate', wallet.address)
@@ -128,8 +143,8 @@ test('a wallet with a reserve', { timeout: 400_000 }, async (t) => {
         '0x',
       )
     await call(token, 'transfer', loot, 7n * UNITS)
-    await t.exception(draw(29_990_001n))
-    await draw(29_990_000n)
+    await t.exception(draw(29_980_001n))
+    await draw(29_980_000n)
     await t.exception(draw(1n))
     await t.exception(
       call(
@@ -141,6 +156,6 @@ test('a wallet with a reserve', { timeout: 400_000 }, async (t) => {
         0,
       ),
     )
-    t.is(await holds(loot), '36.99')
+    t.is(await holds(loot), '36.98')
   })
 })

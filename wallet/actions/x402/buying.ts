@@ -194,6 +194,9 @@ export async function authorize(wallet: Wallet, asked: Asked): Promise<Authorize
         parseAmount(proposal.action.amount),
         asked.agent,
       )
+    // A draw takes blocks, and the owner may have frozen the wallet meanwhile.
+    const [frozen] = checkFreeze(wallet)
+    if (frozen) throw new PurserError(frozen.rule, frozen.message, 'Repeat the call once it is lifted.')
     return authorized
   } catch (error) {
     authorizationsOn(evm).carry(transfer.authorization.nonce, false)
