@@ -54,9 +54,10 @@ test('a denied L402 purchase does not come back with a new invoice', async (t) =
   t.alike([(await buy()).status, standIn.paid], ['rejected', []], 'nor once the policy would allow it')
 })
 
-/** The isolate of a wallet that also has a chain with blocks, with its clock in the test's hands. */
-async function startShifted(t, offsetMs) {
-  const [standIn, home] = await Promise.all([startStandIn(t), startWallet(t)])
+/** The isolate with its clock in the test's hands. By default the wallet also has a chain with blocks. */
+async function startShifted(t, offsetMs, start = startWallet) {
+  const [standIn, home] = await Promise.all([startStandIn(t), start(t)])
+  await home.unlock()
   await home.seal(POLICY)
   await connect(home, standIn)
   await home.stop()
@@ -66,6 +67,7 @@ async function startShifted(t, offsetMs) {
   const statusOf = async ({ id }) => (await wallet('proposal', { id })).status
   return {
     standIn,
+    wallet,
     spent: async () =>
       (await wallet('policyStatus', {})).limits.find(({ type }) => type === 'max_per_day').spent,
     setClocks(machineMs, walletMs = machineMs) {
@@ -108,4 +110,15 @@ test('a clock that is set back while a payment settles refills nothing', async (
   t.is(await statusAfterLooks(await pay()), 'confirmed')
   setClocks(0)
   t.is(await spent(), PRICE)
+})
+
+test("without a chain with blocks, the Lightning wallet's clock shows that a day has passed", async (t) => {
+  const { wallet, spent, setClocks, pay, statusAfterLooks } = await startShifted(t, 0, createHome)
+  t.is(await statusAfterLooks(await pay()), 'confirmed')
+  const spentAt = async (...clocks) => {
+    setClocks(...clocks)
+    await wallet('balances', {})
+    return spent()
+  }
+  t.alike([await spentAt(2 * DAY, 0), await spentAt(2 * DAY)], [PRICE, '0'])
 })

@@ -66,6 +66,16 @@ test('a charge that a node dated years ahead holds the budget for a day, and no 
   t.alike(ageAt(5 * DAY, DAY), ['misdated', 'next'])
 })
 
+test('where no block shows the time, a charge ages by the steady clock', (t) => {
+  const time = { now: 5 * DAY, elapsed: 0 }
+  const budget = createBudget(createClock({ now: () => time.now, elapsed: () => time.elapsed }))
+  budget.set('p', charge('confirmed', time.now))
+  Object.assign(time, { now: 9 * DAY, elapsed: DAY - 1 })
+  t.alike(budget.age(), [])
+  time.elapsed = DAY
+  t.alike(budget.age(), ['p'])
+})
+
 test('a proposal is recent while it is open, and within the window after', (t) => {
   const recent = createRecent({ now: () => 1500, proven: () => 1500, elapsed: () => 0 })
   recent.set('p', ['mark'])

@@ -80,9 +80,9 @@ export function createBudget(clock: Clock): Budget {
     if (inSession) count('session', charge, sign)
   }
 
-  /** A wrong node can date a charge years ahead. That one ages by the steady clock, or it would hold up all after it. */
+  /** The steady clock ages a charge that a wrong node has dated years ahead, or that no block follows. */
   const isOld = ({ charge: { since = 0 }, knownAt }: Held): boolean =>
-    (since > clock.now() ? clock.elapsed() - knownAt : clock.proven() - since) >= DAY
+    Math.max(clock.proven() - since, clock.elapsed() - knownAt) >= DAY
 
   function release(id: string): Held | undefined {
     const before = unsettled.get(id) ?? settled.get(id)

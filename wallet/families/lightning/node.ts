@@ -4,7 +4,7 @@ import { messageOf, PurserError } from '../../../shared/errors.ts'
 import type { Chain } from '../../../shared/money/assets.ts'
 import { within } from '../../../shared/time.ts'
 import { quote } from '../../../shared/wording/text.ts'
-import type { Wallet } from '../../core/wallet.ts'
+import { chainsOf, type Wallet } from '../../core/wallet.ts'
 import {
   INFO,
   type LightningSigner,
@@ -71,7 +71,10 @@ export const wordsOf = ({ code, message }: NonNullable<Response['error']>): stri
 const tagOf = ({ tags }: NostrEvent, name: string): string | undefined =>
   tags.find(([each]) => each === name)?.[1]
 
-export function openNode({ keys, clock }: Wallet, { rpc, connection = '', network }: Chain): LightningNode {
+const hasBlocks = ({ family }: Chain): boolean => family !== 'lightning' && family !== 'rgb'
+
+export function openNode(wallet: Wallet, { rpc, connection = '', network }: Chain): LightningNode {
+  const { keys, clock } = wallet
   const signer = openLightningSigner(keys, connection, clock.now)
   const awaited = new Map<string | undefined, (response: Response) => void>()
   const authors = [signer.wallet]
@@ -96,6 +99,8 @@ export function openNode({ keys, clock }: Wallet, { rpc, connection = '', networ
     const response = onResponse && v.safeParse(Response, signer.read(event))
     if (!response?.success) return
     answeredAt = event.created_at
+    // It may share this machine's clock, so its time ages budgets only where no chain's can.
+    if (!chainsOf(wallet).some(hasBlocks)) clock.sawBlock(answeredAt * 1000)
     onResponse?.(response.output)
   }
 
