@@ -123,7 +123,9 @@ export function openKeptAnswers<Head extends object>(
       const content = Buffer.concat([Buffer.from(`${JSON.stringify({ format: FORMAT, ...head })}\n`), body])
       // The folder may have been removed meanwhile.
       mkdirSync(folder, { recursive: true, mode: 0o700 })
-      await writeFileAtomic(path, content, { mode: 0o600, fsync: limits.fsync })
+      // A write that waits for no disk takes less time than its trips through the thread pool would.
+      const write = limits.fsync ? writeFileAtomic : writeFileAtomic.sync
+      await write(path, content, { mode: 0o600, fsync: limits.fsync })
       enter(key, { path, keptAt: Date.now(), until, size: content.length })
     },
     async move(key, to) {
