@@ -34,5 +34,6 @@ export const KnownBalance = v.object({
   amount: v.string(),
   block: v.number(),
   seq: v.number(),
+  at: v.number(),
 })
 export type KnownBalance = v.InferOutput<typeof KnownBalance>

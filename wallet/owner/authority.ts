@@ -8,6 +8,7 @@ import { unknownWord } from '../../shared/policy/suggest.ts'
 import { TASK_END, type Task } from '../../shared/policy/task.ts'
 import { offersAction } from '../../shared/policy/tool-groups.ts'
 import type { Clock } from '../core/clock.ts'
+import { doubtBalances } from '../core/known-balances.ts'
 import { type Authority, chainsOf } from '../core/wallet.ts'
 import { withdraw } from './approvals.ts'
 import type { OwnedWallet } from './owned-wallet.ts'
@@ -84,6 +85,7 @@ export function createAuthority(walletOf: () => OwnedWallet): Authority {
       const wallet = walletOf()
       wallet.freeze.set(reason)
       distrustJournal(wallet)
+      doubtBalances(wallet)
     },
   }
 }

@@ -5,7 +5,7 @@ import type { KnownBalance } from '../../../shared/money/books.ts'
 import type { CompiledPolicy } from '../../../shared/policy/compile.ts'
 import { csvLine } from '../ledger-export.ts'
 import { type Lent, splitInterest } from './lending.ts'
-import { type Movement, type Row, readMovements } from './movements.ts'
+import { byTime, type Movement, type Row, readMovements } from './movements.ts'
 
 /** Days in UTC as YYYY-MM-DD, both included. */
 export interface Period {
@@ -69,6 +69,30 @@ function firstBalanceOf(known: KnownBalance, movements: Movement[]): bigint {
   return parseAmount(known.amount) - (changesOf(counted).get(`${known.chain} ${known.symbol}`) ?? 0n)
 }
 
+/** Where a later reading of a balance differs from what the movements give, the journal lacks that much. */
+function unrecordedIn(known: KnownBalance[], movements: Movement[]): Movement[] {
+  const latest = new Map<string, bigint>()
+  return known.flatMap((reading): Movement[] => {
+    const { chain, symbol: asset, seq, block, at } = reading
+    const first = firstBalanceOf(reading, movements)
+    const change = first - (latest.get(`${chain} ${asset}`) ?? first)
+    latest.set(`${chain} ${asset}`, first)
+    if (change === 0n) return []
+    const row: Row = {
+      time: new Date(at).toISOString(),
+      chain,
+      asset,
+      direction: change > 0n ? 'in' : 'out',
+      amount: formatAmount(change > 0n ? change : -change),
+      fee: '0',
+      kind: 'unrecorded',
+      reason: 'The sum of what moved and is not in the journal, as after a restore.',
+      id: `unrecorded-${chain}-${asset}-${block}`,
+    }
+    return [{ row, seq, block }]
+  })
+}
+
 /** Its amount is 0 and it has no direction, so a sum over all rows counts only movements. */
 function balanceRow(kind: string, time: string, chain: string, asset: string, balance: bigint): Row {
   const id = `${kind} ${chain} ${asset}`.replaceAll(' ', '-')
@@ -90,7 +114,8 @@ export async function readStatement(
   names?: CompiledPolicy,
 ): Promise<Statement> {
   const books = await readMovements(pages, names)
-  const { movements, lent } = splitInterest(books.movements)
+  const { movements: recorded, lent } = splitInterest(books.movements)
+  const movements = [...recorded, ...unrecordedIn(known, recorded)].sort(byTime)
   const now = Date.now()
   const times = [books.openedAt ?? now, now].map((at) => new Date(at).toISOString())
   const span = [...times, movements[0]?.row.time, movements.at(-1)?.row.time].filter(Boolean).sort()
@@ -102,9 +127,9 @@ export async function readStatement(
   const within = movements.filter(({ row }) => row.time >= start && row.time <= end)
   const [earlier, during] = [changesOf(movements.filter(({ row }) => row.time < start)), changesOf(within)]
   const [opening, closing]: [Row[], Row[]] = [[], []]
-  for (const balance of known) {
+  // With what is unrecorded among the movements, any one reading of an asset gives the same balances.
+  for (const [key, balance] of new Map(known.map((each) => [`${each.chain} ${each.symbol}`, each]))) {
     const { chain, symbol } = balance
-    const key = `${chain} ${symbol}`
     const before = firstBalanceOf(balance, movements) + (earlier.get(key) ?? 0n)
     if (before === 0n && !during.has(key)) continue
     opening.push(balanceRow('opening balance', start, chain, symbol, before))

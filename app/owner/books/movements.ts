@@ -42,6 +42,8 @@ export interface Movement {
   lending?: Proposal['action']
 }
 
+export const byTime = (a: Movement, b: Movement): number => Date.parse(a.row.time) - Date.parse(b.row.time)
+
 export interface Books {
   /** In the order of their times. */
   movements: Movement[]
@@ -202,5 +204,5 @@ export async function readMovements(
     }
   }
   const movements = [...outflows.values(), ...receipts.values(), ...reversals.values()]
-  return { movements: movements.sort((a, b) => Date.parse(a.row.time) - Date.parse(b.row.time)), openedAt }
+  return { movements: movements.sort(byTime), openedAt }
 }

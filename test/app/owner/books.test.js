@@ -83,7 +83,7 @@ test('each period opens where the last closed, from a balance that was read at a
     arrival('02-02', '3', 'late'),
     arrival('03-01', '20', 'b'),
   ]
-  const known = [{ ...usdt, amount: '556', block: at('02-15'), seq: 5 }]
+  const known = [{ ...usdt, amount: '556', block: at('02-15'), seq: 5, at: at('02-15') }]
   const january = await statementOf(entries, { from: '2026-01-01', to: '2026-01-31' }, known)
   t.alike(balances([...january.opening, ...january.closing]), [
     'opening balance 500 USDT',

@@ -34,6 +34,9 @@ for (const [way, keepCopy] of Object.entries(WAYS_BACK)) {
     const { token } = await wallet.asOwner((owner) => addAgent(wallet.home, owner, 'research', false))
     const invoice = () => wallet.pay('60', recipient(9), { idempotencyKey: 'invoice' })
     const asked = await invoice()
+    await eventually(
+      async () => (await (await wallet.daemon()).wallet('knownBalances', {})).balances.length > 0,
+    )
 
     const goBack = await keepCopy(wallet, folder)
     await wallet.unlock()
@@ -59,6 +62,20 @@ for (const [way, keepCopy] of Object.entries(WAYS_BACK)) {
     t.is(rules(await wallet.outcome(asked))[0], 'lapsed')
     t.ok(rules(await invoice()).includes('lapsed'), 'a retry is marked')
     t.is(await wallet.chain.balanceOf(recipient(9), 'USDT'), '60')
+    const rows = await eventually(async () => {
+      const { stdout } = await wallet.cli(['ledger', 'export', '--money', '--format', 'jsonl'])
+      const all = stdout.split('\n').flatMap((line) => (line ? [JSON.parse(line)] : []))
+      return all.some(({ kind }) => kind === 'unrecorded') && all.filter(({ asset }) => asset === 'USDT')
+    })
+    t.alike(
+      rows.map(({ kind, direction, amount, balance }) => [kind, balance ?? `${direction} ${amount}`]),
+      [
+        ['opening balance', '1000'],
+        ['unrecorded', 'out 60'],
+        ['closing balance', '940'],
+      ],
+      'the books show what the journal lacks, and close at the chain’s balance',
+    )
 
     const request = { type: 'payment', amount: '1', symbol: 'USDT', chain: 'ethereum', to: recipient(0) }
     await t.exception(spend({ daemon: await wallet.daemon(), signing }, request), /owner/)

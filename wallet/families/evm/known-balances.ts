@@ -3,6 +3,7 @@ import { MINUTE } from '../../../shared/time.ts'
 import { isBalanceKnown, type Lull, lullOn } from '../../core/known-balances.ts'
 import type { Evm } from './evm.ts'
 import { readHead } from './fees.ts'
+import { readNonce } from './rpc/reads.ts'
 import { readBalance } from './tokens.ts'
 
 const RETRY_MS = 10 * MINUTE
@@ -20,7 +21,6 @@ export function learnBalances(evm: Evm): (block: number) => Promise<void> {
   async function unknownAssets(): Promise<Asset[]> {
     const due = assetsOf(evm.chain).filter((asset) => (nextTry.get(asset) ?? 0) <= wallet.clock.elapsed())
     const known = await Promise.all(due.map((asset) => isBalanceKnown(wallet, evm.chain.name, asset)))
-    for (const [at, asset] of due.entries()) if (known[at]) nextTry.set(asset, Number.POSITIVE_INFINITY)
     return due.filter((_, at) => !known[at])
   }
 
@@ -38,7 +38,13 @@ export function learnBalances(evm: Evm): (block: number) => Promise<void> {
     const { lull } = pending
     const readings = assets.map(async (asset) => {
       nextTry.set(asset, wallet.clock.elapsed() + RETRY_MS)
-      lull.keep(asset, await readBalance(evm, asset, block), block)
+      const [units, mined] = await Promise.all([
+        readBalance(evm, asset, block),
+        readNonce(evm.node(), evm.address, block),
+      ])
+      nextTry.delete(asset)
+      // A transaction that the journal lacks may not be in this block yet.
+      if (mined >= evm.nonces.next() && lull.holds()) lull.keep(asset, units, block)
     })
     // A token that is not on this chain must not hold up the others, or the receipts.
     await Promise.allSettled(readings)
