@@ -9,6 +9,7 @@ import { startProxy } from '../support/rpc-proxy.js'
 import { benchmark, median, report, residentMb, timed } from './measure.js'
 
 const [ROUNDS, CLIENTS, EACH] = [60, 16, 60]
+const REST_MS = 20_000
 const policy = policyWith([
   'type: max_per_day, symbol: USDT, amount: 100000',
   'type: max_fee_per_day, symbol: ETH, amount: 1',
@@ -120,19 +121,20 @@ async function roundTrips(t) {
 await benchmark(async (t) => {
   const wallet = await startWallet(t, { policy, funds })
   const { pids } = await wallet.status()
-  async function memory(when) {
-    await sleep(12_000)
+  function memory(when, atMost) {
     const [daemon, isolate] = [residentMb(pids.daemon), residentMb(pids.wallet)]
-    report(
-      `MB at rest ${when}`,
-      `daemon ${daemon.toFixed(0)}, isolate ${isolate.toFixed(0)}`,
-      daemon + isolate,
-      { atMost: 120 },
-    )
+    report(`MB ${when}`, `daemon ${daemon.toFixed(0)}, isolate ${isolate.toFixed(0)}`, daemon + isolate, {
+      atMost,
+    })
   }
-  await memory('after unlock')
+  await sleep(REST_MS)
+  memory('at rest after unlock', 120)
+  await wallet.outcome(await wallet.pay('1'))
+  memory('just after a payment', 150)
   await latency(t, wallet)
-  await memory(`after ${ROUNDS} payments`)
+  memory(`just after ${ROUNDS} more`, 150)
+  await sleep(REST_MS)
+  memory('at rest after those', 120)
 })
 await benchmark(throughput)
 await benchmark(roundTrips)
