@@ -32,7 +32,12 @@ async function disconnect(_options: object, command: Command): Promise<void> {
 
 async function invoice(amount: string, { memo }: { memo?: string }, command: Command): Promise<void> {
   const made = await asAgent(command, (tool) => tool('lightning_invoice', { amount, memo }, LightningInvoice))
-  report(command, made, [made.invoice, '', `It is for ${made.amount} BTC, until ${timeOf(made.expiresAt)}.`])
+  report(command, made, [
+    made.invoice,
+    '',
+    `It is for ${made.amount} BTC, until ${timeOf(made.expiresAt)}.`,
+    yellow('This is the daemon’s word. Before a large payment, see that your Lightning wallet lists it.'),
+  ])
 }
 
 const define: Define = (command) => {
