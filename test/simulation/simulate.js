@@ -35,6 +35,9 @@ export const SAFEGUARDS = {
 const COUNTING_RANDOM = `let count = 0
 export default { randomBytes(length) { const bytes = Buffer.alloc(length); bytes.writeUInt32BE(count++); return bytes } }`
 
+/** The core's few limits on real time would keep the process alive after each machine that crashed. */
+const UNREFERENCED_TIMERS = 'const setTimeout = (...args) => globalThis.setTimeout(...args).unref()'
+
 async function load(without) {
   const [, ...edits] = SAFEGUARDS[without] ?? []
   const edit = ({ path }) => {
@@ -57,7 +60,13 @@ async function load(without) {
     `node_modules/.cache/purser/simulation-${process.pid}-${Object.keys(SAFEGUARDS).indexOf(without)}.mjs`,
   )
   const options = { bundle: true, format: 'esm', platform: 'node', packages: 'external', logLevel: 'error' }
-  await build({ ...options, entryPoints: ['test/simulation/episode.js'], outfile, plugins: [plugin] })
+  await build({
+    ...options,
+    entryPoints: ['test/simulation/episode.js'],
+    outfile,
+    plugins: [plugin],
+    banner: { js: UNREFERENCED_TIMERS },
+  })
   return import(pathToFileURL(outfile)).finally(() => rmSync(outfile))
 }
 

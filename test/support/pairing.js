@@ -1,18 +1,14 @@
 import { ensureDaemon } from '../../app/daemon/client.ts'
 import { openInvite } from '../../app/features/pairing/invite.ts'
 import { joinInvite } from '../../app/features/pairing/join.ts'
-import { newKeys, ownerKeys } from '../../app/owner/keys.ts'
+import { ownerKeys } from '../../app/owner/keys.ts'
+import { sharedKeys } from './keys.js'
 import { emptyHome, purser } from './purser.js'
 
 export const DEVICE_PASSPHRASE = 'what opens the laptop'
 
-let sharedKeys
-
-/** The keys of a device's new passphrase. Argon2id is slow, so a test file's devices share them. */
-export function joiningKeys() {
-  sharedKeys ??= newKeys(DEVICE_PASSPHRASE)
-  return sharedKeys
-}
+/** The keys of a device's new passphrase. */
+export const joiningKeys = () => sharedKeys(DEVICE_PASSPHRASE)
 
 /** Pairs an empty home with a wallet whose config names a local DHT. */
 export async function pairDevice(t, wallet, name = 'Laptop', terms = { unlocks: true }) {

@@ -12,7 +12,6 @@ import { findHome } from '../../app/home/home.ts'
 import { built } from '../../app/home/install.ts'
 import { agentToken } from '../../app/home/token.ts'
 import { approve, seal } from '../../app/owner/actions.ts'
-import { newKeys } from '../../app/owner/keys.ts'
 import { asOwner } from '../../app/owner/session.ts'
 import { unlock } from '../../app/owner/unlock.ts'
 import { initHome } from '../../app/owner/vault.ts'
@@ -22,6 +21,7 @@ import { KNOWN_CHAINS } from '../../shared/money/assets.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import { sleep } from '../../shared/time.ts'
 import { startChain } from './chain.js'
+import { sharedKeys } from './keys.js'
 
 export const PASSPHRASE = 'a passphrase for tests'
 export const PURSER = built('purser.js')
@@ -93,15 +93,11 @@ export function emptyHome(t, { chains, config } = {}) {
   return home
 }
 
-// Argon2id is slow on purpose, so the homes of one test file share their keys.
-let sharedKeys
-
 /** A home that is set up, with no daemon yet. `setup` is that of `initHome`. */
 export async function createHome(t, { chains, config, policy, ...setup } = {}) {
   const home = emptyHome(t, { chains, config })
   if (policy) writeFileSync(home.policy, policy)
-  sharedKeys ??= newKeys(PASSPHRASE)
-  const keys = await sharedKeys
+  const keys = await sharedKeys(PASSPHRASE)
   const made = await initHome(home, keys, setup)
 
   let client
