@@ -34,7 +34,8 @@ for (const file of readdirSync(FOLDER).filter((name) => name.endsWith('.json')))
 
     const expected = JSON.parse(readFileSync(`${FOLDER}/${file}`, 'utf8'))
     const facts = await factsOf(daemon)
-    t.alike({ ...facts, ledger: facts.ledger.slice(0, expected.ledger.length) }, expected)
+    facts.ledger = facts.ledger.slice(0, expected.ledger.length)
+    for (const [name, fact] of Object.entries(expected)) t.alike(facts[name], fact, name)
 
     const payment = {
       amount: '5',
@@ -46,6 +47,11 @@ for (const file of readdirSync(FOLDER).filter((name) => name.endsWith('.json')))
     }
     const again = await daemon.tool('propose_payment', { ...payment, idempotencyKey: 'invoice 1' }, v.any())
     t.alike([again.status, again.duplicate], ['confirmed', true], 'its idempotency keys hold')
+    if (expected.tasks) {
+      const { limits } = await daemon.wallet('policyStatus', { agent: 'errand' })
+      const { spent, remaining } = limits.find(({ type }) => type === 'task_budget')
+      t.alike([spent, remaining], ['1.5', '3.5'], 'a budget does not refill')
+    }
     t.ok((await daemon.tool('swarm_state', {}, v.any())).economics, "the marketplace's store opens")
   })
 }

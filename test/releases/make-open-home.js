@@ -1,20 +1,15 @@
 // Makes a release's second fixture: a home that was killed with work open, and its chain at that moment.
-// Run once for each release, with the path of its built checkout:
-// node --import tsx test/releases/make-open-home.js CHECKOUT
-import { readFileSync, writeFileSync } from 'node:fs'
-import { join, resolve } from 'node:path'
+// `npm run fixtures` runs this once for each release.
+import { writeFileSync } from 'node:fs'
 import { create } from 'tar'
 import * as v from 'valibot'
+import { VERSION } from '../../app/home/install.ts'
 import { DAY } from '../../shared/time.ts'
 import { benchmark as withTeardown } from '../bench/measure.js'
-import { eventually, policyWith, ROOMY, recipient } from '../support/purser.js'
+import { copyBuild } from '../faults/build.js'
+import { launch } from '../faults/daemon.js'
+import { createHome, eventually, policyWith, ROOMY, recipient } from '../support/purser.js'
 import { GOODS, SELLER, startWorld } from './open-work.js'
-
-const checkout = resolve(process.argv[2])
-const { version } = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'))
-const { copyBuild } = await import(join(checkout, 'test/faults/build.js'))
-const { launch } = await import(join(checkout, 'test/faults/daemon.js'))
-const { createHome } = await import(join(checkout, 'test/support/purser.js'))
 
 /** In the past, so that the test is known to pass long after the home was made. */
 const OFFSET_MS = -100 * DAY
@@ -42,21 +37,24 @@ await withTeardown(async (t) => {
 
   await chain.rpc('evm_setAutomine', false)
   const [mined, dropped] = [await pay('5', recipient(0)), await pay('7', recipient(1))]
+  const payments = ['1', '2'].map((amount) => ({ amount, to: recipient(2), symbol: 'USDT', chain: 'plasma' }))
+  const batch = await tool('propose_batch', { payments, reason: 'Wages', confidence: 1 })
   const waiting = await pay('11', recipient(9))
   tool('x402_fetch', { url: GOODS }).catch(() => {})
   await eventually(() => authorization)
   await running.end()
-  // While the wallet is down, the chain takes one payment and forgets the other.
+  // While the wallet is down, the chain takes one payment and forgets the next, behind which the batch waits.
   await chain.rpc('anvil_dropTransaction', dropped.txHash)
   await chain.rpc('evm_mine')
 
-  const path = `test/fixtures/open-homes/${version}`
+  const path = `test/fixtures/open-homes/${VERSION}`
   const brief = ({ id, status, txHash }) => ({ id, status, txHash })
   const facts = {
     killedAt: Date.now() + OFFSET_MS,
     address,
     mined: brief(mined),
     dropped: brief(dropped),
+    batch: batch.payments.map(brief),
     waiting: brief(waiting),
     signature: authorization.signature,
     chainState: await chain.rpc('anvil_dumpState', true),

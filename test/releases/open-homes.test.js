@@ -48,7 +48,8 @@ for (const file of readdirSync(FOLDER).filter((name) => name.endsWith('.json')))
       }, 90_000)
     t.is(owner.unlocked.frozen, false)
 
-    for (const payment of [left.mined, left.dropped]) {
+    const { batch = [] } = left
+    for (const payment of [left.mined, left.dropped, ...batch]) {
       const { status, txHash } = await outcome(payment)
       t.alike([status, txHash], ['confirmed', payment.txHash], 'the transaction that the release signed')
     }
@@ -65,11 +66,12 @@ for (const file of readdirSync(FOLDER).filter((name) => name.endsWith('.json')))
     t.alike([body, [...signatures]], ['goods', [left.signature]], 'nothing is signed anew')
     t.is((await outcome(payment)).status, 'confirmed')
 
-    const holders = [recipient(0), recipient(1), recipient(9), STRANGER, left.address]
+    const [wages, spent, held] = left.batch ? ['3', '26.01', '73.99'] : ['0', '23.01', '76.99']
+    const holders = [recipient(0), recipient(1), recipient(2), recipient(9), STRANGER, left.address]
     const balances = await Promise.all(holders.map((address) => chain.balanceOf(address, 'USDT')))
-    t.alike(balances, ['5', '7', '11', '0.01', '76.99'])
+    t.alike(balances, ['5', '7', wages, '11', '0.01', held])
     const { limits } = await tool('policy_status')
-    t.is(limits.find(({ type, symbol }) => type === 'max_per_day' && symbol === 'USDT').spent, '23.01')
+    t.is(limits.find(({ type, symbol }) => type === 'max_per_day' && symbol === 'USDT').spent, spent)
     t.is((await owner.daemon.call('purser/verify', {})).ok, true)
 
     // The release read no balance, so the opening one is worked back from a reading that is taken now.
@@ -81,7 +83,7 @@ for (const file of readdirSync(FOLDER).filter((name) => name.endsWith('.json')))
       }
       return balances['closing balance USDT'] && balances['closing balance XPL'] && balances
     }, 90_000)
-    t.alike([booked['opening balance USDT'], booked['closing balance USDT']], ['100', '76.99'])
+    t.alike([booked['opening balance USDT'], booked['closing balance USDT']], ['100', held])
     t.is(booked['closing balance XPL'], await chain.balanceOf(left.address, 'XPL'))
   })
 }
