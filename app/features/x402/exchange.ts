@@ -20,9 +20,15 @@ export interface Outgoing {
   body?: Buffer
 }
 
+/** Digests are stored, so a purchase that is open at an upgrade must keep its own, or it would be paid again. */
+const withFirstVersion = ([name, value]: [string, string]): string[] => [
+  name,
+  name === 'user-agent' ? value.replace(/^purser\/\S+$/, 'purser/0.1.0') : value,
+]
+
 /** By this a repeat of a request is known. */
 export function digestOfCall({ url, method, headers, body }: Outgoing): string {
-  const head = JSON.stringify([url.href, method, Object.entries(headers).sort()])
+  const head = JSON.stringify([url.href, method, Object.entries(headers).map(withFirstVersion).sort()])
   return createHash('sha256')
     .update(head)
     .update(body ?? '')
