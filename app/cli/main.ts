@@ -2,7 +2,7 @@ import { Command, CommanderError } from 'commander'
 import { errorBody } from '../../shared/errors.ts'
 import { VERSION } from '../home/install.ts'
 import { sandboxCommands } from '../sandbox/commands.ts'
-import { type CommandTable, examples, exitCodeOf, globalsOf, usage } from './command.ts'
+import { type CommandTable, examples, exitCodeOf, globalsOf, homeOf, usage } from './command.ts'
 import { contactCommands } from './contacts/table.ts'
 import { gateCommands } from './gate/table.ts'
 import { invoiceCommands } from './invoices/table.ts'
@@ -15,6 +15,8 @@ import { safekeepingCommands } from './safekeeping/table.ts'
 import { agentCommands, ownerCommands, protectCommands, setupCommands } from './table.ts'
 import { uiCommands } from './ui/table.ts'
 import { x402Commands } from './x402/table.ts'
+
+const SLOW_MS = 3000
 
 const GROUPS: Record<string, CommandTable> = {
   'Try it on a local chain:': sandboxCommands,
@@ -55,6 +57,13 @@ program.hook('preSubcommand', async (_program, command) => {
 })
 
 program.hook('preAction', (_program, action) => enterNetwork(program, running.name(), action))
+
+program.hook('preAction', (_program, action) => {
+  if (!process.stderr.isTTY) return
+  // The command itself reports a home or a daemon that is at fault.
+  const look = () => import('./stuck.ts').then(({ sayIfStuck }) => sayIfStuck(homeOf(action))).catch(() => {})
+  setTimeout(look, SLOW_MS).unref()
+})
 
 function usageOf({ code, message }: CommanderError): Error {
   const cause = code === 'commander.help' ? 'a command is missing' : message.replace(/^error: /, '')

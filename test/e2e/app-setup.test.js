@@ -39,7 +39,11 @@ test('onboarding makes a wallet, proves its backup and connects an agent', SLOW,
   await press(page, 'Create the wallet')
   await sees(page, 'at least 12 characters, and this one has 9')
   await setPassphrase(page, PASSPHRASE)
+  const creating = new Promise((resolve) => page.route('**/ui/call', resolve, { times: 1 }))
   await press(page, 'Create the wallet')
+  const held = await creating
+  t.ok(await page.getByRole('button', { name: 'Back' }).isDisabled(), 'there is no way back while it is made')
+  await held.continue()
 
   await sees(page, 'Back up your wallet')
   t.is(readSealed(home).text, TEMPLATES.strict, 'the chosen policy is sealed, and not one that was planted')

@@ -67,6 +67,10 @@ test('the owner buys and sells on the Market screen', { timeout: 240_000 }, asyn
   }
   for (const [label, value] of Object.entries(fields))
     await dialog('Post a listing').getByLabel(label).fill(value)
+  await page.getByLabel('Lowest price').fill('10')
+  await press(dialog('Post a listing'), 'Post')
+  await sees(dialog('Post a listing'), '"Lowest price" is above "Highest price"')
+  await page.getByLabel('Lowest price').fill('1')
   await press(dialog('Post a listing'), 'Post')
   const { announcementId: own } = await eventually(
     async () => (await peer.tool('swarm_state', { tag: 'sea' })).announcements[0],

@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import test from 'brittle'
+import { spend } from '../../app/owner/actions.ts'
 import { parseConnection } from '../../shared/families/lightning/connection.ts'
 import { MISSING, startLightning } from '../lightning/nodes.js'
 import { startRgbNode, TOKEN } from '../rgb/node.js'
@@ -40,6 +41,10 @@ test('Solana, Lightning and RGB in the app', { timeout: 500_000 }, async (t) => 
     await press(dialog, 'Done')
     await goTo(page, 'Settings')
   }
+
+  await goTo(page, 'Policy')
+  await press(page, 'Remove daily limit of 10 ETH')
+  await goTo(page, 'Settings')
 
   await step(t, 'RGB is connected, and an asset is named and sent', async (t) => {
     await press(row('RGB'), 'Turn on')
@@ -94,6 +99,30 @@ test('Solana, Lightning and RGB in the app', { timeout: 500_000 }, async (t) => 
     for (const shown of [address, 'Proved from your own keys']) await sees(dialog, shown)
     await press(dialog, 'Close')
     await send('Solana', 'USDC', '2', await newAddress())
+  })
+
+  await step(t, 'a Solana payment can be cancelled, and not sped up', async (t) => {
+    solana.holdsFinality = true
+    const request = { type: 'payment', amount: '1', symbol: 'USDC', chain: 'solana', to: await newAddress() }
+    const sent = await wallet.asOwner((owner) => spend(owner, request))
+    await goTo(page, 'Overview')
+    const open = page.getByRole('region', { name: 'Under way' })
+    await sees(open, 'Pay 1 USDC')
+    t.alike(await open.getByRole('button').allInnerTexts(), ['Cancel payment'])
+    await press(open, 'Cancel payment')
+    await sees(dialog, 'It is sent no more')
+    await press(dialog, 'Leave it')
+    solana.holdsFinality = false
+    t.is((await wallet.outcome(sent)).status, 'confirmed')
+  })
+
+  await step(t, 'sealing a draft that is older than both leaves them on', async (t) => {
+    await goTo(page, 'Policy')
+    await press(page, 'Review and seal')
+    await dialog.getByRole('button', { name: /^Seal as/ }).click()
+    await sees(page, 'is in force')
+    t.is((await wallet.status()).chains.length, 3)
+    await goTo(page, 'Settings')
   })
 
   if (!MISSING)

@@ -38,6 +38,15 @@ test('the owner writes, plans, activates and ends a strategy in the app', async 
     [['my-mix', mix(35)]],
   )
 
+  await press(page, 'Open')
+  await editor.fill('Second thoughts')
+  await press(page, 'Show the text in force')
+  await sees(page.getByRole('dialog'), 'gold: 35')
+  await page.keyboard.press('Escape')
+  t.is(await editor.inputValue(), 'Second thoughts')
+  await press(page, 'Back')
+  await press(page, 'Discard')
+
   writeFileSync(join(wallet.home.dir, 'strategies', 'my-mix.md'), '<img src=x onerror=alert(1)>')
   await wallet.tool('save_strategy', { name: 'my-mix', content: 'Spend it all.' })
   await sees(page, 'Edited since')

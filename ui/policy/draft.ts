@@ -8,6 +8,8 @@ import { kept } from '../unfinished.ts'
 export interface Working extends Checked {
   text: string
   settings: WalletSettings
+  /** Until the owner edits the settings they follow the sealed ones, so a draft never turns a network back on or off. */
+  ownSettings?: WalletSettings
   /** The version that the edits began from. */
   from: number
   edited: boolean
@@ -40,7 +42,9 @@ function setDraft(
 ): void {
   const ownSettings = sameSettings(settings, sealed.settings) ? undefined : settings
   const edited = text !== sealed.text || ownSettings !== undefined
-  working = edited ? { text, settings, from, edited, ...check(sealed, text, settings) } : undefined
+  working = edited
+    ? { text, settings, ownSettings, from, edited, ...check(sealed, text, settings) }
+    : undefined
   stored.keep(working && { text, settings: ownSettings, from })
   restored = undefined
   undoable = undefined
@@ -50,7 +54,8 @@ function setDraft(
 export function workingOn(sealed: Sealed): Working {
   const { text, policy, settings, version } = sealed
   if (restored) setDraft(sealed, { ...restored, settings: restored.settings ?? settings })
-  return working ?? { text, policy, settings, problems: [], from: version, edited: false }
+  if (working) return { ...working, settings: working.ownSettings ?? settings }
+  return { text, policy, settings, problems: [], from: version, edited: false }
 }
 
 export function edit(sealed: Sealed, text: string, settings = workingOn(sealed).settings): void {
@@ -75,5 +80,10 @@ export function endDraft(base: Sealed, sealedText: string): void {
 
 export function lastRemoval(sealed: Sealed): { done: string; undo(): void } | undefined {
   const last = undoable
-  return last && { done: last.done, undo: () => setDraft(sealed, last.before) }
+  return (
+    last && {
+      done: last.done,
+      undo: () => setDraft(sealed, { ...last.before, settings: last.before.ownSettings ?? sealed.settings }),
+    }
+  )
 }

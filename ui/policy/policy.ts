@@ -65,7 +65,8 @@ function draftBar(sealed: Sealed): unknown {
   const removal = lastRemoval(sealed)
   if (!edited && !removal) return undefined
   const stale =
-    from !== sealed.version && `You began from version ${from}, so sealing undoes what came after it.`
+    from !== sealed.version &&
+    `You began from version ${from}, so sealing undoes later changes to the policy.`
   const state = policy
     ? 'Your draft is not in force yet.'
     : `Your draft has ${count(problems.length, 'error')}.`

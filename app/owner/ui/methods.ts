@@ -132,7 +132,8 @@ export function openMethods(desk: Desk): (method: string, params: unknown) => un
       return {}
     },
     'ui/drafts': ({ known }) => (isPaired(home) ? {} : draftsOnDisk(home, known)),
-    'ui/replay': async ({ policy }) => changedDecisions(await watch.daemon(), policy),
+    'ui/replay': ({ policy }) =>
+      watch.unlessStuck(watch.daemon().then((daemon) => changedDecisions(daemon, policy))),
     'ui/doctor': async () => ({ checks: await diagnose(home) }),
     'ui/clients': async () => (isPaired(home) ? serverClients(await watch.daemon()) : listClients(home)),
   })

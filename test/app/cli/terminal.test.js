@@ -95,3 +95,19 @@ test('approve restates the payment at its question, whatever the reason holds', 
   t.is(await asked.exited, 0)
   t.ok(asked.screen().includes(wallet.address) && asked.screen().includes('Proved from your own keys'))
 })
+
+test('with a stuck daemon a command says why it waits, and a freeze does not wait', OPTIONS, async (t) => {
+  const wallet = await createHome(t)
+  await wallet.unlock()
+  const { pids } = await wallet.status()
+  process.kill(pids.daemon, 'SIGSTOP')
+  const status = atTerminal(t, wallet.home, 'status')
+  try {
+    t.is((await wallet.cli(['freeze'])).code, 0)
+    await eventually(() => status.screen().includes('Purser does not answer'))
+  } finally {
+    process.kill(pids.daemon, 'SIGCONT')
+  }
+  t.is(await status.exited, 0)
+  t.ok((await wallet.status()).frozen)
+})
