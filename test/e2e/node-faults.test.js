@@ -13,7 +13,7 @@ import {
   rules,
   startWallet,
 } from '../support/purser.js'
-import { isBroadcast, refusal, startProxy } from '../support/rpc-proxy.js'
+import { isBroadcast, losingBroadcasts, refusal, startProxy } from '../support/rpc-proxy.js'
 
 async function behindProxy(t, options) {
   const node = await startProxy(t, await startChain(t))
@@ -123,7 +123,7 @@ test("a node's own trouble is not reported as a payment that would fail", async 
 
 test('a send that never reaches the node leaves no nonce gap', async (t) => {
   const { node, wallet } = await behindProxy(t)
-  node.intercept = (calls, forward) => (calls.some(isBroadcast) ? undefined : forward(calls))
+  node.intercept = losingBroadcasts
   const first = await wallet.pay('1')
   node.intercept = undefined
   const second = await wallet.pay('2')
@@ -270,7 +270,7 @@ test('a node that hides the receipt releases no budget', async (t) => {
 
 test('a nonce taken by the same key elsewhere fails the payment and freezes the wallet', async (t) => {
   const { node, wallet } = await behindProxy(t)
-  node.intercept = (calls, forward) => (calls.some(isBroadcast) ? undefined : forward(calls))
+  node.intercept = losingBroadcasts
   const proposal = await wallet.pay('5')
   const other = {
     to: recipient(1),

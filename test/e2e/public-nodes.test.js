@@ -11,7 +11,7 @@ import { PROTOCOLS } from '../../shared/families/evm/protocols.ts'
 import { startMarket } from '../sandbox/protocols.js'
 import { startChain } from '../support/chain.js'
 import { createHome, eventually, policyWith, ROOMY, recipient, startWallet } from '../support/purser.js'
-import { answering, isBroadcast, refusal, startProxy } from '../support/rpc-proxy.js'
+import { answering, isBroadcast, losingBroadcasts, refusal, startProxy } from '../support/rpc-proxy.js'
 
 test.configure({ timeout: 120_000 })
 
@@ -79,7 +79,7 @@ test('a copy of the journal that spent the same nonce on less freezes the wallet
     if (restore) cpSync(restore, journal, { recursive: true })
   }
   await swap(blank)
-  node.intercept = (calls, forward) => (calls.some(isBroadcast) ? undefined : forward(calls))
+  node.intercept = losingBroadcasts
   await wallet.unlock()
   await wallet.pay('1')
   await swap(small, blank)
@@ -137,7 +137,7 @@ test('a node that is down at unlock does not freeze a wallet with a payment unde
 test('what was signed and never got out cannot be read from the home', async (t) => {
   const node = await startProxy(t, await startChain(t))
   const wallet = await startWallet(t, { chains: [node] })
-  node.intercept = (calls, forward) => (calls.some(isBroadcast) ? undefined : forward(calls))
+  node.intercept = losingBroadcasts
   const { id } = await wallet.pay('5')
   await wallet.kill()
   const signature = node.requests.flat().find(isBroadcast).params[0].slice(-64)
@@ -169,7 +169,7 @@ test('a transaction from elsewhere that is dropped leaves no nonce gap', async (
 test('a bump that the balance does not cover leaves the first attempt to be mined', async (t) => {
   const node = await startProxy(t, await startChain(t))
   const wallet = await startWallet(t, { chains: [node] })
-  node.intercept = (calls, forward) => (calls.some(isBroadcast) ? undefined : forward(calls))
+  node.intercept = losingBroadcasts
   const all = { type: 'payment', amount: 'all', symbol: 'ETH', chain: 'ethereum', to: recipient(0) }
   const sent = await wallet.asOwner((owner) => spend(owner, all))
   await t.exception(

@@ -25,6 +25,8 @@ export async function startProxy(t, chain) {
       response.destroy()
     }
   })
+  // Closing an idle connection would race with a busy client's next request on it.
+  server.keepAliveTimeout = 0
   await once(server.listen(0, '127.0.0.1'), 'listening')
   t.teardown(() => server.close().closeAllConnections())
   proxy.url = `http://127.0.0.1:${server.address().port}`
@@ -32,6 +34,12 @@ export async function startProxy(t, chain) {
 }
 
 export const isBroadcast = ({ method }) => method === 'eth_sendRawTransaction'
+
+/** An interception by which no broadcast arrives or is answered. Reads that share its batch still are. */
+export function losingBroadcasts(calls, forward) {
+  const reads = calls.filter((call) => !isBroadcast(call))
+  return reads.length > 0 ? forward(reads) : undefined
+}
 
 export const refusal = ({ id }, message) => ({ jsonrpc: '2.0', id, error: { code: -32000, message } })
 

@@ -4,7 +4,7 @@ import { addAgent } from '../../../app/owner/agents.ts'
 import { checksummed } from '../../../shared/families/evm/address.ts'
 import { startChain } from '../../support/chain.js'
 import { policyWith, ROOMY, recipient, rules, startWallet } from '../../support/purser.js'
-import { isBroadcast, startProxy } from '../../support/rpc-proxy.js'
+import { losingBroadcasts, startProxy } from '../../support/rpc-proxy.js'
 import { callTool } from '../../support/sandbox.js'
 
 /** The same first and last digits, as in address poisoning. */
@@ -21,7 +21,7 @@ test('repeats, denials, lookalikes and floods', { timeout: 400_000 }, async (t) 
   const cli = (...args) => wallet.cli([...args, '--passphrase-stdin', '--json'])
 
   await t.test('the owner is told of an open twin, and an agent of what the owner has sent', async (t) => {
-    node.intercept = (calls, forward) => (calls.some(isBroadcast) ? undefined : forward(calls))
+    node.intercept = losingBroadcasts
     const dropped = await wallet.pay('21')
     const refused = await send('21', recipient(0))
     t.alike([refused.status, rules(refused)], ['rejected', ['duplicate_window']])
