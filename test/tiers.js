@@ -21,14 +21,13 @@ function needsProgram(file, seen = new Set()) {
   return imports.some(([, path]) => needsProgram(posix.join(posix.dirname(file), path), seen))
 }
 
-const QUICK = [
-  'test/shared/',
-  'test/wallet/',
-  'test/fuzz/',
-  'test/app/gate/provenance/',
-  'guarantees/signer',
-  'guarantees/layers',
-]
+const words = (text) => text.trim().split(/\s+/)
+
+/** Parts of paths: the unit and fuzz tests, and a few short ones with a real daemon and chain. */
+const QUICK = words(`
+  test/shared/ test/wallet/ test/fuzz/ fuzz.test lightning/parsers packaging/ app/gate/ app/desktop/ app/toolbox
+  app/cli/approval-card app/cli/repeats app/features/autopilot/ app/features/x402/ app/owner/books
+  app/owner/ledger-export app/owner/settings guarantees/signer guarantees/layers e2e/following-up e2e/skill`)
 
 export const TIERS = {
   /** `npm test`: all that runs with the npm packages alone. */
@@ -40,6 +39,8 @@ export const TIERS = {
 }
 
 /** These start first, so that none is left to run alone at the end. */
-const LONGEST = []
+const LONGEST = words(`
+  pairing/invite pairing/link x402/slow simulation/ releases/open-homes test/market/ defi/recovery e2e/owner
+  e2e/node-faults app/cli/setup faults/faults test/gasless/ test/lightning/lightning phone/transports e2e/app-setup`)
 
 export const isLong = (file) => LONGEST.some((part) => file.includes(part))
