@@ -61,7 +61,8 @@ ${after}`,
 }
 
 /** The parts that an isolate loads only once it needs them. */
-const LAZY = /^(open-wallet|unlocked|evm|bitcoin|solana|account|gasless|channel|spending|transaction)-/
+const LAZY =
+  /^(open-wallet|unlocked|evm|bitcoin|solana|account|gasless|channel|spending|transaction|browser)-/
 
 /** Lets a daemon with `--early` load its code, and its isolate's, ahead of its turn. Returns what each entry adds. */
 function loadEarly(dist) {
@@ -71,7 +72,11 @@ function loadEarly(dist) {
   return {
     daemon: `if (process.argv.includes('--early')) await import('./early.js')`,
     isolate: `import os from 'bare-os'
-if (os.getEnv('LOAD_EARLY')) for (const part of ${JSON.stringify(parts)}) await import('./' + part)`,
+if (os.getEnv('LOAD_EARLY')) for (const name of ${JSON.stringify(parts)}) {
+  const { openEvmSigner, openBitcoinSigner, openSolanaSigner } = await import('./' + name)
+  // The first key of each curve builds its tables.
+  await (openEvmSigner ?? openBitcoinSigner ?? openSolanaSigner)?.(Buffer.alloc(64, 1), 'regtest')
+}`,
   }
 }
 

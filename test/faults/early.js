@@ -13,7 +13,8 @@ const isolate = spawnIsolate({ dir: process.argv[2] }, { daemon: TWO_WAY, owner:
 delete process.env.LOAD_EARLY
 
 const daemon = readFileSync(new URL('daemon-real.js', import.meta.url), 'utf8')
-for (const [, chunk] of daemon.matchAll(/from "(\.\/chunks\/[\w-]+\.js)"/g)) await import(chunk)
+for (const [, part] of daemon.matchAll(/"(node:\w+|\.\/chunks\/(chunk|buy|provenance)-\w+\.js)"/g))
+  await import(part)
 
 // The daemon starts an isolate once it holds the home's lock. It gets this one, and the suite may then unlock.
 const { spawn } = childProcess
