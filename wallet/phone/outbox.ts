@@ -39,7 +39,8 @@ function messagesOf(line: Line, card: Card): Message[] | undefined {
   if (!card.id) {
     const held = line.cards.all().filter(({ source, state }) => source === card.source && state === 'held')
     const notice = { title: titled(line, 'Many requests'), text: floodOf(card.source, held.length) }
-    return held.length === 0 ? [] : [{ ...notice, buttons: buttonsFor(['next', 'freeze']) }]
+    // It stays unsent while nothing is held, since it stands in for the notice of the next flood too.
+    return held.length === 0 ? undefined : [{ ...notice, buttons: buttonsFor(['next', 'freeze']) }]
   }
   const approval = line.waiting.get(card.id)
   if (!approval || digestOf(approval) !== card.shown) return undefined
