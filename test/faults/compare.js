@@ -39,7 +39,7 @@ function* eachOrderOnce({ traffic, transfers, proposals }) {
 /** Whatever had to wait, and whatever goes to a stranger, was allowed only if the owner approved that very request. */
 function* ownerAgreed({ proposals, traffic }) {
   for (const { id, batch, action, wasAsked, wasAllowed } of proposals.values()) {
-    const mustAsk = wasAsked || traffic.orderOf(action)?.kind.asks
+    const mustAsk = wasAsked || (action.spends && traffic.orderOf(action)?.kind.asks)
     if (mustAsk && wasAllowed && !traffic.approved.has(batch ?? id))
       yield ['paid without the owner', `${id}: ${action.summary}`]
   }

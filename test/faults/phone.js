@@ -6,6 +6,7 @@ import { PASSPHRASE, purser, recipient } from '../support/purser.js'
 const RELAY = { up: 90, down: 6, 'rate-limited': 4 }
 /** An owner who hears nothing for this long taps again. */
 const IMPATIENCE_MS = 5000
+const NOTICE = 'the notice of a flood'
 
 export async function startPhone(world) {
   const dice = world.dice('phone')
@@ -14,14 +15,13 @@ export async function startPhone(world) {
   const answers = new Map()
   /** Buttons that must do nothing any more: those of cards whose outcome the phone has been told. */
   const usedUp = []
-  const notices = []
   let lastRead
   let pages = ''
 
   function read({ text: page, buttons }) {
     pages = /\([2-9] of \d\)\n/.test(page) ? pages + page : page
     const id = /\nID: (\S+)$/.exec(pages)?.[1]
-    if (buttons['Show next']) notices.push(buttons['Show next'])
+    if (buttons['Show next']) answers.set(NOTICE, { button: buttons['Show next'], calmTaps: 0, dueAt: 0 })
     if (buttons.Deny) {
       const order = world.traffic.invoice(/«Invoice (\d+)»/.exec(pages)?.[1])
       const known = answers.get(id)?.all.some(({ data }) => data === buttons.Deny.data)
@@ -46,11 +46,8 @@ export async function startPhone(world) {
       world.count(answer.dueAt > 0 ? 'taps repeated' : `taps on ${answer.button.label}`)
       answer.dueAt = performance.now() + IMPATIENCE_MS
       await phone.tap(answer.button)
+      if (answer === answers.get(NOTICE) && !world.stormy && ++answer.calmTaps > 1) answers.delete(NOTICE)
       if (world.stormy) sleep(dice.between(0, 50)).then(() => world.passing('phone'))
-    }
-    for (const notice of notices.splice(0)) {
-      await phone.tap(notice)
-      world.count('taps on Show next')
     }
     if (usedUp.length > 0 && dice.chance(0.05)) {
       await phone.tap(dice.pick(usedUp.slice(-8)))

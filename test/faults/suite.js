@@ -26,12 +26,11 @@ const QUICK_RAILS = [
   startEvm,
   startX402,
   startReserve,
-  startSolanaRail,
   startMarketplace,
   ...(BITCOIND ? [startBitcoinRail] : []),
 ]
-/** These take seconds to start, and lengthen each round. */
-const SLOW_RAILS = [startGasless, ...(NTFY ? [startPhone] : [])]
+/** These lengthen each life, so the short run does without them. */
+const SLOW_RAILS = [startSolanaRail, startGasless, ...(NTFY ? [startPhone] : [])]
 
 /** So a day always spans two rounds, and never three. */
 const BETWEEN_ROUNDS = 13 * HOUR
