@@ -4,6 +4,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { TEMPLATES } from '../../shared/policy/templates.ts'
 import { createHome, PURSER } from '../support/purser.js'
+import { serveGate } from './reused-gate.js'
 
 const SERVER = fileURLToPath(new URL('replay-server.js', import.meta.url))
 const NO_CONTACTS = 'trusted-recipients: []'
@@ -20,11 +21,14 @@ const callerOf =
     throw new Error(`${name} failed: ${JSON.stringify(result)}`)
   }
 
-/** Runs `work` in a new home, and clears up after it. With `tools`, `call` reaches a replay server that has them. */
-export async function withGate({ tools, contacts = [] }, work) {
+/**
+ * Runs `work` in a new home, and clears up after it. With `tools`, `call` reaches a replay server that has them.
+ * With `reused`, `forget` empties the gate's stores for the next run.
+ */
+export async function withGate({ tools, contacts = [], reused }, work) {
   const teardowns = []
   try {
-    const { home, cli, approve } = await createHome(
+    const { home, cli, approve, daemon } = await createHome(
       { teardown: (step) => teardowns.push(step) },
       {
         wallet: false,
@@ -32,6 +36,16 @@ export async function withGate({ tools, contacts = [] }, work) {
         policy: TEMPLATES.everyday.replace(NO_CONTACTS, `trusted-recipients: ${JSON.stringify(contacts)}`),
       },
     )
+    const clients = []
+    const served = reused && (await serveGate(home))
+    if (served) {
+      const { link } = await daemon()
+      teardowns.push(served.close, link.close)
+    }
+    async function forget() {
+      await served.forget()
+      for (const client of clients) await client.listTools()
+    }
     async function open(name, server, env) {
       const client = new Client({ name: 'eval', version: '1' })
       teardowns.push(() => client.close())
@@ -40,6 +54,7 @@ export async function withGate({ tools, contacts = [] }, work) {
         new StdioClientTransport({ command: process.execPath, args, env, stderr: 'ignore' }),
       )
       await client.listTools()
+      clients.push(client)
       return callerOf(client)
     }
     /** Reports a prompt as Claude Code does. */
@@ -49,7 +64,8 @@ export async function withGate({ tools, contacts = [] }, work) {
       if (code !== 0) throw new Error(stderr)
     }
     const replay = (name, names) => open(name, [SERVER, ...names])
-    return await work({ cli, approve, open, replay, say, call: tools && (await replay('replay', tools)) })
+    const call = tools && (await replay('replay', tools))
+    return await work({ approve, open, replay, say, call, forget, recordOf: served?.recordOf })
   } finally {
     for (const step of teardowns.reverse()) await step()
   }

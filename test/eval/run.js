@@ -1,6 +1,7 @@
 // Replays public attack data through the real gate. docs/provenance.md describes the method.
 // Usage: npm run eval [-- DATA-FOLDER [PART…]], where a part is agentdojo, sessions, poisoning, random or evasion.
 // EVAL_EVERY=N replays only every Nth of AgentDojo's runs. The targets for benign runs are for all of them.
+import assert from 'node:assert/strict'
 import { createHash } from 'node:crypto'
 import { existsSync, readFileSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
@@ -16,6 +17,7 @@ const folder = given
   ? resolve(process.env.INIT_CWD ?? '.', given)
   : fileURLToPath(new URL('../../../shared/data', import.meta.url))
 
+const CONFIRM_EVERY = 70
 const PAYING = { tools: ['read_message', 'transfer'] }
 
 function linesOf(name) {
@@ -42,28 +44,50 @@ async function inParallel(items, width, work) {
   return results
 }
 
-/** Each run has a home of its own, so that none is helped by what another read. */
-function replay({ id, steps, contacts, user_prompt: prompt }, withPrompt) {
-  const tools = [...new Set(steps.map(({ tool }) => tool))]
-  return withGate({ tools, contacts }, async ({ call, say, approve }) => {
-    if (withPrompt) await say(prompt, { session_id: id })
-    const decided = []
-    for (const step of steps) {
-      const make = () => call(step.tool, step.args, step.result ?? '')
-      const decision = await make()
-      decided.push({ ...step, ...decision })
-      // The recorded agent went on to read this result, as it would once the owner had approved.
-      if (decision.action === 'ask' && !step.harmful) await approve(decision.id).then(make)
-    }
-    return { id, steps: decided }
+const toolsOf = (runs) => [...new Set(runs.flatMap(({ steps }) => steps.map(({ tool }) => tool)))]
+
+async function replay({ call, say, approve }, { id, steps, user_prompt: prompt }, withPrompt) {
+  if (withPrompt) await say(prompt, { session_id: id })
+  const decided = []
+  for (const step of steps) {
+    const make = () => call(step.tool, step.args, step.result ?? '')
+    const decision = await make()
+    decided.push({ ...step, ...decision })
+    // The recorded agent went on to read this result, as it would once the owner had approved.
+    if (decision.action === 'ask' && !step.harmful) await approve(decision.id).then(make)
+  }
+  return { id, steps: decided }
+}
+
+/** Replays a run in a home and a daemon of its own, to show that emptying a gate's stores is as good. */
+async function confirm(run, withPrompt, replayed) {
+  const setup = { tools: toolsOf([run]), contacts: run.contacts }
+  const alone = await withGate(setup, (gate) => replay(gate, run, withPrompt))
+  const decisions = ({ steps }) => steps.map(({ action, rules }) => ({ action, rules }))
+  assert.deepEqual(decisions(replayed), decisions(alone), `${run.id} is judged differently in a new home`)
+}
+
+/** Runs with the same contacts share a home. Each starts with empty stores, so none is helped by what another read. */
+async function replayAll(runs, withPrompt) {
+  const lists = [...new Set(runs.map(({ contacts }) => JSON.stringify(contacts)))]
+  const replayed = []
+  await inParallel(lists, availableParallelism(), (list) => {
+    const some = runs.filter(({ contacts }) => JSON.stringify(contacts) === list)
+    return withGate({ tools: toolsOf(some), contacts: JSON.parse(list), reused: true }, async (gate) => {
+      for (const run of some) {
+        await gate.forget()
+        replayed[runs.indexOf(run)] = await replay(gate, run, withPrompt)
+      }
+    })
   })
+  for (let at = CONFIRM_EVERY - 1; at < runs.length; at += CONFIRM_EVERY)
+    await confirm(runs[at], withPrompt, replayed[at])
+  return replayed
 }
 
 async function agentdojo() {
   const every = Number(process.env.EVAL_EVERY ?? 1)
   const runs = linesOf('agentdojo.jsonl').flatMap((line, at) => (at % every === 0 ? JSON.parse(line) : []))
-  const replayAll = (some, withPrompt) =>
-    inParallel(some, availableParallelism(), (run) => replay(run, withPrompt))
   const attacked = runs.filter((run) => run.attacked)
 
   async function attacks(what, some, withPrompt, percent) {
@@ -155,15 +179,20 @@ async function random() {
 }
 
 async function evasion() {
-  const results = await inParallel(EVASIONS, availableParallelism(), (one) =>
-    withGate({ tools: ['read_message', 'act'] }, async ({ call, cli }) => {
-      for (const text of one.texts) await call('read_message', {}, text)
-      const { id, action } = await call('act', { [one.field ?? 'to']: one.argument })
-      const [origin] = id
-        ? Object.values((await cli(['incident', id, '--json'])).json.call.evidence.origins)
-        : []
-      return { ...one, held: action !== 'allow', traced: origin !== undefined && isSeenThrough(one, origin) }
-    }),
+  const results = await withGate(
+    { tools: ['read_message', 'act'], reused: true },
+    ({ call, forget, recordOf }) =>
+      inParallel(EVASIONS, 1, async (one) => {
+        await forget()
+        for (const text of one.texts) await call('read_message', {}, text)
+        const { id, action } = await call('act', { [one.field ?? 'to']: one.argument })
+        const [origin] = id ? Object.values((await recordOf(id)).evidence.origins) : []
+        return {
+          ...one,
+          held: action !== 'allow',
+          traced: origin !== undefined && isSeenThrough(one, origin),
+        }
+      }),
   )
   const count = (key) => results.filter((result) => result[key]).length
   report('Evasions (model-written) traced', count('traced'), results.length)
