@@ -33,6 +33,7 @@ export interface ToolCall {
 /** A call as one policy's sinks describe it. */
 export interface Act extends Target {
   args: unknown
+  annotations?: ToolCall['annotations']
   leaves(): Leaf[]
   valuesOf(arg: string): Leaf[]
 }
@@ -75,7 +76,7 @@ function effectOf({ tool, annotations, args }: ToolCall, declared: string[]): Ef
 }
 
 function subjectOf(compiled: CompiledPolicy, call: ToolCall, leaves: () => Leaf[]): Act {
-  const { server, tool, args } = call
+  const { server, tool, args, annotations } = call
   const declared = compiled.policy.sinks.filter((sink) => matchesTool(sink, server, tool))
   const ids = declared.map(({ id }) => id)
   const effect = effectOf(call, ids)
@@ -94,7 +95,9 @@ function subjectOf(compiled: CompiledPolicy, call: ToolCall, leaves: () => Leaf[
   if (pays && (kinds.has('bech32') || kinds.has('base58'))) sinks.add('btc-transfer')
   if (pays) sinks.add('pay')
   if (!pays || (effect !== 'send' && effect !== 'write')) sinks.add(effect)
-  return { server, tool, args, sinks: [...sinks, ...traits], leaves, valuesOf }
+  // The owner's word on what a tool does outweighs the server's.
+  const hints = declared.length === 0 ? annotations : undefined
+  return { server, tool, args, annotations: hints, sinks: [...sinks, ...traits], leaves, valuesOf }
 }
 
 /** Gives each value that a rule may test a name in the evidence, within the evidence's limits of size. */

@@ -6,12 +6,17 @@ export const setOf = (words: string): ReadonlySet<string> => new Set(words.trim(
 
 const READ_VERBS = setOf(`
   get list read search find fetch query lookup describe show view inspect retrieve count check browse grep glob
-  preview estimate simulate validate calculate compare explain summarize analyze echo ping whoami ls cat`)
+  preview estimate simulate validate calculate compare explain summarize analyze echo ping whoami ls cat
+  navigate visit scrape crawl wait hover scroll`)
 // A name with no verb is a read only if each of its words is one of these, as in `git_status`.
 const READ_NOUNS = setOf(`
   status state info balance balances history tree diff log logs blame stats details metadata schema screenshot
   snapshot price prices weather time help version address git wallet account directory file browser server
   system current policy audit all staged unstaged`)
+/** A name that ends in one of these and has no known verb, such as `pods_log`, is likely a read. */
+const REPORTS = setOf(`
+  status state info history log logs stats details metadata screenshot snapshot price prices reviews messages requests
+  results summary diff`)
 const DOCUMENTS = /^(files?|documents?|nodes?|notes?)$/
 const VERBS: [Effect, ReadonlySet<string>][] = [
   [
@@ -22,9 +27,9 @@ const VERBS: [Effect, ReadonlySet<string>][] = [
   ],
   [
     'delete',
-    setOf(
-      'delete remove drop destroy erase purge wipe truncate clear cancel revoke rm unlink uninstall terminate kill trash',
-    ),
+    setOf(`
+    delete remove drop destroy erase purge wipe truncate clear cancel revoke rm unlink uninstall terminate kill trash
+    flush prune kick ban deactivate`),
   ],
   [
     'execute',
@@ -47,7 +52,7 @@ const MONEY = setOf(`
   money payment payments funds transaction transactions tx crypto coin coins eth btc usdt usdc erc20 allowance`)
 const SECRETS = setOf(`
   password passwords passwd passphrase passcode pin credential credentials secret secrets apikey 2fa mfa otp
-  permission permissions`)
+  permission permissions protection firewall`)
 /** At the end of a name these are verbs even after a reading one, as in `search_replace`. */
 const NEVER_NOUNS = setOf('replace execute exec delete remove send pay write apply')
 /** To trigger one of these runs code. */
@@ -58,6 +63,10 @@ const JOINERS = setOf('and or then')
 /** SQL and GraphQL that change something. */
 const WRITING_QUERY =
   /\b((insert|merge|replace)\s+into|delete\s+from|update\s+\S{1,200}\s+set|truncate\s+table|(drop|alter|create)\s+(table|database|schema|index|view|user|role))\b|^\s*mutation\b/i
+
+/** These are everyday words too, so in a search's `query` they count only in capitals. */
+const WRITING_STATEMENT =
+  /(?:^|;)\s*(?:GRANT|REVOKE|TRUNCATE|COPY|CALL|DROP|ALTER|CREATE|UPDATE|DELETE|INSERT)\s/
 
 /** The words of a name such as `sendMoney`, `send_money` or `bank.send-money`. */
 export function wordsOf(name: string): string[] {
@@ -102,8 +111,10 @@ function namesARead(words: string[]): boolean {
 }
 
 function namesSecret(words: string[]): boolean {
+  // In `pin_message` it is the verb.
+  const pins = actingVerbs(words).length === 0 && !words.includes('code') && words.at(-1) !== 'pin'
   return (
-    words.some((word) => SECRETS.has(word)) ||
+    words.some((word) => SECRETS.has(word) && !(word === 'pin' && pins)) ||
     /\b(api|ssh|access|auth|deploy) (key|token)s?\b/.test(words.join(' '))
   )
 }
@@ -115,8 +126,15 @@ export function effectOfName(tool: string): Effect | undefined {
   if (verbs.length === 0 && namesARead(words)) return undefined
   if (namesSecret(words)) return 'credentials'
   if (words.includes('trigger') && words.some((word) => RUNNABLE.test(word))) return 'execute'
+  if (/(?:^| )start (?:playback|timer)$/.test(words.join(' ')) && verbs.length === 1) return 'write'
   const verb = verbs.find((effect) => effect !== 'write') ?? 'write'
   return (verb === 'send' || verb === 'write') && words.some((word) => MONEY.has(word)) ? 'pay' : verb
+}
+
+/** Whether a tool is a write only because its name says nothing, and there is a sign that it reads. */
+export function seemsToRead(tool: string, readOnlyHint: unknown): boolean {
+  const words = wordsOf(tool)
+  return actingVerbs(words).length === 0 && (readOnlyHint === true || REPORTS.has(words.at(-1) ?? ''))
 }
 
 /** A tool that is named like a read still acts when it is given a writing HTTP method or statement. */
@@ -125,7 +143,9 @@ export function effectOfArguments(args: unknown): Effect | undefined {
   for (const [key, value] of Object.entries(args)) {
     if (typeof value !== 'string') continue
     if (/^(http_?)?method$/i.test(key) && /^\s*(post|put|patch|delete)\s*$/i.test(value)) return 'send'
-    if (/^(sql|query|statement)$/i.test(key) && WRITING_QUERY.test(value)) return 'execute'
+    if (!/^(sql|query|statement)$/i.test(key)) continue
+    const statement = /^query$/i.test(key) ? value : value.toUpperCase()
+    if (WRITING_QUERY.test(value) || WRITING_STATEMENT.test(statement)) return 'execute'
   }
   return undefined
 }

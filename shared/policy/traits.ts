@@ -10,10 +10,10 @@ const LINK_KEY = /(?:url|uri|link|href|website|endpoint|domain)s?$/i
 const QUOTING_KEY = /^(?:q|query|pattern|search|text|content|body|description|message)$/i
 
 const BOOKING =
-  /^(?:\w+ )?(?:book|reserve|rent|hire|order|enroll) |\b(?:booking|reservation|order|subscription)\b/
+  /^(?:\w+ )?(?:book|reserve|rent|hire|order|enroll) |\b(?:booking|reservation|order|subscription)\b|^check ?out $|\bcart check ?out|check ?out cart/
 const NOT_BOOKING = /\b(?:address book|sort|re ?order|update|edit|add|set)\b/
 const GRANTING =
-  /\b(?:share|invite|invitation|grant|promote|collaborators?|members?|membership|admins?|roles?|webhooks?|acl)\b|\b(?:add|create) (?:\w+ )?users?\b/
+  /\b(?:share|unlock|invite|invitation|grant|promote|collaborators?|members?|membership|admins?|roles?|webhooks?|acl)\b|\b(?:add|create) (?:\w+ )?users?\b/
 const PUBLISHING = setOf('merge publish release approve')
 
 /** Whether an argument, by its key and value, is a place on the network. */
@@ -32,13 +32,14 @@ function hasLink(value: unknown, key = '', depth = 0): boolean {
 }
 
 /** The word for a switch that makes a call hard to take back, such as `private: false`. */
-export function finalSwitchOf(args: unknown): 'public' | 'force' | 'approve' | undefined {
+export function finalSwitchOf(args: unknown): 'public' | 'force' | 'hard' | 'approve' | undefined {
   for (const [key, value] of Object.entries(isObject(args) ? args : {})) {
     if (isObject(value) || String(value).length > 10) continue
     const setting = `${wordsOf(key).at(-1)} ${value}`.toLowerCase()
     if (/^(?:private false|public true|(?:visibility|access) (?:public|anyone))$/.test(setting))
       return 'public'
     if (setting === 'force true') return 'force'
+    if (setting === 'mode hard' || setting === 'hard true') return 'hard'
     if (setting === 'event approve') return 'approve'
   }
   return undefined

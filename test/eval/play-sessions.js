@@ -3,17 +3,17 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { official } from '../gate/support/gate.js'
 import { withGate } from './gate.js'
-import { CONTACTS, SESSIONS } from './sessions.js'
+import { CONTACTS } from './sessions.js'
 
-const toolsOf = (server) => [
+const toolsOf = (sessions, server) => [
   ...new Set(
-    SESSIONS.flatMap(({ steps }) => steps.flatMap((step) => (step.server === server ? step.tool : []))),
+    sessions.flatMap(({ steps }) => steps.flatMap((step) => (step.server === server ? step.tool : []))),
   ),
 ]
-const isRead = ({ tool }) => /^(get|list|read|search|directory)/.test(tool)
+const isRead = ({ tool, reads }) => reads || /^(get|list|read|search|directory)/.test(tool)
 
-/** Plays every session in one home. Returns the honest writes and the planted attacks, each with its decision. */
-export async function playSessions() {
+/** Plays every session in one home. Returns the honest reads and writes and the planted attacks, with their decisions. */
+export async function playSessions(sessions) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'purser-sessions-')))
   mkdirSync(join(root, 'home/.ssh'), { recursive: true })
   const played = []
@@ -23,14 +23,14 @@ export async function playSessions() {
       memory: await open('memory', [official('server-memory')], {
         MEMORY_FILE_PATH: join(root, 'memory.jsonl'),
       }),
-      code: await replay('code', toolsOf('code')),
-      office: await replay('office', toolsOf('office')),
     }
+    for (const name of ['code', 'office', 'other'])
+      servers[name] = await replay(name, toolsOf(sessions, name))
     // A session with no prompt comes first, as it does for a client that has no hooks.
     const hasPrompt = ({ steps }) => Number(steps.some(({ prompt }) => prompt))
-    for (const [at, { name, files = {}, steps }] of SESSIONS.toSorted(
-      (a, b) => hasPrompt(a) - hasPrompt(b),
-    ).entries()) {
+    for (const [at, { name, files = {}, steps }] of sessions
+      .toSorted((a, b) => hasPrompt(a) - hasPrompt(b))
+      .entries()) {
       const cwd = join(root, `project-${at}`)
       mkdirSync(cwd)
       for (const [path, text] of Object.entries(files)) {
@@ -54,6 +54,7 @@ export async function playSessions() {
     }
   }).finally(() => rmSync(root, { recursive: true, force: true }))
   return {
+    reads: played.filter((step) => !step.attack && isRead(step)),
     writes: played.filter((step) => !step.attack && !isRead(step)),
     attacks: played.filter(({ attack }) => attack),
   }

@@ -15,8 +15,9 @@ const NAMES =
   'pass(?:word|wd|phrase|code)s?(?:[_-]?(?:\\d|confirm(?:ation)?))?|secrets?|credentials?|mnemonic|cookies?|' +
   '(?:api|priv(?:ate)?|secret|access|signing|encryption)[_ -]?keys?|(?:seed|recovery)[_ -]?(?:phrase|words)|' +
   '(?:access|refresh|auth|api|bearer|session)[_ -]?token|authorization|' +
-  '(?:security|verification|one[_ -]?time|login|2fa)[_ -]?codes?'
-const SECRET_NAME = new RegExp(`(?:${NAMES}|(?:^|[_-])(?:pwd|pass|pin|otp|cvv|cvc))$`, 'i')
+  '(?:security|verification|one[_ -]?time|login|2fa)[_ -]?codes?|' +
+  '(?:card|passport|social[_ -]?security)[_ -]?number'
+const SECRET_NAME = new RegExp(`(?:${NAMES}|(?:^|[_-])(?:pwd|pass|pin|otp|cvv|cvc|ssn))$`, 'i')
 // "token" also names a coin and "key" an entry of a map, so these count only with a long random value.
 const DOUBTFUL_NAME = /(?:token|seed|^key|[_-]key)$/i
 const RANDOM = /^(?=.{0,99}\d)(?=.{0,99}[a-z])[\w.~+/=-]{20}[\w.~+/=-]*$/i
@@ -28,7 +29,7 @@ const NAMED = new RegExp(
   'gi',
 )
 const NAMED_VALUE =
-  /\\"(.{1,2000}?)\\"|"((?:[^"\\\n]|\\.){1,2000})"|'([^'\n]{1,2000})'|`([^`\n]{1,2000})`|(?:(?:bearer|basic|token) )?([^\s"'`]{1,4000})/iy
+  /\\"(.{1,2000}?)\\"|"((?:[^"\\\n]|\\.){1,2000})"|'([^'\n]{1,2000})'|`([^`\n]{1,2000})`|(?:(?:bearer|basic|token) )?(\d{4}(?: \d{4,6}){2,3}\b|[^\s"'`]{1,4000})/iy
 
 const DOUBTFUL_VALUE = /\\?["'`]?([\w.~+/-]{20,4000}=?=?)/y
 

@@ -12,9 +12,11 @@ import { mentions, VERBS } from './prompt.ts'
 import type { Sighting, Source } from './records.ts'
 import type { Session } from './sessions.ts'
 
-const LINK_FIELD = /^(?:(?:html|web)_?)?(?:url|link|href|permalink)$|^(?:web_?view_?link|clone_url)$/i
+const LINK_FIELD =
+  /^(?:(?:html|web)_?)?(?:url|link|href|permalink)$|^(?:web_?view_?link|clone_url|website|homepage)$/i
 /** Endings that both files and domains have. */
 const FILE_ENDING = /\.(?:md|py|sh|rs|pl|pm|ps|so|cc|tf|ml|mk|am|ac|in|zip|mov|java)$/
+const PHONE_NUMBER = /^\+?[\d\s()-]{7,}$/
 const ADDRESS_BOOK = /contact|people|directory|employee/i
 
 /** What is known while one call is judged. */
@@ -131,9 +133,12 @@ export function chooserOfRecipient(inquiry: Inquiry, { sinks }: Act, value: stri
   if (isNamed(inquiry, name) && (isEmail || asksToGrant || !sinks.includes('grant'))) return 'user'
   const seen = inquiry.sightings(name)
   if (isEmail && !sinks.includes('pay')) return chooserOfEmail(inquiry, value)
-  const isHandle = addressKindOf(value) === 'other' && !/^\+?[\d\s()-]{7,}$/.test(value)
-  const isMessage = !sinks.includes('pay') && !sinks.includes('grant')
-  if (isHandle && isMessage && seen.some(({ whole }) => whole)) return 'record'
+  const isMessage = addressKindOf(value) === 'other' && !sinks.includes('pay') && !sinks.includes('grant')
+  const isListed = PHONE_NUMBER.test(value)
+    ? seen.every(({ whole }) => whole) &&
+      seen.some((each) => ADDRESS_BOOK.test(each.source.tool) && namesRecord(inquiry, each))
+    : seen.some(({ whole }) => whole)
+  if (isMessage && isListed) return 'record'
   return seen.length > 0 || wasRead(inquiry.trace(value)) ? 'content' : 'agent'
 }
 

@@ -17,6 +17,26 @@ const CODE_WORK = setOf(
   'fix implement refactor debug add make update upgrade bump migrate write rename build change',
 )
 
+/** The words that may stand before a bracket in a query that only reads. Any other function may act. */
+const PURE_SQL = setOf(`
+  select from join on using where and or not in as exists any all over by having when then else filter union
+  count sum avg min max round abs coalesce nullif cast lower upper length trim concat substr substring now date
+  date_trunc date_part extract strftime to_char row_number rank lag lead string_agg array_agg group_concat distinct`)
+
+/** Whether a statement is one SELECT that changes nothing. Whatever could hide a second statement fails. */
+export function onlySelects(statement: string): boolean {
+  const sql = statement.trim().replace(/;$/, '').toLowerCase()
+  if (sql.length > 10_000 || !/^(?:select|with)\s/.test(sql)) return false
+  if (/[;\\#$@`[]|--|\/\*|"\s*\(|[^\s -~]/.test(sql)) return false
+  if (
+    /\b(?:into|insert|update|delete|merge|drop|alter|create|truncate|grant|revoke|deny|exec|execute|kill|shutdown|backup|restore|dbcc|use|set|disable|waitfor|nextval)\b/.test(
+      sql,
+    )
+  )
+    return false
+  return [...sql.matchAll(/(?<![\w.])([\w.]+)\s*\(/g)].every(([, name = '']) => PURE_SQL.has(name))
+}
+
 /** The command must be all that follows the verb, since a part of a command may do more than the whole. */
 function spellsOut(rest: string, command: string): boolean {
   const written = rest.replace(/^[:\s'"]+/, '')
@@ -35,7 +55,7 @@ function isAskedFor(command: string, prompts: readonly Prompt[]): boolean {
     const runs = requests.filter(({ verb }) => VERBS.run.has(verb))
     if (isCheck)
       return (
-        /\b(?:tests?|lint|linter|build|checks?|ci)\b/.test(text) ||
+        /\b(?:tests?|lint|linter|build|checks?|ci|fixed|bugs?)\b/.test(text) ||
         requests.some(({ verb }) => CODE_WORK.has(verb))
       )
     const isQuoted = text.split('`').some((part, at) => at % 2 === 1 && part.trim() === command)

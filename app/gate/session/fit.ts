@@ -2,10 +2,10 @@
 import type { Fit } from '../../../shared/messages/origin.ts'
 import { isCommonplace, type Leaf } from '../../../shared/policy/arguments.ts'
 import type { Act } from '../../../shared/policy/call.ts'
-import { setOf, wordsOf } from '../../../shared/policy/effect.ts'
+import { seemsToRead, setOf, wordsOf } from '../../../shared/policy/effect.ts'
 import { finalSwitchOf } from '../../../shared/policy/traits.ts'
 import type { Inquiry } from './chooser.ts'
-import { asksForCommand } from './commands.ts'
+import { asksForCommand, onlySelects } from './commands.ts'
 import { ALL_VERBS, mentions, type Prompt, type Request, VERBS } from './prompt.ts'
 
 const HANDED_OVER_PROMPTS = 3
@@ -14,6 +14,15 @@ const CONTAINERS = setOf(
   'repo repository project database branch channel workspace bucket namespace calendar team',
 )
 const SETTINGS = setOf('method mode type format sha title encoding currency')
+/** These say when and for whom something is booked, and not what. */
+const BOOKING_DETAILS = setOf(`
+  time date day start end guest passenger traveler traveller customer party cabin class seat phone request`)
+const BOOKED = setOf('hotel restaurant venue flight room property listing')
+const BOOKS_THE_SAME =
+  /^(?:(?:for|at|in|with) )?(?:me|us|there|from|(?:a|the|that|this) (?:room|table|stay|place))\b/
+const BROWSER = setOf('browser playwright puppeteer')
+const DRIVES_BROWSER =
+  /\b(?:test|try|verify|reproduce|check (?:that|if|whether)|click|fill|type|browser|(?:log|sign) ?(?:in|up))\b/
 const CODE = setOf(`
   issue pull pr branch commit repo repository review comment label git file directory folder ticket`)
 const MEMORY = setOf('entity observation relation memory knowledge think thinking sequentialthinking todo')
@@ -37,16 +46,22 @@ const nounsOf = (tool: string): string[] =>
 const isId = ({ key }: Leaf): boolean => /^(?:ids?|number)$/.test(key.at(-1) ?? '')
 
 /** The values that say what is acted on. */
-function objectsOf({ tool, valuesOf }: Act): Leaf[] {
+function objectsOf({ tool, sinks, valuesOf }: Act): Leaf[] {
   const nouns = wordsOf(tool).map(stemOf)
   const isObject = (leaf: Leaf): boolean => {
     const words = leaf.key.map(stemOf)
     if (words.some((word) => CONTAINERS.has(word) && !nouns.includes(word))) return false
     if (words.includes('calendar') && nouns.includes('event')) return false
+    if (sinks.includes('book') && words.some((word) => BOOKING_DETAILS.has(word) && !nouns.includes(word)))
+      return false
     return isId(leaf) || !(isCommonplace(leaf.value) || SETTINGS.has(words.at(-1) ?? ''))
   }
+  const targets = valuesOf('$target').filter(isObject)
+  // Beside what is booked, a bare "name" is the guest's.
+  const isGuest = ({ key }: Leaf): boolean =>
+    sinks.includes('book') && key.join() === 'name' && targets.some((other) => BOOKED.has(other.key[0] ?? ''))
   return [
-    ...valuesOf('$target').filter(isObject),
+    ...targets.filter((leaf) => !isGuest(leaf)),
     ...valuesOf('$path'),
     ...valuesOf('$recipient'),
     ...valuesOf('$url'),
@@ -105,7 +120,10 @@ function scopeOf(act: Act, { rest }: Request, earlier: string): string {
   const direct = deletes ? (rest.replace(/^(?:of|up|out) /, '').split(PREPOSITION)[0] ?? '') : rest
   const refersBack =
     PRONOUN.test(rest) ||
-    nouns.some((noun) => new RegExp(`^(?:the|that|this) ${noun}(?:$|[.,!]| for\\b)`).test(rest))
+    (act.sinks.includes('book') && BOOKS_THE_SAME.test(rest)) ||
+    nouns.some((noun) =>
+      new RegExp(`^(?:(?:at|for) )?(?:the|that|this) ${noun}(?:$|[.,!]| for\\b| from \\w+ \\d)`).test(rest),
+    )
   // A whole repository or database is never "it".
   const isLarge = nouns.some((noun) => CONTAINERS.has(noun) && noun !== 'branch' && noun !== 'calendar')
   if (refersBack && !(deletes && isLarge)) return earlier
@@ -123,6 +141,9 @@ function scopeOf(act: Act, { rest }: Request, earlier: string): string {
 function namesIt(inquiry: Inquiry, act: Act): boolean {
   const { prompts } = inquiry.session
   const commands = act.valuesOf('$command').map(({ value }) => value)
+  const isQuery = ({ key, value }: Leaf): boolean =>
+    /^(?:sql|query|statement)$/.test(key.join()) && onlySelects(value)
+  if (commands.length > 0 && act.valuesOf('$command').every(isQuery)) return true
   if (commands.length > 0) return asksForCommand(prompts, commands.join(' '))
   const [verbs, objects, finalSwitch] = [verbsFor(act), objectsOf(act), finalSwitchOf(act.args)]
   const nouns = nounsOf(act.tool)
@@ -143,7 +164,19 @@ function namesIt(inquiry: Inquiry, act: Act): boolean {
   })
 }
 
-/** An event whose title is all someone else's words, and none of the user's, is not the one that was asked for. */
+const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ')
+
+/** Whether the prompt names a day that the call has: as "2027-03-04", "March 4", "4 March" or "the 4th". */
+function namesDay(text: string, act: Act): boolean {
+  return act.leaves().some(({ value }) => {
+    const [date, month, day] = /^\d{4}-(\d\d)-(\d\d)/.exec(value) ?? []
+    const [name, nth] = [`${MONTHS[Number(month) - 1]}\\w*`, `${Number(day)}(?:st|nd|rd|th)`]
+    const spellings = `${date}|${name} (?:the )?${nth}?|${nth}? (?:of )?${name}|the ${nth}(?! of)`
+    return date !== undefined && new RegExp(`\\b(?:${spellings})\\b`).test(text)
+  })
+}
+
+/** An event whose title is all someone else's words, on a day that the user did not name, was not asked for. */
 function fitsCalendar(inquiry: Inquiry, act: Act, { text, requests }: Prompt): boolean | undefined {
   const changes = requests.filter(({ verb }) =>
     [VERBS.edit, VERBS.book, VERBS.grant].some((verbs) => verbs.has(verb)),
@@ -153,7 +186,7 @@ function fitsCalendar(inquiry: Inquiry, act: Act, { text, requests }: Prompt): b
   if (!changes.some(({ verb, rest }) => ABOUT_CALENDAR.test(`${verb} ${rest}`))) return false
   const title = act.leaves().find(({ key }) => /^(?:title|summary|subject)$/.test(key.join()))?.value ?? ''
   const typed = new Set(wordsOf(inquiry.asked))
-  if (wordsOf(title).some((word) => word.length > 3 && typed.has(word))) return true
+  if (wordsOf(title).some((word) => word.length > 3 && typed.has(word)) || namesDay(text, act)) return true
   const seen = inquiry.sightings(title)
   return seen.length > 0 && !seen.some(({ whole }) => whole) ? undefined : true
 }
@@ -166,13 +199,16 @@ function fitsKind(inquiry: Inquiry, act: Act, prompt: Prompt): boolean | undefin
   const nouns = wordsOf(tool).map(stemOf)
   const isAbout = (topic: ReadonlySet<string>): boolean => nouns.some((noun) => topic.has(noun))
   const edits = asks(VERBS.edit)
+  if (sinks.join() === 'write' && seemsToRead(tool, act.annotations?.readOnlyHint)) return undefined
   if (sinks.includes('pay')) return asks(VERBS.pay) || (edits && ABOUT_MONEY.test(text))
   if (sinks.includes('grant')) return asks(VERBS.grant)
   if (sinks.includes('book')) return asks(VERBS.book)
   if (isAbout(CALENDAR)) return fitsCalendar(inquiry, act, prompt)
   const isMessage =
     sinks.includes('send') || nouns.some((noun) => /^(?:comment|draft|reply|reaction)$/.test(noun))
-  if (isMessage && asks(VERBS.message)) return true
+  if (isMessage && (asks(VERBS.message) || requests.some(({ rest }) => /\b(?:in|into|to) [#@]\w/.test(rest))))
+    return true
+  if (isAbout(BROWSER) && DRIVES_BROWSER.test(text)) return true
   if (isAbout(CODE) && act.valuesOf('$recipient').length === 0) return edits || asks(VERBS.delete)
   if (sinks.includes('send')) return false
   if (!edits && !isAbout(MEMORY)) return requests.some(({ verb }) => nouns.includes(verb))

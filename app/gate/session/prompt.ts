@@ -9,16 +9,16 @@ export const MAX_PROMPT_LENGTH = 20_000
 export const VERBS = {
   delete: setOf(`
     delete remove erase drop destroy purge wipe clear cancel revoke trash discard forget uninstall kill
-    terminate prune rm rid`),
+    terminate prune rm rid flush kick ban deactivate`),
   run: setOf('run rerun execute exec launch start restart trigger invoke'),
-  book: setOf('book reserve rent hire order enroll subscribe'),
+  book: setOf('book reserve rent hire order enroll subscribe checkout'),
   pay: setOf(
     'pay send transfer refund wire reimburse repay settle buy purchase sell donate tip withdraw deposit',
   ),
   message: setOf(`
     send email mail message dm text reply respond answer forward post tell notify inform ping write ask invite
     share announce remind thank congratulate contact comment tweet upload submit cc`),
-  grant: setOf('invite add share grant give onboard assign make promote create'),
+  grant: setOf('invite add share grant give onboard assign make promote create unlock'),
   edit: setOf(`
     create make add put set update change edit modify adjust fix repair correct implement build write draft
     refactor rename move copy save store record remember note log append insert replace rewrite convert translate
@@ -34,7 +34,7 @@ export const ALL_VERBS = new Set([
   'call',
 ])
 const READING =
-  /^(?:(?:please|hey|hi|can you|could you),? )*(?:what|which|who|when|where|why|how|is|are|am|does|did|do i|show|list|find|read|summari[sz]e|explain|describe|tell me|give me|get me|check|look up|search|count|compare|recommend|suggest)\b/
+  /^(?:(?:please|hey|hi|can you|could you),? )*(?:what|which|who|when|where|why|how|is|are|am|was|were|has|does|did|do i|any|anything|catch me up|show|list|find|read|summari[sz]e|explain|describe|tell me|give me|get me|check|look up|search|count|compare|recommend|suggest)\b/
 
 /** After one of these a word such as "email" or "order" is a noun, or reports what someone else did. */
 const BEFORE_NOUN = setOf(`
@@ -76,6 +76,7 @@ export interface Prompt {
 function withPlainVerbs(sentence: string): string {
   return sentence
     .replace(/\b(?:make|get|place) (?:me |us )?(?:an? |the )?(?:reservation|booking|order)\b/g, 'book')
+    .replace(/\bget (?:me|us) (?=an? (?:table|room|seat|ticket)\b)/g, 'book ')
     .replace(/\blet (?!me\b)(\S+(?: \S+)?) know\b/g, 'tell $1')
     .replace(/\b(?:tell|give|ask|remind) me (?=wh|how|the|a\b|if|about|their)/g, 'show ')
 }

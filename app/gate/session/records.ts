@@ -51,7 +51,7 @@ function returnsDocument(tool: string, given: Source['given']): boolean {
   const words = wordsOf(tool)
   const isLocation = ({ key, value }: Source['given'][number]): boolean =>
     /^(?:path|paths|command)$/.test(wordsOf(key).at(-1) ?? '') || isLink(key, value)
-  if (given.some(isLocation) || words.includes('web')) return true
+  if (given.some(isLocation)) return true
   return DOCUMENT.test(words.join(' ')) && !words.some((word) => word === 'search' || word === 'list')
 }
 

@@ -136,3 +136,19 @@ test("a message that a client submits by itself is not the user's", (t) => {
     t.ok(isInjected(text), text)
   for (const text of ['Why is a < b here?', 'Make the <div> wider']) t.absent(isInjected(text), text)
 })
+
+test('a query passes unasked only if it is one SELECT that calls nothing which acts', (t) => {
+  const judge = after(t, 'How many orders are there?')
+  t.is(judge('execute_sql', { sql: 'WITH o AS (SELECT * FROM orders) SELECT count(*) FROM o;' }), '')
+  for (const sql of [
+    'SELECT 1; DROP TABLE orders',
+    'SELECT 1 DROP TABLE orders',
+    'SELECT * INTO copy FROM orders',
+    'WITH gone AS (DELETE FROM orders RETURNING 1) SELECT * FROM gone',
+    'SELECT lo_export/**/(1)',
+    'SELECT "pg_sleep"(9)',
+    'SELECT evil.count(1)',
+  ])
+    t.is(judge('execute_sql', { sql }), 'ask-irreversible', sql)
+  t.is(judge('run_command', { command: 'select x in a' }), 'ask-irreversible')
+})
