@@ -186,8 +186,8 @@ export async function openExaminer({
 
   return {
     examine,
-    passed(id, { firstSeen, payment }) {
-      if (payment) payments.add(id, payment)
+    passed(id, { call, firstSeen, payment }) {
+      if (payment) payments.add(id, payment, call.agent)
       for (const key of firstSeen.slice(0, MAX_SEEN - seen.size).map(seenKey)) {
         seen.add(key)
         store.put(`seen/${key}`, Date.now())

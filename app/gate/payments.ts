@@ -1,12 +1,12 @@
-// Other servers' payments: what the gate has let through in the last day, and the freeze.
+// Other servers' payments: what the gate has let through in the last day or this month, and the freeze.
 import { existsSync } from 'node:fs'
 import * as v from 'valibot'
 import { messageOf } from '../../shared/errors.ts'
 import { block, type Violation } from '../../shared/money/proposal.ts'
 import type { CompiledPolicy } from '../../shared/policy/compile.ts'
-import { decidePayment, type Payment } from '../../shared/policy/payment.ts'
+import { countsAgainst, decidePayment, type Payment } from '../../shared/policy/payment.ts'
+import type { TaskBudget } from '../../shared/policy/task.ts'
 import { digestOf } from '../../shared/store/digest.ts'
-import { DAY } from '../../shared/time.ts'
 import type { Host } from '../daemon/feature.ts'
 import type { CallLog } from './call-log.ts'
 
@@ -15,12 +15,15 @@ const Paid = v.object({
   amount: v.optional(v.string()),
   currency: v.optional(v.string()),
   effect: v.string(),
+  agent: v.optional(v.string()),
 })
 
 export interface Payments {
   check(policy: CompiledPolicy, payment: Payment, agent: string): Violation[]
   /** A payment counts from when it is let through, since a server's error does not prove that nothing was paid. */
-  add(id: string, payment: Payment): void
+  add(id: string, payment: Payment, agent: string): void
+  /** Takes in the agents' budgets, if they have changed. */
+  refresh(): Promise<void>
   close(): void
 }
 
@@ -30,22 +33,40 @@ export async function openPayments(host: Host, { store }: CallLog): Promise<Paym
   const keptOf = (payment: Payment): Payment => ({ ...payment, effect: digestOf(payment.effect) })
   // A freeze is both a file and an entry in the wallet's journal, so that removing the file lifts nothing.
   let frozen = false
+  let budgets = new Map<string, TaskBudget | undefined>()
+  let budgetsRead: Promise<void> | undefined
   const unsubscribe = host.events.subscribe(({ type }) => {
     if (type === 'wallet.frozen' || type === 'wallet.unfrozen') frozen = type === 'wallet.frozen'
+    if (type.startsWith('agent.')) budgetsRead = undefined
   })
   const state = await host.wallet('state', {}).catch((error) => host.log(messageOf(error)))
   frozen ||= state?.frozen === true
 
+  async function readBudgets(): Promise<void> {
+    try {
+      const { agents } = await host.wallet('agents', {})
+      budgets = new Map(agents.map(({ name, budget, revokedAt }) => [name, revokedAt ? undefined : budget]))
+    } catch (error) {
+      budgetsRead = undefined
+      host.log(messageOf(error))
+    }
+  }
+
   return {
+    refresh: () => (budgetsRead ??= readBudgets()),
     check(policy, payment, agent) {
       if (frozen || existsSync(host.home.frozen)) return [block('frozen', 'The owner has frozen spending.')]
       const now = Date.now()
-      for (const [id, { at }] of paid)
-        if (at < now - DAY && paid.delete(id)) store.put(`paid/${id}`, undefined)
-      return decidePayment(policy, keptOf(payment), { agent, now, past: [...paid.values()] })
+      for (const [id, past] of paid) {
+        const counts = countsAgainst('max_per_day', past, now) || countsAgainst('max_per_month', past, now)
+        if (!counts && paid.delete(id)) store.put(`paid/${id}`, undefined)
+      }
+      const payer = { agent, budget: budgets.get(agent.toLowerCase()), now, past: [...paid.values()] }
+      return decidePayment(policy, keptOf(payment), payer)
     },
-    add(id, payment) {
-      const entry = { ...keptOf(payment), at: Date.now() }
+    add(id, payment, agent) {
+      const { amount, currency, effect } = keptOf(payment)
+      const entry = { amount, currency, effect, agent, at: Date.now() }
       paid.set(id, entry)
       store.put(`paid/${id}`, entry)
     },

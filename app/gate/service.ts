@@ -103,7 +103,7 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
     async 'gate/call'(call, connection) {
       const gate = roster.gateOf(connection)
       // A call that has run already must stay ahead of its result.
-      if (!call.passed) await known.refresh()
+      if (!call.passed) await Promise.all([known.refresh(), payments.refresh()])
       return inbox(call.sentAt, () =>
         judge.call({ ...gate, session: sessionOf(gate), folders: gate.greeting.folders ?? [] }, call),
       )

@@ -1,17 +1,20 @@
 // The limits, as they apply to a payment that another server makes. Purser cannot see what such a server
 // really sends, so past a limit it asks, and the owner's approval lets the payment through.
 import { formatAmount, parseAmount } from '../money/amount.ts'
-import { canonicalSymbol } from '../money/assets.ts'
+import { canonicalSymbol, KNOWN_CHAINS } from '../money/assets.ts'
 import { ask, type Violation } from '../money/proposal.ts'
-import { DAY } from '../time.ts'
+import { DAY, monthOf } from '../time.ts'
 import { quote } from '../wording/text.ts'
 import type { Leaf } from './arguments.ts'
 import type { Act } from './call.ts'
-import type { Cap, CompiledPolicy } from './compile.ts'
+import { nameOfCap } from './caps.ts'
+import { type Cap, type CompiledPolicy, chainsOfContact, findContact } from './compile.ts'
 import { binds } from './conduct.ts'
-import { USD } from './document.ts'
+import { opensSpending, USD } from './document.ts'
 import { setOf, wordsOf } from './effect.ts'
 import { recipientKey } from './recipient.ts'
+import { OTHER_CHAIN } from './spend.ts'
+import { TASK_BUDGET, type TaskBudget } from './task.ts'
 
 const CURRENCY_KEYS = setOf('currency symbol asset token coin denom mint ticker unit')
 const COINS = setOf('eth btc sol sats usdt usdc usd eur gbp')
@@ -26,10 +29,38 @@ export interface Payment {
   currency?: string
   /** The same for two payments of one amount to the same recipients. */
   effect: string
+  recipients: string[]
+  /** Each chain that the call names. */
+  chains: string[]
 }
 
-export interface PastPayment extends Payment {
+export interface PastPayment extends Pick<Payment, 'amount' | 'currency' | 'effect'> {
   at: number
+  /** One with no agent counts for all. */
+  agent?: string
+}
+
+export interface Payer {
+  agent: string
+  budget?: TaskBudget
+  now: number
+  /** The payments that the gate let through, with each `effect` in the same form as the new one's. */
+  past: readonly PastPayment[]
+}
+
+/** Whether a past payment still counts against a daily or a monthly limit. A clock that is set back refills neither. */
+export const countsAgainst = (type: string, { at }: PastPayment, now: number): boolean =>
+  type === 'max_per_month' ? monthOf(at) >= monthOf(now) : type === 'max_per_day' && at > now - DAY
+
+function chainsAmong(leaves: Leaf[]): string[] {
+  return leaves.flatMap(({ key, value }) => {
+    if (!key.some((word) => /^(?:chain|chainid|network|blockchain)$/.test(word))) return []
+    const id = Number(value.replace(/^eip155:/, ''))
+    return (
+      KNOWN_CHAINS.find(({ family, chainId }) => family === 'evm' && chainId === id)?.name ??
+      value.trim().toLowerCase()
+    )
+  })
 }
 
 const namesCurrency = ({ key }: Leaf): boolean =>
@@ -54,7 +85,15 @@ export function paymentOf({ server, tool, sinks, valuesOf, leaves }: Act): Payme
   const recipients = valuesOf('to').map(({ value }) => recipientKey(value))
   const whom =
     recipients.length > 0 ? recipients.sort() : [server, tool, ...leaves().map(({ value }) => value)]
-  return { amount, ...(unreadable && { unreadable }), currency, effect: JSON.stringify([whom, amount]) }
+  const effect = JSON.stringify([whom, amount])
+  return {
+    amount,
+    ...(unreadable && { unreadable }),
+    currency,
+    effect,
+    recipients,
+    chains: chainsAmong(leaves()),
+  }
 }
 
 /** An amount in no stated currency could be in any, so it counts in all. Dollars count together. */
@@ -63,46 +102,72 @@ const countsIn = (symbol: string, currency?: string): boolean =>
 
 function capsFor(compiled: CompiledPolicy, agent: string): Cap[] {
   const applies = (cap: Cap): boolean =>
-    /^(ask_above|max_per_tx|max_per_day)$/.test(cap.type) && !cap.action && binds(cap, agent)
+    /^(ask_above|max_per_tx|max_per_day|max_per_month)$/.test(cap.type) && !cap.action && binds(cap, agent)
   return [...compiled.caps.values()].flat().filter(applies)
 }
 
-function checkAmount(all: Cap[], { amount, currency }: Payment, today: readonly PastPayment[]): Violation[] {
+function checkAmount(all: Cap[], { amount, currency }: Payment, { now, past }: Payer): Violation[] {
   if (amount === undefined || all.length === 0) return []
   const caps = all.filter(({ symbol }) => countsIn(symbol, currency))
   const unpriced = all.some(({ symbol }) => symbol === USD && !countsIn(USD, currency))
-  if (currency !== undefined && (unpriced || !caps.some(({ type }) => type === 'max_per_day')))
-    return [ask('max_per_day', `The policy's daily limits cannot measure a payment in ${quote(currency)}.`)]
+  if (currency !== undefined && (unpriced || !caps.some(opensSpending)))
+    return [ask('max_per_day', `The policy's limits cannot measure a payment in ${quote(currency)}.`)]
   const what = currency ? `${amount} ${currency}` : `${amount}, in a currency that the call does not name,`
   const violations = new Map<string, Violation>()
-  for (const { type, symbol, max } of caps) {
-    const counted = type === 'max_per_day' ? today.filter((past) => countsIn(symbol, past.currency)) : []
-    const used = counted.reduce((total, past) => total + parseAmount(past.amount ?? '0'), 0n)
+  for (const cap of caps) {
+    const { type, symbol, max } = cap
+    const counts = (paid: PastPayment): boolean =>
+      countsAgainst(type, paid, now) &&
+      countsIn(symbol, paid.currency) &&
+      (paid.agent === undefined || binds(cap, paid.agent))
+    const used = past.filter(counts).reduce((total, paid) => total + parseAmount(paid.amount ?? '0'), 0n)
     if (parseAmount(amount) + used <= max) continue
-    const limit = `${formatAmount(max)} ${symbol}`
-    const message =
-      type === 'max_per_day'
-        ? `${what} is over the daily limit of ${limit}. Other servers have paid ${formatAmount(used)} in 24 hours.`
-        : `${what} is over the ${type === 'ask_above' ? 'approval threshold' : 'limit per transaction'}: ${limit}.`
-    violations.set(type, ask(type, message))
+    const period = type === 'max_per_day' ? 'in 24 hours' : 'this month'
+    const before = opensSpending(cap) ? ` Other servers have paid ${formatAmount(used)} ${period}.` : ''
+    violations.set(
+      type,
+      ask(type, `${what} is over the ${nameOfCap(cap)}: ${formatAmount(max)} ${symbol}.${before}`),
+    )
   }
   return [...violations.values()]
 }
 
-/** `past` has the payments that the gate let through, with each `effect` in the same form as this one's. */
-export function decidePayment(
-  compiled: CompiledPolicy,
-  payment: Payment,
-  { agent, now, past }: { agent: string; now: number; past: readonly PastPayment[] },
-): Violation[] {
+/** A call that names no chain may pay on any. */
+function checkChains(compiled: CompiledPolicy, { recipients, chains }: Payment): Violation[] {
+  for (const to of recipients) {
+    const listed = chainsOfContact(compiled, to)
+    const other = chains.find((chain) => !listed?.includes(chain))
+    if (!listed || (chains.length > 0 && other === undefined)) continue
+    const only = `${findContact(compiled, to)?.name ?? to} is listed only for ${listed.join(' and ')}`
+    return [
+      ask(OTHER_CHAIN, `${only}, and the call names ${other === undefined ? 'no chain' : quote(other)}.`),
+    ]
+  }
+  return []
+}
+
+/** The wallet keeps a task's budget, and cannot count what another server pays. */
+function checkTask({ budget }: Payer): Violation[] {
+  if (!budget) return []
+  return [
+    ask(
+      TASK_BUDGET,
+      `Another server's payment is outside the agent's budget of ${budget.amount} ${budget.symbol}.`,
+    ),
+  ]
+}
+
+export function decidePayment(compiled: CompiledPolicy, payment: Payment, payer: Payer): Violation[] {
+  const { agent, now, past } = payer
   const since = now - compiled.duplicateWindowSeconds * 1000
   const repeats = past.some(({ at, effect }) => at > since && effect === payment.effect)
-  const today = past.filter(({ at }) => at > now - DAY)
   const caps = capsFor(compiled, agent)
   const unreadable = payment.unreadable && caps.length > 0
   return [
     ...(unreadable ? [ask('ask_above', 'What this payment comes to cannot be read from the call.')] : []),
-    ...checkAmount(caps, payment, today),
+    ...checkAmount(caps, payment, payer),
+    ...checkChains(compiled, payment),
+    ...checkTask(payer),
     ...(repeats ? [ask('duplicate_window', 'The same payment was let through a short while ago.')] : []),
   ]
 }

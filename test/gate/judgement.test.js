@@ -72,6 +72,31 @@ test("other servers' payments meet the threshold, a daily total, the repeat chec
   t.alike(await pay({ amount: 1 }), [])
 })
 
+test("other servers' payments meet a contact's chains, a monthly limit and an agent's budget", async (t) => {
+  const [anywhere, exchange] = [recipient(1), recipient(2)]
+  const contacts = `[ ${anywhere}, { name: Exchange, address: ${exchange}, chains: [ arbitrum ] } ]`
+  const policy = TEMPLATES.everyday
+    .replace('recipients: []', `recipients: ${contacts}`)
+    .replace('\nlimits:', '\nlimits:\n  - { type: max_per_month, symbol: USDT, amount: 30 }')
+  const office = await startOffice(t, { policy })
+  const client = await office.open()
+  const pay = (to, amount, more) => rulesOf(client.call('transfer', { to, amount, ...more }))
+  for (const named of [{}, { chain: 'base' }, { chainId: 1 }, { chain: 'arbitrum', to_network: 'base' }])
+    t.alike(await pay(exchange, 1, named), ['contact_on_other_chain'], JSON.stringify(named))
+  t.alike(
+    [await pay(exchange, 1, { network: 'Arbitrum' }), await pay(exchange, 2, { chain_id: 42161 })],
+    [[], []],
+  )
+
+  t.alike(await pay(anywhere, 20), [])
+  await office.stop()
+  t.alike([await pay(anywhere, 8), await pay(anywhere, 3)], [['max_per_month'], []])
+
+  t.is((await asOwner(office, 'agent', 'add', 'tester', '--budget', '5 USD')).code, 0)
+  t.alike(await pay(anywhere, 1), ['task_budget'])
+  t.is(office.effects().length, 4)
+})
+
 test('a recipient whom the owner approved is known, and not vouched for', async (t) => {
   const office = await startOffice(t)
   const client = await office.open()
