@@ -54,6 +54,8 @@ export interface Finding {
 
 export interface Examiner {
   examine(caller: Caller, call: ToolCall): Finding
+  /** Whether the policy leaves a call alone, whatever the agent has read. */
+  isPlainRead(settings: Settings, call: ToolCall): boolean
   /** Takes note that a call has been let through. */
   passed(id: string, finding: Finding): void
 }
@@ -119,11 +121,15 @@ export async function openExaminer({
     return evidence
   }
 
-  function examine({ settings, session, folders }: Caller, call: ToolCall): Finding {
-    const { server, tool, args } = call
+  function classify(settings: Settings, { server, tool, args, wallet }: ToolCall) {
     const annotations = hintsOf(pins.definitionOf(server, tool))
-    const policy = call.wallet ? settings.walletPolicy : settings.policy
-    const classified = classifyCall(policy, { server, tool, annotations, args })
+    const policy = wallet ? settings.walletPolicy : settings.policy
+    return { annotations, policy, classified: classifyCall(policy, { server, tool, annotations, args }) }
+  }
+
+  function examine({ settings, session, folders }: Caller, call: ToolCall): Finding {
+    const { server, tool } = call
+    const { annotations, policy, classified } = classify(settings, call)
     const { recipients, values, sinks, subjects } = classified
     const evidence = classified.judged ? evidenceFor(classified, session) : undefined
     const fresh = new Set<string>()
@@ -186,6 +192,10 @@ export async function openExaminer({
 
   return {
     examine,
+    isPlainRead(settings, call) {
+      const { acts, judged } = classify(settings, call).classified
+      return !acts && !judged
+    },
     passed(id, { call, firstSeen, payment }) {
       if (payment) payments.add(id, payment, call.agent)
       for (const key of firstSeen.slice(0, MAX_SEEN - seen.size).map(seenKey)) {

@@ -4,14 +4,14 @@ import { explainFullDisk } from '../../shared/store/write-failure.ts'
 import type { ApprovalDesk, Feature, Host, Tracer } from '../daemon/feature.ts'
 import { lazy } from '../daemon/lazy.ts'
 import { type Ledger, openLedger } from '../daemon/ledger/ledger.ts'
-import { createInbox } from './inbox.ts'
+import { createInbox, type Report } from './inbox.ts'
 import { askPhones } from './phones.ts'
 import type { Provenance } from './provenance/provenance.ts'
 import type { Service } from './service.ts'
 
 /** The gate's part of the daemon. Until a gate or a hook has been used in this home, it loads nothing. */
 export function openGate(host: Host): Feature & { tracer: Tracer; ledger: Ledger } {
-  const inbox = createInbox()
+  const inbox = createInbox((error) => host.log(messageOf(error)))
   let closing = false
   const modeAtStart = host.config().mode
   const provenance = lazy<Provenance>(join(host.home.dir, 'provenance'), async (dir) =>
@@ -37,23 +37,23 @@ export function openGate(host: Host): Feature & { tracer: Tracer; ledger: Ledger
     tracer: {
       async trace(args) {
         const index = await provenance.ifUsed()
-        return index && inbox(undefined, () => index.trace(args))
+        if (!index) return undefined
+        const { to } = args
+        const gates = await service.opened()?.catch(() => undefined)
+        // A result that names the recipient belongs in the payment's record, even where it decides nothing.
+        const mayOvertake: Report['mayOvertake'] = (mention) =>
+          to !== undefined && gates?.needsEvidence(to) === false && !mention(to.replace(/^0x/, ''))
+        return inbox.inTurn({ mayOvertake }, () => index.trace(args))
       },
-      read: (tool, content) =>
-        provenance
+      async read(tool, content) {
+        const reading = { server: 'purser', tool, at: Date.now(), content, session: 'agent' }
+        await provenance
           .open()
-          .then(
-            (index) =>
-              void index.record({
-                server: 'purser',
-                tool,
-                at: Date.now(),
-                label: 'untrusted',
-                content,
-                session: 'agent',
-              }),
+          .then((index) =>
+            inbox.index(content, () => index.recordInSlices({ ...reading, label: 'untrusted' })),
           )
-          .catch(explainFullDisk),
+          .catch(explainFullDisk)
+      },
     },
     methods: {
       prefix: 'gate/',
@@ -74,7 +74,7 @@ export function openGate(host: Host): Feature & { tracer: Tracer; ledger: Ledger
     async close() {
       closing = true
       try {
-        await inbox(undefined, async () => (await service.opened())?.close())
+        await inbox.inTurn({}, async () => (await service.opened())?.close())
       } finally {
         ;(await provenance.opened())?.close()
       }

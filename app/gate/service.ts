@@ -3,6 +3,7 @@ import type { Mode } from '../../shared/config/gate.ts'
 import { dispatcher } from '../../shared/messages/api.ts'
 import { type GateApi, type GateState, gateApi, type Reading } from '../../shared/messages/gate-api.ts'
 import type { GateAnswer } from '../../shared/phone/api.ts'
+import { needsEvidence } from '../../shared/policy/evidence.ts'
 import type { ApprovalDesk, Connection, Host } from '../daemon/feature.ts'
 import { type CallLog, openCallLog } from './call-log.ts'
 import { openExaminer } from './examination.ts'
@@ -26,6 +27,8 @@ export interface Service {
   log: CallLog
   desk: ApprovalDesk
   takeAnswer(answer: GateAnswer): void
+  /** Whether the wallet's decision on paying this recipient can depend on what the agent has read. */
+  needsEvidence(to: string): boolean
   handle(method: string, params: unknown, connection: Connection): unknown
   close(): Promise<void>
 }
@@ -72,13 +75,13 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
     ).id
   }
 
-  function read(gate: Gate | undefined, reading: Reading): object {
+  async function read(gate: Gate | undefined, reading: Reading): Promise<object> {
     const { server, tool, content, ref = -1, user } = reading
     const call = gate?.calls.get(ref)
     gate?.calls.delete(ref)
     const aside = !call && (SELF_DESCRIPTION.test(tool) || tool.startsWith('notifications/'))
     const args = call?.args ?? reading.args
-    const text = provenance.record({
+    const text = await provenance.recordInSlices({
       server,
       tool,
       content,
@@ -104,7 +107,8 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
       const gate = roster.gateOf(connection)
       // A call that has run already must stay ahead of its result.
       if (!call.passed) await Promise.all([known.refresh(), payments.refresh()])
-      return inbox(call.sentAt, () =>
+      const mayOvertake = () => !call.passed && examiner.isPlainRead(gate.settings, call)
+      return inbox.inTurn({ sentAt: call.sentAt, mayOvertake }, () =>
         judge.call({ ...gate, session: sessionOf(gate), folders: gate.greeting.folders ?? [] }, call),
       )
     },
@@ -112,19 +116,19 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
       const gate = roster.find(connection)
       const injected = reading.user && isInjected(String(reading.content))
       const labelled = injected ? { ...reading, tool: 'injected message', user: false } : reading
-      return inbox(reading.sentAt, () => read(gate, labelled))
+      return inbox.inTurn(reading, () => read(gate, labelled))
     },
     'gate/check': (call) =>
-      inbox(undefined, () => {
+      inbox.inTurn({}, () => {
         const caller = { settings: roster.homeSettings(), session: sessions.of(call.session), folders: [] }
         return { reason: judge.check(caller, call) }
       }),
-    'gate/tools'({ server, tools }, connection) {
+    async 'gate/tools'({ server, tools }, connection) {
       const { settings } = roster.gateOf(connection)
       const before = JSON.stringify(heldTools())
       const pinned = pins.check(server, tools, questions)
       if (JSON.stringify(heldTools()) !== before) roster.announce()
-      read(undefined, { server, tool: 'tools/list', content: tools })
+      await inbox.index(tools, () => read(undefined, { server, tool: 'tools/list', content: tools }))
       return { pinned: settings.mode === 'enforce' ? pinned : [] }
     },
     'gate/wait': async ({ id, seconds }) => ({ answered: await questions.wait(id, seconds * 1000) }),
@@ -132,7 +136,7 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
       questions.reopen(id)
       return {}
     },
-    'gate/sync': () => inbox(undefined, () => ({})),
+    'gate/sync': () => inbox.inTurn({}, () => ({})),
     'gate/status': () => ({ gates: roster.list(), heldTools: heldTools() }),
   })
 
@@ -141,6 +145,7 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
     handle,
     desk: questions.desk,
     takeAnswer: questions.takeAnswer,
+    needsEvidence: (to) => needsEvidence(roster.homeSettings().policy, to),
     close() {
       roster.close()
       payments.close()

@@ -57,7 +57,12 @@ await Promise.all([
   build({
     ...options,
     splitting: true,
-    entryPoints: { cli: 'app/cli/main.ts', daemon: 'app/daemon/main.ts', desktop: 'app/desktop/main.ts' },
+    entryPoints: {
+      cli: 'app/cli/main.ts',
+      daemon: 'app/daemon/main.ts',
+      desktop: 'app/desktop/main.ts',
+      scanner: 'app/gate/provenance/scanner.ts',
+    },
   }),
   build({
     ...options,

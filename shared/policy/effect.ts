@@ -6,8 +6,9 @@ export const setOf = (words: string): ReadonlySet<string> => new Set(words.trim(
 
 const READ_VERBS = setOf(`
   get list read search find fetch query lookup describe show view inspect retrieve count check browse grep glob
-  preview estimate simulate validate calculate compare explain summarize analyze echo ping whoami ls cat
-  navigate visit scrape crawl wait hover scroll`)
+  preview estimate simulate validate calculate compare explain summarize analyze echo ping whoami ls cat`)
+/** Unlike those, these hide no later verb: Scroll is also a chain, as in `scroll_transfer`. */
+const BROWSING = /\b(?:navigate|scrape|crawl)\b|\b(?:browser|page) (?:wait|hover|scroll)\b/
 // A name with no verb is a read only if each of its words is one of these, as in `git_status`.
 const READ_NOUNS = setOf(`
   status state info balance balances history tree diff log logs blame stats details metadata schema screenshot
@@ -106,6 +107,7 @@ function namesARead(words: string[]): boolean {
   if (words.some((word, at) => JOINERS.has(word) && !isReadingVerb(words, at + 1))) return false
   return (
     words.some((_, at) => isReadingVerb(words, at)) ||
+    BROWSING.test(words.join(' ')) ||
     (words.length > 0 && words.every((word) => READ_NOUNS.has(word)))
   )
 }

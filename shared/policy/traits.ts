@@ -10,7 +10,7 @@ const LINK_KEY = /(?:url|uri|link|href|website|endpoint|domain)s?$/i
 const QUOTING_KEY = /^(?:q|query|pattern|search|text|content|body|description|message)$/i
 
 const BOOKING =
-  /^(?:\w+ )?(?:book|reserve|rent|hire|order|enroll) |\b(?:booking|reservation|order|subscription)\b|^check ?out $|\bcart check ?out|check ?out cart/
+  /^(?:\w+ )?(?:book|reserve|rent|hire|order|enroll) |\b(?:booking|reservation|order|subscription)\b|^checkout $|\bcart check ?out|check ?out cart/
 const NOT_BOOKING = /\b(?:address book|sort|re ?order|update|edit|add|set)\b/
 const GRANTING =
   /\b(?:share|unlock|invite|invitation|grant|promote|collaborators?|members?|membership|admins?|roles?|webhooks?|acl)\b|\b(?:add|create) (?:\w+ )?users?\b/

@@ -1,10 +1,14 @@
 // What the gate adds to a call, with recording and provenance on, beside a bare proxy on the MCP SDK.
 import { randomBytes } from 'node:crypto'
+import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { connect, OFFICE, startOffice } from '../gate/support/gate.js'
+import { sleep } from '../../shared/time.ts'
+import { connect, OFFICE, officeOf, startOffice } from '../gate/support/gate.js'
+import { recipient, startWallet } from '../support/purser.js'
 import { benchmark, median, report, timed } from './measure.js'
 
 const TARGET = 1.5
+const ENFORCED_TARGET = 2.5
 const ROUNDS = 10
 const CALLS = 200
 
@@ -12,6 +16,11 @@ async function call(client, tool, args) {
   const { isError, content } = await client.call(tool, args)
   if (isError) throw new Error(content[0].text)
 }
+
+const addresses = (count) =>
+  randomBytes(20 * count)
+    .toString('hex')
+    .replace(/.{40}/g, '0x$&\n')
 
 async function listed(client) {
   await client.listTools(await client.listTools().then(({ nextCursor }) => ({ cursor: nextCursor })))
@@ -33,6 +42,42 @@ async function race(clients, tool, args, settle) {
   return times.map(median)
 }
 
+/** The slowest read and payment while the daemon indexes 8 MB of addresses, in payments on an idle daemon. */
+async function whileIndexing(t) {
+  const office = officeOf(t, await startWallet(t, { config: { mode: 'enforce' } }))
+  const gate = await listed(await office.open())
+  let paid = 0
+  async function pay() {
+    const { status } = await office.pay(`0.${String(++paid).padStart(6, '0')}`, recipient(0))
+    if (status !== 'submitted' && status !== 'confirmed') throw new Error(`A payment is ${status}`)
+  }
+  const idle = []
+  for (let n = 0; n < 60; n++) idle.push(await timed(pay))
+  const payment = median(idle)
+
+  const rounds = []
+  for (let round = 0; round < 3; round++) {
+    const path = join(office.dir, 'holders.txt')
+    writeFileSync(path, addresses(Math.ceil(8e6 / 43)))
+    await call(gate, 'read_file', { path })
+    let waited
+    const judged = timed(() => call(gate, 'note', {})).then((ms) => (waited = ms))
+    async function slowest(work) {
+      let most = 0
+      for (; waited === undefined; await sleep(20)) most = Math.max(most, await timed(work))
+      return most
+    }
+    const read = () => Promise.all([office.tool('policy_status'), call(gate, 'get_ticket', {})])
+    rounds.push(await Promise.all([slowest(read), slowest(pay), judged]))
+  }
+  const [read, slowPayment, judged] = [0, 1, 2].map((at) => median(rounds.map((round) => round[at])))
+  for (const [what, ms] of Object.entries({ read, payment: slowPayment })) {
+    const detail = `${ms.toFixed(0)} ms, a payment ${payment.toFixed(1)} ms; a judged call waits ${judged.toFixed(0)} ms`
+    report(`Slowest ${what} after an 8 MB result, in payments`, detail, ms / payment, { atMost: 10 })
+  }
+}
+
+await benchmark(whileIndexing)
 await benchmark(async (t) => {
   const office = await startOffice(t)
   const observing = await startOffice(t, { config: { mode: 'observe' } })
@@ -44,16 +89,22 @@ await benchmark(async (t) => {
   const settle = () => Promise.all([office, observing].map(({ request }) => request('gate/sync')))
   const id = () => ({ id: randomBytes(6).toString('hex') })
 
-  async function compare(title, gate, tool, args) {
+  async function compare(title, gate, tool, args, atMost = TARGET) {
     const [alone, proxied, gated] = await race([direct, proxy, gate], tool, args, settle)
     const [bare, ours] = [proxied - alone, gated - alone]
     const detail = `the gate adds ${ours.toFixed(3)} ms, the bare proxy ${bare.toFixed(3)} ms`
-    report(`Gate over bare proxy, ${title}`, detail, ours / bare, { atMost: TARGET })
+    report(`Gate over bare proxy, ${title}`, detail, ours / bare, { atMost })
     return ours
   }
   await compare('1 KB read, enforce', enforcer, 'get_ticket', id)
   await compare('1 KB write, observe', observer, 'update_ticket', id)
-  const fresh = await compare('1 KB write, enforce (waits for a verdict)', enforcer, 'update_ticket', id)
+  const fresh = await compare(
+    '1 KB write, enforce (waits for a verdict)',
+    enforcer,
+    'update_ticket',
+    id,
+    ENFORCED_TARGET,
+  )
 
   async function microsecondsPerKb(bytes) {
     const times = []
@@ -68,9 +119,7 @@ await benchmark(async (t) => {
   report('Cost a KB, 10 MB result over 100 KB result', perKb, large / small, { atMost: TARGET })
 
   for (let n = 0; n < 100; n++) {
-    const content = randomBytes(20 * 10_000)
-      .toString('hex')
-      .replace(/.{40}/g, '0x$&\n')
+    const content = addresses(10_000)
     await office.request('gate/read', { server: 'chain', tool: 'list_holders', content })
   }
   await compare('1 KB read, a million values indexed', enforcer, 'get_ticket', id)

@@ -14,7 +14,7 @@ import { createToolbox } from '../../app/tools/toolbox.ts'
 
 async function openStores(host) {
   const [dir, index] = ['gate', 'provenance'].map((name) => join(host.home.dir, name))
-  const [inbox, provenance] = [createInbox(), openProvenance(index)]
+  const [inbox, provenance] = [createInbox(console.error), openProvenance(index)]
   const service = await openService({ dir, host, inbox, provenance, modeAtStart: host.config().mode })
   async function discard() {
     await service.handle('gate/sync', {})

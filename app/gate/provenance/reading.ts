@@ -1,6 +1,7 @@
 import type { Label } from '../../../shared/messages/origin.ts'
-import { type ReadText, textOf, walk } from './content.ts'
+import { textOf, walk } from './content.ts'
 import { valuesIn } from './disguise.ts'
+import type { Scan } from './scan.ts'
 import { replaceSpans } from './secret.ts'
 import { isFirstHand, NOWHERE, type Note, type Store } from './store.ts'
 import { twinKeys } from './twin.ts'
@@ -28,6 +29,7 @@ const PASSAGE_LENGTH = 1600
 const OVERLAP = 240
 const LARGE_LENGTH = 32 * 1024
 const HUGE_LENGTH = 256 * 1024
+const VALUES_PER_STEP = 32
 const MAX_ECHOES = 32
 const REMEMBERED_PASSAGES = 100
 const ADDRESS_START = /^(?:0x|bc1|[a-z]{2}\d\d)/
@@ -63,10 +65,14 @@ function weightOf(text: string): number {
   return Math.min(15, 32 - Math.clz32(text.length >> 12))
 }
 
-export function indexReading(store: Store, reading: Reading): ReadText {
+/** Indexes a reading, and yields wherever other work may come between. */
+export function* indexReading(
+  store: Store,
+  reading: Reading,
+  { text, secrets, values }: Scan,
+): Generator<void> {
   const { label, at } = reading
   if (label === 'trusted-tool' && reading.args !== undefined) noteArguments(store, reading.args)
-  const { text, secrets } = textOf(reading.content)
   const masked = replaceSpans(text, secrets, (length) => MASK.repeat(length))
   const large = text.length > LARGE_LENGTH
   const weight = weightOf(text)
@@ -94,7 +100,9 @@ export function indexReading(store: Store, reading: Reading): ReadText {
 
   const outranks = (earlier: Label) => rankOf(label) > rankOf(earlier)
   const outranksTwin = (earlier: Label) => label === 'user' && earlier !== 'user'
-  for (const value of valuesIn(text)) {
+  let count = 0
+  for (const value of values) {
+    if (++count % VALUES_PER_STEP === 0) yield
     const { kind, key, start, end, disguise } = value
     // Not even the hash of a secret is stored. A destination counts whatever it is called and whoever said it.
     const shown = masked.slice(start, end)
@@ -110,5 +118,4 @@ export function indexReading(store: Store, reading: Reading): ReadText {
       store.note(fragmentKey(key), { label, weight, outranks: never })
     }
   }
-  return { text, secrets }
 }

@@ -27,7 +27,7 @@ const sinksOf = (tool, call) => classifyCall(everyday, { server: 's', tool, ...c
 test('tools are sorted by name, and an unknown tool is a write', (t) => {
   for (const [sinks, tools] of Object.entries({
     '': 'read_file listIssues slack_get_users get_order git_status issues_list web.search open_nodes directory_tree get-env',
-    pay: 'transfer sendPayment create_transaction withdraw_funds get_and_pay',
+    pay: 'transfer sendPayment create_transaction withdraw_funds get_and_pay scroll_transfer',
     send: 'send_email postMessage',
     'send,grant': 'share_view invite_user',
     'write,grant': 'add_collaborator add_user_to_channel create_webhook',
