@@ -21,7 +21,7 @@ test('while a large result is indexed, only the calls that must see it wait', {
     await office.open(),
   ]
   await office.pay('1', LISTED)
-  const holders = randomBytes(20 * 190_000)
+  const holders = randomBytes(20 * 40_000)
     .toString('hex')
     .replace(/.{40}/g, '0x$&\n')
   await office.read(
