@@ -1,5 +1,5 @@
 // Edits to TOML that leave every other byte alone. An entry may be a table, an inline table or dotted keys.
-import { type AST, getStaticTOMLValue, ParseError, parseTOML } from 'toml-eslint-parser'
+import { type AST, getStaticTOMLValue, ParseError, parseTOML, traverseNodes } from 'toml-eslint-parser'
 import { field, isObject } from '../../shared/schema.ts'
 import { literalOf, type Span, type Syntax } from './syntax.ts'
 
@@ -21,6 +21,18 @@ function programOf(text: string): AST.TOMLProgram {
     if (!(error instanceof ParseError)) throw error
     throw new Error(`is not valid TOML: ${error.message.toLowerCase()} on line ${error.lineNumber}`)
   }
+}
+
+/** The library would write what is under a key "__proto__" into every object of this process. */
+function contentOf(program: AST.TOMLProgram): unknown {
+  traverseNodes(program, {
+    enterNode(node) {
+      if (node.type === 'TOMLKey' && getStaticTOMLValue(node).includes('__proto__'))
+        throw new Error(`has the key "__proto__" on line ${node.loc.start.line}`)
+    },
+    leaveNode() {},
+  })
+  return getStaticTOMLValue(program)
 }
 
 function pairsOf(pair: AST.TOMLKeyValue, table: string[]): Piece[] {
@@ -109,7 +121,7 @@ function setting(source: string, key: string, value: unknown): string {
 }
 
 export const TOML: Syntax = {
-  read: (text) => ({ value: getStaticTOMLValue(programOf(text)), spanOf: (path) => spanOf(text, path) }),
+  read: (text) => ({ value: contentOf(programOf(text)), spanOf: (path) => spanOf(text, path) }),
   add(text, path, entry) {
     const pairs = Object.entries(entry).map(([key, value]) => `${keyText([key])} = ${valueText(value)}`)
     const before = text.trim() === '' ? [] : text.endsWith('\n') ? [''] : ['', '']

@@ -54,7 +54,10 @@ dotted.env.NAME = "x"
 }
 const PIECES = [...'{}[]=:,.#"\'\\ \n\t', '\r\n', '//', '/*', '*/', '"""', '\uFEFF']
 
-const aWord = fc.oneof(anyText, fc.constantFrom('C:\\Program Files', '"', "'", '\n', '\x7f', '\u2028', '# x'))
+const aWord = fc.oneof(
+  anyText.filter((text) => text !== '__proto__'),
+  fc.constantFrom('C:\\Program Files', '"', "'", '\n', '\x7f', '\u2028', '# x'),
+)
 const aValue = fc.oneof(
   aWord,
   fc.boolean(),
@@ -114,3 +117,10 @@ for (const [format, [syntax, sample]] of Object.entries(SAMPLES)) {
       return editsOnly(syntax, text, name, values, (source) => syntax.setKeys(source, values))
     }))
 }
+
+test('no key in a config changes the objects of the process that reads it', (t) => {
+  for (const text of ['[a.__proto__]\nshell = 1', '"__proto__".shell = 1', 'a = [{ __proto__.shell = 1 }]'])
+    t.exception(() => TOML.read(text), /has the key "__proto__" on line 1/)
+  for (const syntax of [JSON5, JSONC]) t.absent(syntax.read('{ "__proto__": { "shell": 1 } }').value.shell)
+  t.absent({}.shell)
+})

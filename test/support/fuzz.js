@@ -1,4 +1,5 @@
 // What the fuzz tests share, on Node and on Bare.
+import './patience.js'
 import fc from 'fast-check'
 import { PurserError } from '../../shared/errors.ts'
 import { SEED } from './seed.js'

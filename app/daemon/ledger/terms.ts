@@ -75,7 +75,8 @@ export function matcherOf(filter: LedgerFilter): Matcher {
   )
   const starts = wordsIn(text)
   const begins = (word: string, start: string): boolean =>
-    word.startsWith(start) || (start.length >= MIN_BARE_HEX && word.startsWith(`0x${start}`))
+    word.startsWith(start) ||
+    (start.length >= MIN_BARE_HEX && !start.startsWith('0x') && word.startsWith(`0x${start}`))
   return {
     since,
     until,
