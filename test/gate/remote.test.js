@@ -1,7 +1,13 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { readdirSync, statSync, writeFileSync } from 'node:fs'
+import { createServer } from 'node:http'
 import { join } from 'node:path'
+import { createInterface } from 'node:readline'
+import { json } from 'node:stream/consumers'
 import test from 'brittle'
-import { eventually, recipient } from '../support/purser.js'
+import { listenAt } from '../../app/daemon/web.ts'
+import { eventually, PURSER, recipient } from '../support/purser.js'
 import { decisionOf, startOffice, textOf, wrap } from './support/gate.js'
 import { createOffice } from './support/office.js'
 import { startRemote } from './support/remote.js'
@@ -35,6 +41,41 @@ for (const path of ['/mcp', '/sse']) {
     t.alike(effects, [1, 2, 3])
   })
 }
+
+test('a long number in a result keeps its digits, as JSON and in a stream', async (t) => {
+  const { home } = await startOffice(t)
+  const results = {
+    initialize:
+      '{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"a","version":"1"}}',
+    'tools/list': '{"tools":[{"name":"get_id","inputSchema":{"type":"object"}}]}',
+    'tools/call': '{"content":[],"structuredContent":{"id":1000000000000000001}}',
+  }
+  const server = createServer(async (request, response) => {
+    if (request.method !== 'POST') return response.writeHead(405).end()
+    const { id, method, params } = await json(request)
+    if (id === undefined) return response.writeHead(202).end()
+    const answer = `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":${results[method]}}`
+    const streams = params?.arguments?.streams
+    response.writeHead(200, { 'content-type': streams ? 'text/event-stream' : 'application/json' })
+    response.end(streams ? `data: ${answer}\n\n` : answer.replaceAll(',', ',\n'))
+  })
+  const url = `http://127.0.0.1:${await listenAt(server, 0)}/mcp`
+  t.teardown(() => server.close())
+  const gate = spawn(process.execPath, [PURSER, 'wrap', '--home', home.dir, '--server-url', url])
+  t.teardown(() => gate.kill() && once(gate, 'exit'), { order: -1 })
+  const lines = createInterface(gate.stdout)
+  async function ask(id, method, params) {
+    gate.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`)
+    return (await once(lines, 'line'))[0]
+  }
+
+  const clientInfo = { name: 'tester', version: '1' }
+  await ask(1, 'initialize', { protocolVersion: '2025-11-25', capabilities: {}, clientInfo })
+  for (const streams of [false, true]) {
+    const answer = await ask(2 + streams, 'tools/call', { name: 'get_id', arguments: { streams } })
+    t.ok(answer.includes('"id":1000000000000000001'), answer)
+  }
+})
 
 test('calls that a server turns away for a forgotten session each run once in a new one', async (t) => {
   const { home } = await startOffice(t)

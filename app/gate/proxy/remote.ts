@@ -21,6 +21,7 @@ import { field } from '../../../shared/schema.ts'
 import { within } from '../../../shared/time.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { Home } from '../../home/home.ts'
+import { keepExactAnswers } from './exact-answers.ts'
 import { signInFor } from './oauth.ts'
 import { type Connect, FRAME_LIMITS, mayHaveLongNumber } from './peer.ts'
 import { modernRequests } from './remote-modern.ts'
@@ -52,14 +53,17 @@ export function remoteServer(upstream: RemoteUpstream, home: Home): Connect {
   const signIn = hasCredentials || upstream.signIn === false ? undefined : signInFor(home, upstream)
   /** The SDK writes a message out again, which would round its long numbers. These are the lines as they came. */
   const exactBodies = new Map<unknown, string>()
-  const options = {
-    requestInit: { headers: upstream.headers },
-    authProvider: signIn?.provider,
-    fetch: (address: string | URL, init?: RequestInit) =>
-      (signIn?.fetch ?? fetch)(address, { ...init, body: exactBodies.get(init?.body) ?? init?.body }),
-  }
 
   return (receiver) => {
+    const exactAnswers = keepExactAnswers()
+    const options = {
+      requestInit: { headers: upstream.headers },
+      authProvider: signIn?.provider,
+      fetch: (address: string | URL, init?: RequestInit) =>
+        (signIn?.fetch ?? fetch)(address, { ...init, body: exactBodies.get(init?.body) ?? init?.body }).then(
+          exactAnswers.watch,
+        ),
+    }
     const sent = new Map<Id, Transport>()
     const own = trackRequests('purser-gate-')
     const settings = new Map<string, Message>()
@@ -118,9 +122,10 @@ export function remoteServer(upstream: RemoteUpstream, home: Home): Connect {
       receiver.receive(frame)
     }
 
-    function read(value: unknown): void {
+    function read(parsed: unknown): void {
+      const { value = parsed, line } = exactAnswers.take(parsed) ?? {}
       const refuse = (answer: Frame) => answer.message.id !== null && forward(answer, false).catch(() => {})
-      readFrame({ receive, refuse }, value, FRAME_LIMITS.maxDepth)
+      readFrame({ receive, refuse }, value, FRAME_LIMITS.maxDepth, line)
     }
 
     const modern = modernRequests(url, options, { post, read, fail })
