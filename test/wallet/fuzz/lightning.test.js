@@ -1,6 +1,5 @@
 // What a Lightning address's server, a relay and the owner's wallet may answer.
 import 'bare-node-runtime/global'
-import { cbc } from '@noble/ciphers/aes.js'
 import { schnorr, secp256k1 } from '@noble/curves/secp256k1.js'
 import { sha256 } from '@noble/hashes/sha2.js'
 import { createServer } from 'bare-http1'
@@ -11,6 +10,9 @@ import { invoiceFrom, parseLightningAddress } from '../../../wallet/families/lig
   imports: 'bare-node-runtime/imports',
 }
 import { openNode } from '../../../wallet/families/lightning/node.ts' with {
+  imports: 'bare-node-runtime/imports',
+}
+import { ciphersFor } from '../../../wallet/keys/nostr-ciphers.ts' with {
   imports: 'bare-node-runtime/imports',
 }
 import { encrypt } from '../../../wallet/store/box.ts'
@@ -50,14 +52,12 @@ test("a Lightning address's damaged answers are refused, or give an invoice for 
 })
 
 const [WALLET, CLIENT] = [2, 3].map((fill) => Buffer.alloc(32, fill))
-const SHARED = secp256k1.getSharedSecret(WALLET, secp256k1.getPublicKey(CLIENT)).subarray(1)
+const CIPHERS = ciphersFor(secp256k1.getSharedSecret(WALLET, secp256k1.getPublicKey(CLIENT)).subarray(1))
 const WALLET_KEY = toHex(schnorr.getPublicKey(WALLET))
 
 /** The wallet's signed response (NIP-47) to a request. */
 function responseTo(id, said) {
-  const iv = Buffer.alloc(16)
-  const encrypted = Buffer.from(cbc(SHARED, iv).encrypt(Buffer.from(JSON.stringify(said))))
-  const content = `${encrypted.toString('base64')}?iv=${iv.toString('base64')}`
+  const content = CIPHERS.nip04.encrypt(JSON.stringify(said))
   const tags = [['e', id]]
   const hash = sha256(Buffer.from(JSON.stringify([0, WALLET_KEY, 1, 23195, tags, content])))
   const sig = toHex(schnorr.sign(hash, WALLET, Buffer.alloc(32)))
@@ -71,14 +71,18 @@ async function nodeBehindRelay(t, answer) {
     t.teardown(() => socket.destroy())
     socket.on('error', () => {})
     socket.on('data', (data) => {
-      const [type, event] = JSON.parse(data)
-      for (const message of type === 'REQ' ? [['EOSE']] : answer(event.id))
+      const [type, subject] = JSON.parse(data)
+      for (const message of type === 'REQ' ? [['EOSE', subject]] : answer(subject.id))
         socket.write(JSON.stringify(message))
     })
   })
   const key = Buffer.alloc(32, 1)
   const node = openNode(
-    { keys: { keyFor: () => key }, clock: Date },
+    {
+      keys: { keyFor: () => key },
+      clock: { now: Date.now, sawBlock() {} },
+      policies: { current: () => ({ sealed: { settings: { chains: [] } } }) },
+    },
     {
       rpc: [`ws://${await listen(t, http)}`],
       connection: encrypt({ wallet: WALLET_KEY, secret: toHex(CLIENT) }, key),
@@ -91,7 +95,7 @@ async function nodeBehindRelay(t, answer) {
 
 test("a wallet's damaged results over Nostr Wallet Connect are refused, or have whole amounts", async (t) => {
   let result
-  const node = await nodeBehindRelay(t, (id) => [['EVENT', 'purser', responseTo(id, { result })]])
+  const node = await nodeBehindRelay(t, (id) => [['EVENT', 'responses', responseTo(id, { result })]])
   const payment = { type: 'outgoing', state: 'SETTLED', preimage: 'ab', fees_paid: 10, settled_at: 1 }
   const isAmount = (value) => typeof value === 'bigint' && value >= 0n
   const isPayment = ({ state, fees_paid = 0n }) => isAmount(fees_paid) && !/[A-Z]/.test(state ?? '')
@@ -111,13 +115,29 @@ test('nothing that a relay adds or alters is taken for a response', async (t) =>
   let noise
   const node = await nodeBehindRelay(t, (id) => [
     ...noise.map((message) => JSON.parse(JSON.stringify(message ?? null).replaceAll('REQUEST', id))),
-    ['EVENT', 'purser', responseTo(id, genuine)],
+    ['EVENT', 'responses', responseTo(id, genuine)],
   ])
   // The wallet signed this for another request, and the relay points it at the open one.
   const replayed = { ...responseTo('00'.repeat(32), forged), tags: [['e', 'REQUEST']] }
-  const aMessage = fc.oneof({ weight: 5, arbitrary: damaged(['EVENT', 'purser', replayed]) }, junk)
+  const events = [replayed, { ...replayed, kind: 13194 }].map((event) =>
+    damaged(['EVENT', 'responses', event]),
+  )
+  const aMessage = fc.oneof(...events, junk)
   await holds(t, 40, fc.array(aMessage, { minLength: 5 }), async (messages) => {
     noise = messages
     return (await node.call('get_balance')).balance === 2n
+  })
+})
+
+test('NIP-44: any text comes back, and a damaged payload gives no other', async (t) => {
+  const { encrypt, decrypt } = CIPHERS.nip44_v2
+  const aText = fc.string({ unit: 'binary', minLength: 1, maxLength: 300, size: 'max' })
+  await holds(t, 100, aText, (text) => decrypt(encrypt(text)) === text)
+  await holds(t, 300, edited(encrypt('paid')), (payload) => {
+    try {
+      return decrypt(payload) === 'paid'
+    } catch {
+      // The signer takes any error here for a response that cannot be read.
+    }
   })
 })
