@@ -37,7 +37,7 @@ const nodeOf = (chains: Chain[], name: OptionalNetwork) =>
 const openSolana = (chains: Chain[]) =>
   askFirst('Connect to Solana', {
     submit: 'Connect',
-    fields: html`<p class="muted">Your limits in USDT and USDC then count on Solana too. SOL needs a limit of its own.</p>
+    fields: html`<p class="muted">Your limits in USDT and USDC then count on Solana too. SOL needs a limit of its own. A rule that names <code>evm-transfer</code> needs <code>sol-transfer</code> too.</p>
       ${field('Node', 'url', { optional: true, value: nodeOf(chains, 'solana'), placeholder: 'https://…', hint: 'Leave it empty for the public node, which has tight rate limits.' })}`,
     run: async ({ url }) => announce('solana', await call('ui/solana', { url: url?.trim() || undefined })),
   })

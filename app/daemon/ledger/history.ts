@@ -85,14 +85,18 @@ export async function caseOfProposal(
 const standsAlone = ({ id, number, type }: LedgerEntry): boolean =>
   id.includes(`-${number}-`) && !/\.(asked|changed)$/.test(type)
 
-export async function caseOf(records: Records, entry: LedgerEntry): Promise<Case> {
+/** A proposal as it stands now, if the wallet still has it. */
+export const proposalNow = (host: Host, id: string): Promise<Proposal | undefined> =>
+  host.wallet('proposal', { id }).catch((error) => {
+    if (!hasCode(error, 'not_found')) throw error
+    return undefined
+  })
+
+/** `now` is given where the entry's proposal has been read already. */
+export async function caseOf(records: Records, entry: LedgerEntry, now?: Proposal): Promise<Case> {
   const { id, proposal } = entry
-  if (proposal) {
-    const now = await records.host.wallet('proposal', { id }).catch((error) => {
-      if (!hasCode(error, 'not_found')) throw error
-    })
-    return caseOfProposal(records, now ?? proposal, entry)
-  }
+  if (proposal)
+    return caseOfProposal(records, now ?? (await proposalNow(records.host, id)) ?? proposal, entry)
   const entries = entry.log === 'gate' && !standsAlone(entry) ? await records.log?.about(id) : undefined
   return { id, entries: entries?.length ? entries : [entry] }
 }

@@ -4,19 +4,21 @@ import { dispatcher } from '../../../shared/messages/api.ts'
 import { type LedgerFilter, ledgerApi } from '../../../shared/messages/gate-api.ts'
 import type { Entry, LedgerEntry, Verification } from '../../../shared/messages/ledger.ts'
 import type { Page } from '../../../shared/messages/wallet-api.ts'
+import type { Proposal } from '../../../shared/money/proposal.ts'
 import type { CallLog } from '../../gate/call-log.ts'
 import type { Host } from '../feature.ts'
 import { lazy } from '../lazy.ts'
 import { BLOCK_ENTRIES, openBlocks } from './blocks.ts'
-import { caseOf, type Records } from './history.ts'
+import { caseOf, proposalNow, type Records } from './history.ts'
 import { incidentOf } from './incident.ts'
 import { searchJournal } from './journal-search.ts'
-import { createReader } from './reader.ts'
+import { createReader, type Reader } from './reader.ts'
 import { readBlock, search } from './search.ts'
-import { matcherOf } from './terms.ts'
+import { type Matcher, matcherOf } from './terms.ts'
 
 /** How many of the journal's entries pass between two looks for a block that has filled. */
 const CHECK_EVERY = 50
+const MAX_READ_AHEAD = 100
 
 /** The wallet's journal and the gate's call log as one list, numbered from 1 without gaps. */
 export interface Ledger {
@@ -109,6 +111,18 @@ export function openLedger(host: Host, callLog: () => Promise<CallLog | undefine
       indexNewBlocks().catch((error) => host.log(messageOf(error)))
   })
 
+  /** The proposals that a page is likely to show, asked for all at once. A payment has two entries or more. */
+  async function readAhead(
+    reader: Reader,
+    { matches }: Matcher,
+    { limit, before = reader.top + 1 }: Page,
+  ): Promise<Map<string, Proposal | undefined>> {
+    const high = Math.min(reader.top, before - 1)
+    const entries = await reader.between(Math.max(1, high + 1 - Math.min(2 * limit, MAX_READ_AHEAD)), high)
+    const ids = new Set(entries.filter((entry) => entry.proposal && matches(entry)).map(({ id }) => id))
+    return new Map(await Promise.all([...ids].map(async (id) => [id, await proposalNow(host, id)] as const)))
+  }
+
   const handle = dispatcher(ledgerApi, {
     'gate/incident': async ({ id }) => incidentOf(id, await records(), verify),
     async 'gate/search'(query) {
@@ -123,12 +137,13 @@ export function openLedger(host: Host, callLog: () => Promise<CallLog | undefine
     async 'gate/activity'(query) {
       const opened = await records()
       const matcher = matcherOf(query)
+      const ahead = await readAhead(opened.reader, matcher, query)
       const seen = new Set<string>()
       const { results, next } = await search(opened.reader, matcher, query, async (entry) => {
         if (seen.has(entry.id)) return undefined
         seen.add(entry.id)
         const { number, at } = entry
-        const found = await caseOf(opened, entry)
+        const found = await caseOf(opened, entry, ahead.get(entry.id))
         // A later entry that matches has put it on an earlier page.
         const isShown = found.entries.some((other) => other.number > number && matcher.matches(other))
         return isShown ? undefined : { ...found, number, at }
