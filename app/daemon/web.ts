@@ -6,6 +6,9 @@ import { tooLarge } from '../../shared/messages/link.ts'
 
 // What Purser's HTTP servers have in common.
 
+/** Node's five seconds are as long as an agent thinks, and a request that meets the closing is lost. */
+const IDLE_CONNECTION_MS = 65_000
+
 export const MAX_BODY_BYTES = 1024 * 1024
 
 const STATUS_OF: Record<string, number> = {
@@ -27,6 +30,7 @@ const STATUS_OF: Record<string, number> = {
 
 /** Resolves with the port that the server got, which for port 0 is any free one. */
 export async function listenAt(server: Server, port: number, host = '127.0.0.1'): Promise<number> {
+  if ('keepAliveTimeout' in server) server.keepAliveTimeout = IDLE_CONNECTION_MS
   await once(server.listen(port, host), 'listening')
   const bound = server.address()
   return typeof bound === 'object' && bound ? bound.port : port
