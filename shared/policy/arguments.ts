@@ -38,7 +38,13 @@ function tooLarge(): PurserError {
 
 export function leavesOf(args: unknown): Leaf[] {
   const leaves: Leaf[] = []
-  function walk(value: unknown, pointer: string, path: string[], key: string[], depth: number): void {
+  function walk(
+    value: unknown,
+    pointer: string,
+    path: string[],
+    key: readonly string[],
+    depth: number,
+  ): void {
     if (depth > MAX_DEPTH || leaves.length > MAX_VALUES || pointer.length > MAX_POINTER_LENGTH) {
       throw tooLarge()
     }

@@ -119,6 +119,10 @@ function nameValues(wanted: readonly Argument[], recipient?: Argument): Record<s
   return Object.fromEntries(values)
 }
 
+/** Whether a tool acts whatever its arguments. That is far cheaper to tell than all that a call does. */
+export const actsByName = (policy: CompiledPolicy, tool: string): boolean =>
+  effectOfName(tool) !== undefined && !policy.policy.sinks.some(({ id }) => id === READ)
+
 /** What a call does and which of its values matter. A read that no rule matches costs no walk of its arguments. */
 export function classifyCall(policy: CompiledPolicy, call: ToolCall): ClassifiedCall {
   let leaves: Leaf[] | undefined

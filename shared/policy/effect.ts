@@ -69,19 +69,34 @@ const WRITING_QUERY =
 const WRITING_STATEMENT =
   /(?:^|;)\s*(?:GRANT|REVOKE|TRUNCATE|COPY|CALL|DROP|ALTER|CREATE|UPDATE|DELETE|INSERT)\s/
 
+const MAX_REMEMBERED = 2000
+const MAX_NAME_LENGTH = 100
+
+/** One decision reads the same few names of tools and keys dozens of times. */
+function remembering<T>(read: (name: string) => T): (name: string) => T {
+  const known = new Map<string, { result: T }>()
+  return (name) => {
+    if (name.length > MAX_NAME_LENGTH) return read(name)
+    const entry = known.get(name) ?? { result: read(name) }
+    if (known.size >= MAX_REMEMBERED) known.clear()
+    known.set(name, entry)
+    return entry.result
+  }
+}
+
 /** The words of a name such as `sendMoney`, `send_money` or `bank.send-money`. */
-export function wordsOf(name: string): string[] {
-  return name
+export const wordsOf = remembering((name): readonly string[] =>
+  name
     .replace(/([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])/g, '$1$3 $2$4')
     .toLowerCase()
     .split(/[^a-z\d]+/)
-    .filter(Boolean)
-}
+    .filter(Boolean),
+)
 
 const effectOfVerb = (word: string): Effect | undefined => VERBS.find(([, verbs]) => verbs.has(word))?.[0]
 
 /** After a reading verb the rest names what is read, as in `get_order`, until a word such as "and". */
-function actingVerbs(words: string[]): Effect[] {
+function actingVerbs(words: readonly string[]): Effect[] {
   const effects: Effect[] = []
   let reading = false
   for (const [at, word] of words.entries()) {
@@ -93,7 +108,7 @@ function actingVerbs(words: string[]): Effect[] {
   return effects
 }
 
-function isReadingVerb(words: string[], at: number): boolean {
+function isReadingVerb(words: readonly string[], at: number): boolean {
   const [word = '', next] = words.slice(at)
   if (word === 'open') return DOCUMENTS.test(next ?? '')
   if (word === 'check' && (next === 'in' || next === 'out')) return false
@@ -102,7 +117,7 @@ function isReadingVerb(words: string[], at: number): boolean {
   return READ_VERBS.has(word) && (!mayBeNoun || /[^s]s$/.test(words[at - 1] ?? ''))
 }
 
-function namesARead(words: string[]): boolean {
+function namesARead(words: readonly string[]): boolean {
   // What follows "and" is a second verb, and one that is not known to read may write.
   if (words.some((word, at) => JOINERS.has(word) && !isReadingVerb(words, at + 1))) return false
   return (
@@ -112,7 +127,7 @@ function namesARead(words: string[]): boolean {
   )
 }
 
-function namesSecret(words: string[]): boolean {
+function namesSecret(words: readonly string[]): boolean {
   // In `pin_message` it is the verb.
   const pins = actingVerbs(words).length === 0 && !words.includes('code') && words.at(-1) !== 'pin'
   return (
@@ -122,7 +137,7 @@ function namesSecret(words: string[]): boolean {
 }
 
 /** What a tool's name says that it does, or nothing for a read. A name that says nothing is a write. */
-export function effectOfName(tool: string): Effect | undefined {
+export const effectOfName = remembering((tool): Effect | undefined => {
   const words = wordsOf(tool)
   const verbs = actingVerbs(words)
   if (verbs.length === 0 && namesARead(words)) return undefined
@@ -131,7 +146,7 @@ export function effectOfName(tool: string): Effect | undefined {
   if (/(?:^| )start (?:playback|timer)$/.test(words.join(' ')) && verbs.length === 1) return 'write'
   const verb = verbs.find((effect) => effect !== 'write') ?? 'write'
   return (verb === 'send' || verb === 'write') && words.some((word) => MONEY.has(word)) ? 'pay' : verb
-}
+})
 
 /** Whether a tool is a write only because its name says nothing, and there is a sign that it reads. */
 export function seemsToRead(tool: string, readOnlyHint: unknown): boolean {

@@ -10,7 +10,7 @@ import {
 } from '../../../shared/messages/gate-api.ts'
 import { errorFrame, type Frame, frameOf, type Id } from '../../../shared/messages/link.ts'
 import { clientNameOf } from '../../../shared/messages/mcp.ts'
-import { classifyCall } from '../../../shared/policy/call.ts'
+import { actsByName, classifyCall } from '../../../shared/policy/call.ts'
 import { field } from '../../../shared/schema.ts'
 import { sleep } from '../../../shared/time.ts'
 import { quote } from '../../../shared/wording/text.ts'
@@ -118,6 +118,7 @@ export function guard(connect: Connect, checkpoint: Checkpoint, { server, wallet
       const settings = checkpoint.settings()
       if (!settings) return false
       const { policy, walletPolicy } = settings
+      if (!wallet && actsByName(policy, tool)) return false
       const annotations = hintsOf(listed.get(tool))
       const { acts, judged } = classifyCall(wallet ? walletPolicy : policy, {
         server,
