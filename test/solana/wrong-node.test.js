@@ -74,7 +74,7 @@ test('an older journal does not sign again what a later attempt has paid', async
   node.expire()
   await eventually(() => sent.size === 2)
   node.send([...sent][1])
-  await wallet.outcome(payment)
+  const paid = await wallet.outcome(payment)
 
   await wallet.stop()
   rmSync(dir, { recursive: true })
@@ -84,6 +84,7 @@ test('an older journal does not sign again what a later attempt has paid', async
   await wallet.cli(['unfreeze', '--passphrase-stdin'])
   await looked()
   node.expire()
-  t.ok(/may have paid it/.test((await wallet.outcome(payment)).note))
+  const { status, txHash } = await wallet.outcome(payment)
+  t.alike([status, txHash, (await wallet.limit('max_per_day')).spent], ['confirmed', paid.txHash, '1'])
   t.is(node.balanceOf(wallet.payees[0], 'USDT'), 1_000_000n)
 })

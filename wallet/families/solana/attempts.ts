@@ -1,11 +1,13 @@
 // A signed transfer, and the proof of what became of it.
 import * as v from 'valibot'
+import { tokenAccountOf } from '../../../shared/families/solana/programs.ts'
 import type { Transfer } from '../../../shared/families/solana/transfer.ts'
 import { noWallet } from '../../../shared/store/vault-file.ts'
 import type { Grant } from '../../keys/grant.ts'
 import type { SolanaSigner } from '../../keys/solana.ts'
 import type { Node } from '../evm/rpc/node.ts'
-import type { History, Landing } from './history.ts'
+import { type History, type Landing, requireMined } from './history.ts'
+import { movementOf } from './mined.ts'
 import { isBlockhashLive, type Lifetime, listSince, readFirstSlot, readMined, readTip } from './rpc.ts'
 import type { Solana } from './solana.ts'
 
@@ -100,6 +102,28 @@ export async function fateOf(spender: Spender, attempt: Attempt): Promise<Landin
   if (!words.includes('unused')) return 'open'
   history.noteExpired(signature)
   return 'expired'
+}
+
+/**
+ * An older copy of the journal lacks a proposal's later attempts. Among the signatures that it lacked, this finds
+ * one that made the very transfer. It is "open" while one of them is not finalized.
+ */
+export async function findLostAttempt(
+  { solana, history }: Spender,
+  id: string,
+  { asset, to, units }: Transfer,
+  strangers: string[],
+): Promise<Landing | 'open' | undefined> {
+  const destination = asset.address ? tokenAccountOf(to, asset.address) : to
+  for (const signature of strangers) {
+    const landing = await history.landingOf(signature)
+    if (!landing && history.slotOf(signature) !== undefined) return 'open'
+    if (!landing || landing.error) continue
+    const mined = await requireMined(solana.nodes.any, landing.txHash)
+    const isSame = movementOf(mined, destination, asset.address).units === BigInt(units)
+    if (isSame && history.claim(signature, id)) return landing
+  }
+  return undefined
 }
 
 /** Keeps a settled transfer's hold for a while, for a plan whose balances were read before it landed. */

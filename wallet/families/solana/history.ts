@@ -28,6 +28,7 @@ const Landing = v.object({
 export type Landing = v.InferOutput<typeof Landing>
 
 const Own = v.union([v.literal('signed'), Landing])
+const Stranger = v.object({ slot: v.number(), claimedBy: v.optional(v.string()) })
 const Cursor = v.object({ slot: v.number(), signature: v.string() })
 
 export interface History extends Required<Pick<Rail, 'isUncompared' | 'gap' | 'adoptHistory'>> {
@@ -35,8 +36,10 @@ export interface History extends Required<Pick<Rail, 'isUncompared' | 'gap' | 'a
   refresh(): Promise<void>
   /** Fails unless the journal has been compared with the chain since the unlock. */
   requireCompared(): Promise<void>
-  /** The last slot with a transaction of the wallet's key that the journal lacked, or 0. */
-  strangeSlot(): number
+  /** The signatures of the wallet's key that the journal lacked, and that were seen after this slot. */
+  strangersAfter(slot: number): string[]
+  /** Takes such a signature for an attempt of this proposal, unless another proposal has taken it. */
+  claim(signature: string, id: string): boolean
   tip(): { slot: number; height: number; timeMs: number }
   /** Notes a signature as the wallet's own, before it leaves. */
   own(signature: string): void
@@ -51,7 +54,7 @@ export interface History extends Required<Pick<Rail, 'isUncompared' | 'gap' | 'a
   noteExpired(signature: string): void
 }
 
-async function requireMined(node: Node, txid: string): Promise<Mined> {
+export async function requireMined(node: Node, txid: string): Promise<Mined> {
   const mined = await readMined(node, txid)
   if (mined) return mined
   const hint = 'Try again, or have the owner choose another RPC URL.'
@@ -64,7 +67,7 @@ export async function openHistory(solana: Solana): Promise<History> {
   const cursors = new Map(await store.scan({ prefix: `${prefix}cursor/` }, Cursor))
   const hasSigned = (await store.scan({ prefix: `${prefix}own/`, limit: 1 }, Own)).length > 0
   let savedSlot = await store.get(`${prefix}compared`, v.number())
-  let strangeSlot = (await store.get(`${prefix}strange`, v.number())) ?? 0
+  const strangers = new Map(await store.scan({ prefix: `${prefix}stranger/` }, Stranger))
   let isCompared = false
   let unserved: { from: number; to: number } | undefined
   let tip = { slot: 0, height: 0, timeMs: 0 }
@@ -82,6 +85,11 @@ export async function openHistory(solana: Solana): Promise<History> {
   function saveCompared(slot: number): void {
     savedSlot = slot
     store.put(`${prefix}compared`, slot)
+  }
+
+  function saveStranger(signature: string, stranger: v.InferOutput<typeof Stranger>): void {
+    strangers.set(signature, stranger)
+    store.put(`${prefix}stranger/${signature}`, stranger)
   }
 
   /** Enters what a transaction brought to one of the accounts, once. */
@@ -119,8 +127,7 @@ export async function openHistory(solana: Solana): Promise<History> {
         `On ${solana.chain.name} this wallet signed ${txid}, and the journal lacks that: its store is an older copy, or its key is in use elsewhere.`,
       )
       store.put(key, 'signed')
-      strangeSlot = Math.max(strangeSlot, mined.slot)
-      store.put(`${prefix}strange`, strangeSlot)
+      saveStranger(signature, { slot: mined.slot })
     }
     const hasSucceeded = typeof own === 'object' && !own.error
     if (signature && isFinal) {
@@ -217,7 +224,13 @@ export async function openHistory(solana: Solana): Promise<History> {
         `The owner adds a node that does, or runs \`purser accept-gap ${name}\`.`,
       )
     },
-    strangeSlot: () => strangeSlot,
+    strangersAfter: (after) =>
+      [...strangers].flatMap(([signature, { slot }]) => (slot > after ? signature : [])),
+    claim(signature, id) {
+      const stranger = strangers.get(signature)
+      if (stranger && !stranger.claimedBy) saveStranger(signature, { ...stranger, claimedBy: id })
+      return strangers.get(signature)?.claimedBy === id
+    },
     tip: () => tip,
     own: (signature) => store.put(`${prefix}own/${signature}`, 'signed'),
     slotOf: (signature) =>

@@ -5,7 +5,15 @@ import { feeOf, Transfer } from '../../../shared/families/solana/transfer.ts'
 import type { Outcome, Rail, Repricing, Resigning, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord } from '../../core/record.ts'
 import { isNearby } from '../nodes.ts'
-import { Attempt, fateOf, releaseHold, type Spender, signAttempt, signerOf } from './attempts.ts'
+import {
+  Attempt,
+  fateOf,
+  findLostAttempt,
+  releaseHold,
+  type Spender,
+  signAttempt,
+  signerOf,
+} from './attempts.ts'
 import type { Landing } from './history.ts'
 import { learnBalances } from './known-balances.ts'
 import { readLifetime } from './rpc.ts'
@@ -68,18 +76,21 @@ export function openRail(spender: Spender): Rail {
 
     const { wasAsked = false } = expired.get(attempt) ?? {}
     expired.set(attempt, { wasAsked })
-    // An older copy of the journal lacks the later attempts, and one of those may be what has landed.
-    if (history.strangeSlot() > attempt.slot) {
-      const note =
-        'It has expired, and a transaction that the journal lacks may have paid it. Check the chain.'
-      return decided(record, { status: 'failed', note })
+    const mayHaveOthers = inherited.has(record) && history.tip().height <= (unlockHeight ?? 0)
+    const strangers = history.strangersAfter(attempt.slot)
+    const lost = await findLostAttempt(spender, record.proposal.id, transfer, strangers)
+    if (typeof lost === 'object') {
+      const note = 'A transaction that the journal lacked paid this amount to this recipient.'
+      return decided(record, { ...outcomeOf(transfer, lost), note })
     }
-    if (record.cancelling || wasAsked || attempts.length >= MAX_ATTEMPTS) {
+    if (lost === 'open' || (strangers.length > 0 && mayHaveOthers)) return { ...unmined, isMissing: false }
+    // The journal may also lack the owner's cancel, so past a stranger nothing is signed again.
+    if (record.cancelling || wasAsked || strangers.length > 0 || attempts.length >= MAX_ATTEMPTS) {
       const why = record.cancelling ? 'The owner cancelled it' : 'It got into no block'
       const note = [`${why}, and its blockhash has expired, so nothing was paid.`, refusals.get(record)]
       return decided(record, { status: 'failed', note: note.filter(Boolean).join(' ') })
     }
-    return { ...unmined, hasStalled: !inherited.has(record) || history.tip().height > (unlockHeight ?? 0) }
+    return { ...unmined, hasStalled: !mayHaveOthers }
   }
 
   async function reprice(record: ProposalRecord, { cancel, byOwner }: Repricing): Promise<() => Resigning[]> {
