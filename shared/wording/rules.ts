@@ -45,6 +45,7 @@ const RULES = new Map<string, [title: string, advice?: string]>([
   ['quote_moved', ['The quote moved', ASK_AGAIN]],
   ['would_revert', ['It would fail']],
   ['budget_unverified', ['Budget not yet checked']],
+  ['unknown_spends', ['Payments that the journal lacks']],
   ['false_identity', ['False identity']],
   ['frozen', ['Wallet frozen', 'Only the owner can lift a freeze.']],
   ['suspended', ['Agent suspended', 'Only the owner can let the agent spend again.']],

@@ -16,6 +16,7 @@ export function invoiceOf({
   time = Math.floor(Date.now() / 1000),
   hash = randomBytes(32),
   more = [],
+  key = KEY,
 }) {
   const words = [
     ...wordsOf(time, 7),
@@ -28,7 +29,7 @@ export function invoiceOf({
   ]
   const bits = words.map((word) => word.toString(2).padStart(5, '0')).join('')
   const data = bits.match(/.{1,8}/g).map((byte) => parseInt(byte.padEnd(8, '0'), 2))
-  const [recovery, ...signature] = secp256k1.sign(Buffer.from([...Buffer.from(prefix), ...data]), KEY, {
+  const [recovery, ...signature] = secp256k1.sign(Buffer.from([...Buffer.from(prefix), ...data]), key, {
     format: 'recovered',
   })
   return bech32.encode(prefix, [...words, ...bech32.toWords(Uint8Array.of(...signature, recovery))], false)

@@ -70,9 +70,14 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
   }
 
   const methods = {
-    get_info: () => ({ result: { network: 'regtest', methods: Object.keys(methods) } }),
+    get_info: () => ({
+      result: { pubkey: 'one-node-for-all', network: 'regtest', methods: Object.keys(methods) },
+    }),
     get_balance: () => ({ result: { balance: 1e9 } }),
-    list_transactions: () => ({ result: { transactions: [] } }),
+    list_transactions() {
+      const transactions = standIn.paid.map((payment_hash) => ({ type: 'outgoing', payment_hash })).reverse()
+      return { result: { transactions } }
+    },
     lookup_invoice({ payment_hash: hash }) {
       standIn.lookups++
       if (!standIn.paid.includes(hash)) return { error: { code: 'NOT_FOUND' } }
@@ -80,12 +85,13 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
     },
     pay_invoice({ invoice }) {
       const { hash } = decodeInvoice(invoice, 'regtest')
-      if (!standIn.paid.includes(hash)) standIn.paid.push(hash)
+      if (standIn.paid.includes(hash)) return { error: { code: 'QUOTA_EXCEEDED' } }
+      standIn.paid.push(hash)
       return { result: { preimage: preimages.get(hash), fees_paid: 0 } }
     },
   }
 
-  function serve(event) {
+  function serve(event, { isAnswerLost = false } = {}) {
     const scheme = event.tags.find(([name]) => name === 'encryption')?.[1] ?? 'nip04'
     const tags = Object.entries({ p: client, e: event.id })
     const respond = (body, how = scheme) => publish(23195, tags, schemes[how].encrypt(JSON.stringify(body)))
@@ -93,6 +99,7 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
     if (!offers.includes(scheme)) return respond({ error: { code: 'UNSUPPORTED_ENCRYPTION' } }, offers[0])
     const { method, params } = JSON.parse(schemes[scheme].decrypt(event.content))
     if (method === 'pay_invoice' && standIn.withholds) standIn.withheld.push(event)
+    else if (isAnswerLost) methods[method](params)
     else respond({ result_type: method, ...methods[method](params) })
   }
 

@@ -1,14 +1,18 @@
 // What Electrum cannot show: wallets that differ from it, relays that hold a request back, and wrong clocks.
+import { randomBytes } from 'node:crypto'
 import test from 'brittle'
+import { act } from '../../app/owner/actions.ts'
 import { DAY, HOUR, MINUTE } from '../../shared/time.ts'
 import { policyFor } from '../support/bitcoin.js'
 import { setClockOffset, startIsolate } from '../support/isolate.js'
 import { createHome, eventually, PASSPHRASE, rules, startWallet } from '../support/purser.js'
-import { PAYEE } from './invoice.js'
+import { copyHome } from '../support/rollback.js'
+import { invoiceOf, PAYEE } from './invoice.js'
 import { PRICE, startSeller } from './seller.js'
 import { startStandIn } from './stand-in.js'
 
 const LIMITS = ['type: max_per_day, symbol: BTC, amount: 0.001', 'type: duplicate_window, seconds: 0']
+const ON_LIGHTNING = { symbol: 'BTC', chain: 'lightning' }
 const POLICY = policyFor(LIMITS, [`"${PAYEE}"`])
 
 async function connect(wallet, { connection }) {
@@ -30,9 +34,7 @@ test('requests are encrypted as the wallet offers, with NIP-44 first', { timeout
     const standIn = await startStandIn(t, options)
     t.is(await connect(wallet, standIn), undefined)
     const { invoice, hash } = standIn.invoice()
-    const { status } = await wallet.outcome(
-      await wallet.pay(PRICE, invoice, { symbol: 'BTC', chain: 'lightning' }),
-    )
+    const { status } = await wallet.outcome(await wallet.pay(PRICE, invoice, ON_LIGHTNING))
     t.alike([status, standIn.paid, [...standIn.used]], ['confirmed', [hash], used], JSON.stringify(options))
   }
 })
@@ -63,11 +65,12 @@ async function startShifted(t, offsetMs, start = startWallet) {
   await home.stop()
   setClockOffset(home.home, offsetMs)
   const { wallet, kill } = await startIsolate(home)
-  t.teardown(kill)
+  t.teardown(kill, { order: -1 })
   const statusOf = async ({ id }) => (await wallet('proposal', { id })).status
   return {
     standIn,
     wallet,
+    statusOf,
     spent: async () =>
       (await wallet('policyStatus', {})).limits.find(({ type }) => type === 'max_per_day').spent,
     setClocks(machineMs, walletMs = machineMs) {
@@ -103,6 +106,70 @@ test('a request that a relay holds back counts for as long as it can be paid', a
   t.is(await statusAfterLooks(lost), 'submitted', "past its invoice's expiry by this machine's clock alone")
   setClocks(2 * HOUR)
   t.alike([await statusAfterLooks(lost), await spent()], ['failed', PRICE])
+})
+
+test('a refusal of the second copy of a request does not release what the first has paid', async (t) => {
+  const { standIn, spent, pay, statusOf } = await startShifted(t, 0, createHome)
+  standIn.withholds = true
+  const payment = await pay()
+  const request = await eventually(() => standIn.withheld[0])
+  standIn.withholds = false
+  standIn.serve(request, { isAnswerLost: true })
+  standIn.serve(request)
+  await eventually(async () => (await statusOf(payment)) !== 'submitted')
+  t.alike([await statusOf(payment), await spent()], ['confirmed', PRICE])
+})
+
+test('another account on the same node cannot say that a request failed', async (t) => {
+  const [first, second, home] = await Promise.all([
+    startStandIn(t),
+    startStandIn(t),
+    createHome(t, { policy: POLICY }),
+  ])
+  await home.unlock()
+  await connect(home, first)
+  first.withholds = true
+  const { id } = await home.pay(PRICE, first.invoice().invoice, ON_LIGHTNING)
+  await connect(home, second)
+  await home.stop()
+  setClockOffset(home.home, 2 * HOUR)
+  second.offsetMs = 2 * HOUR
+  const { wallet, owner, kill } = await startIsolate(home)
+  t.teardown(kill, { order: -1 })
+  const read = () => wallet('proposal', { id })
+  const enough = second.lookups + 3
+  await eventually(async () => second.lookups > enough || (await read()).status !== 'submitted')
+  const { status, note } = await read()
+  t.alike([status, /Another connection/.test(note)], ['submitted', true])
+  await act(owner, { type: 'cancel', id })
+  await eventually(async () => (await read()).status === 'failed')
+  t.alike(second.paid, [], "the owner's cancel ends it")
+})
+
+test('payments that the journal lacks are asked about until the owner has seen them', async (t) => {
+  const [standIn, wallet] = await Promise.all([startStandIn(t), createHome(t, { policy: POLICY })])
+  await wallet.unlock()
+  await connect(wallet, standIn)
+  const pay = (to = standIn.invoice().invoice) => wallet.pay(PRICE, to, ON_LIGHTNING)
+  const waiting = await wallet.pay(
+    PRICE,
+    invoiceOf({ prefix: 'lnbcrt100n', key: randomBytes(32) }),
+    ON_LIGHTNING,
+  )
+  const putBack = await copyHome(t, wallet)
+  await wallet.unlock()
+  t.is((await wallet.outcome(await pay())).status, 'confirmed')
+  await wallet.unlock()
+  t.is((await wallet.outcome(await pay())).status, 'confirmed', 'its own raise no question')
+
+  await putBack()
+  t.absent((await wallet.unlock()).frozen)
+  const asked = await pay()
+  t.alike([rules(asked), standIn.paid.length], [['unknown_spends'], 2])
+  await t.exception(wallet.approve(waiting.id), /journal lacks/, 'a card from before is shown again')
+  await wallet.approve(asked.id)
+  await wallet.unlock()
+  t.is((await wallet.outcome(await pay())).status, 'confirmed')
 })
 
 test('a clock that is set back while a payment settles refills nothing', async (t) => {

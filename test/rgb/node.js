@@ -18,7 +18,7 @@ export async function startRgbNode(t) {
   const assetOf = (id) => assets.find(({ asset_id }) => asset_id === id)
 
   const routes = {
-    networkinfo: () => ({ network: 'Regtest', height: 1 }),
+    networkinfo: () => ({ network: 'Regtest', height: node.height }),
     btcbalance: () => ({ vanilla: balanceOf(50_000), colored: balanceOf(0) }),
     estimatefee: () => ({ fee_rate: 1.5 }),
     decodergbinvoice: ({ invoice }) => JSON.parse(invoice),
@@ -57,6 +57,7 @@ export async function startRgbNode(t) {
       const txid = `${transfers.length}`.padStart(64, 'a')
       transfers.push({
         idx: transfers.length,
+        created_at: Math.floor(Date.now() / 1000),
         kind: 'Send',
         status: 'WaitingCounterparty',
         asset,
@@ -84,6 +85,13 @@ export async function startRgbNode(t) {
   await once(server.listen(0, '127.0.0.1'), 'listening')
   const stop = () => server.close().closeAllConnections()
   t.teardown(stop)
-  const node = { url: `http://127.0.0.1:${server.address().port}`, assets, transfers, fate: 'Settled', stop }
+  const node = {
+    url: `http://127.0.0.1:${server.address().port}`,
+    assets,
+    transfers,
+    fate: 'Settled',
+    height: 1,
+    stop,
+  }
   return node
 }

@@ -6,6 +6,7 @@ import { isVouched } from '../../shared/policy/compile.ts'
 import { opensSpending, USD } from '../../shared/policy/document.ts'
 import { isPoisoning } from '../../shared/policy/lookalike.ts'
 import { lookalikeOf } from '../../shared/policy/spend.ts'
+import type { Rail } from './rail.ts'
 import { chainsOf, type Wallet } from './wallet.ts'
 
 /** For each agent, so that no agent's flood shuts out another. */
@@ -21,16 +22,38 @@ export function checkFreeze({ freeze }: Wallet): Violation[] {
   return reason ? [block('frozen', `The wallet is frozen until the owner lifts it. ${reason}`)] : []
 }
 
+export const UNKNOWN_SPENDS = 'unknown_spends'
+
+const railsOn = ({ tracker }: Wallet, { chainId }: Chain): Rail[] =>
+  tracker.followersOn(chainId).map(({ rail }) => rail)
+
+/** Why the journal may count too little of what was spent on a chain. */
+function doubtsOn(wallet: Wallet, chain: Chain): Violation[] {
+  const rails = railsOn(wallet, chain)
+  const doubts = rails
+    .flatMap((rail) => rail.unknownSpends?.() ?? [])
+    .map(({ message }) => ask(UNKNOWN_SPENDS, message))
+  if (!rails.some((rail) => rail.isUncompared?.())) return doubts
+  const message = `The journal has not been compared with ${chain.name} since the unlock, so what was spent is not confirmed.`
+  return [...doubts, ask('budget_unverified', message)]
+}
+
+/** The owner has approved a card with these findings. Only the unknown spends that it named are accepted. */
+export function acceptShownSpends(wallet: Wallet, shown: readonly Violation[]): void {
+  for (const rail of chainsOf(wallet).flatMap((chain) => railsOn(wallet, chain))) {
+    const spends = rail.unknownSpends?.()
+    if (shown.some(({ message }) => message === spends?.message)) spends?.accept()
+  }
+}
+
 /** A limit or a budget spans chains, so a rolled-back store would refill it until each of them is compared. */
 export function checkRollback(
   wallet: Wallet,
   { type, spends, symbol, chain }: Action,
   agent: string,
 ): Violation[] {
-  const isUncompared = ({ chainId }: Chain): boolean =>
-    wallet.tracker.followersOn(chainId).some(({ rail }) => rail.isUncompared?.())
-  const uncompared = spends ? chainsOf(wallet).filter(isUncompared) : []
-  if (uncompared.length === 0) return []
+  const doubted = spends ? chainsOf(wallet).filter((each) => doubtsOn(wallet, each).length > 0) : []
+  if (doubted.length === 0) return []
   const budget = wallet.authority.budgetOf(agent)
   const caps: { symbol: string; symbols?: string[]; chain?: string }[] = [
     ...capsOn(wallet.policies.current().compiled, symbol, chain, agent, type).filter(opensSpending),
@@ -43,14 +66,7 @@ export function checkRollback(
         (cap.symbol === USD ||
           assetsOf(other).some((asset) => (cap.symbols ?? [symbol]).includes(asset.symbol))),
     )
-  return uncompared
-    .filter(shares)
-    .map(({ name }) =>
-      ask(
-        'budget_unverified',
-        `The journal has not been compared with ${name} since the unlock, so what was spent is not confirmed.`,
-      ),
-    )
+  return doubted.filter(shares).flatMap((each) => doubtsOn(wallet, each))
 }
 
 /** Blocks a near copy of someone whom the owner has paid, and marks one of a recipient who is waiting. */

@@ -19,7 +19,14 @@ import { checkBudget } from '../../shared/policy/task.ts'
 import { createTotals } from '../../shared/policy/totals.ts'
 import { type Grant, withGrant } from '../keys/grant.ts'
 import { chargeOf, itemsOf } from './budget.ts'
-import { checkCrowding, checkFreeze, checkKnownRecipients, checkRollback, isUnvouched } from './checks.ts'
+import {
+  checkCrowding,
+  checkFreeze,
+  checkKnownRecipients,
+  checkRollback,
+  isUnvouched,
+  UNKNOWN_SPENDS,
+} from './checks.ts'
 import { DENIED } from './denials.ts'
 import { checkCeiling, checkProportion, FEE_ROSE, OUT_OF_PROPORTION } from './fee-checks.ts'
 import type { ProposalRecord } from './record.ts'
@@ -132,6 +139,8 @@ function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violatio
           ask(FEE_ROSE, `The largest fee has risen since it was shown. ${message}`),
         ),
         ...all.filter((each) => isBlock(each) || each.rule === TWIN),
+        // The card may be an older journal's, and have been paid since.
+        ...all.filter((each) => each.rule === UNKNOWN_SPENDS && isUnanswered(each)),
       ]
     // The pause between payments has run since this one was reserved.
     case 'deferred':

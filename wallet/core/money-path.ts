@@ -18,7 +18,7 @@ import { stricter } from '../../shared/policy/rules.ts'
 import { within } from '../../shared/time.ts'
 import { batchKey } from './batches.ts'
 import { casesOf, denialsOf, type Job, type PlannedCase, planJob } from './cases.ts'
-import { isUnvouched } from './checks.ts'
+import { acceptShownSpends, isUnvouched } from './checks.ts'
 import { FEE_ROSE } from './fee-checks.ts'
 import { judgeAndSign } from './judge.ts'
 import type { ProposalRecord, Work } from './record.ts'
@@ -217,6 +217,7 @@ function reserve(
   if (work) wallet.tracker.track(record)
   if (work && (approved || asker.agent === OWNER)) wallet.recipients.add(record.proposal)
   if (work && approved) wallet.denials.forgive(record)
+  if (work && approved) acceptShownSpends(wallet, earlierAsks)
   if (asksAgain) wallet.proposals.save(record, { change: 'repriced' })
   else wallet.proposals.save(record, { data: approved ? { approved: true } : { decision } })
   if (!approved) wallet.authority.note(record.proposal)

@@ -104,6 +104,8 @@ export interface Rail {
   compare?(): Promise<void>
   /** Whether spends that the journal lacks could still come to light. */
   isUncompared?(): boolean
+  /** Spends that the journal lacks, and that the owner may have made by hand. An approval accepts them. */
+  unknownSpends?(): { message: string; accept(): void } | undefined
   /** Blocks that it must compare and that no node serves. Only the owner can accept them unread. */
   gap?(): { from: number; to: number; accept(): void } | undefined
   /** Takes an imported wallet's history as it stands, unless the journal knows this chain already. */

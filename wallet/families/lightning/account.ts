@@ -1,12 +1,14 @@
 import { messageOf } from '../../../shared/errors.ts'
 import type { Chain } from '../../../shared/money/assets.ts'
 import type { Account, Wallet } from '../../core/wallet.ts'
+import { openComparison } from '../comparison.ts'
 import { inBtc } from './bolt11.ts'
 import { readUnpaid } from './invoices.ts'
 import { contexts, type Lightning } from './lightning.ts'
 import { type LightningNode, openNode } from './node.ts'
 import { parseRecipient, planPayment } from './payment.ts'
 import { openRail } from './rail.ts'
+import { listUnknown } from './unknown.ts'
 
 export async function openLightningAccount(wallet: Wallet, chain: Chain): Promise<Account> {
   const { network = 'mainnet' } = chain
@@ -20,6 +22,7 @@ export async function openLightningAccount(wallet: Wallet, chain: Chain): Promis
       return node
     },
     follower: () => follower,
+    comparison: await openComparison(wallet, chain, (since) => listUnknown(lightning, since)),
     taken: new Map(),
     unpaid: await readUnpaid(wallet, network),
   }

@@ -3,6 +3,7 @@ import type { BitcoinNetwork } from '../../../shared/families/bitcoin/network.ts
 import type { Chain } from '../../../shared/money/assets.ts'
 import type { Account, Follower, Wallet } from '../../core/wallet.ts'
 import { NostrEvent } from '../../keys/lightning.ts'
+import type { Comparison } from '../comparison.ts'
 import type { LightningNode } from './node.ts'
 
 /** What the parts of a Lightning account share. */
@@ -13,6 +14,7 @@ export interface Lightning {
   /** Throws where the connection cannot be decrypted. */
   node(): LightningNode
   follower(): Follower
+  comparison: Comparison
   /** The proposal that has taken each payment hash since the unlock. Older ones are in the store. */
   taken: Map<string, string>
   /** The wallet's own invoices that are neither paid nor expired, by payment hash. */
@@ -29,8 +31,6 @@ export const RAIL = 'lightning'
 export const LightningWork = v.object({
   rail: v.literal(RAIL),
   hash: v.string(),
-  /** The node that was asked to pay. No other can say what became of it. */
-  node: v.string(),
   /** The signed request. It is only ever sent as it is. */
   event: NostrEvent,
   /** When the invoice expires. */

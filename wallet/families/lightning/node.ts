@@ -4,7 +4,7 @@ import { messageOf, PurserError } from '../../../shared/errors.ts'
 import type { Chain } from '../../../shared/money/assets.ts'
 import { within } from '../../../shared/time.ts'
 import { quote } from '../../../shared/wording/text.ts'
-import { chainsOf, type Wallet } from '../../core/wallet.ts'
+import type { Wallet } from '../../core/wallet.ts'
 import {
   INFO,
   type LightningSigner,
@@ -13,9 +13,12 @@ import {
   type Question,
   RESPONSE,
 } from '../../keys/lightning.ts'
+import { hasBlockTimes } from '../nodes.ts'
 import { openRelays } from './relays.ts'
 
 const ANSWER_MS = 12_000
+/** The length of a page of payments. */
+export const LISTED = 20
 
 const Millisatoshis = v.pipe(v.number(), v.safeInteger(), v.minValue(0), v.toBigint())
 
@@ -36,9 +39,10 @@ export const Transaction = v.object({
 })
 export type Transaction = v.InferOutput<typeof Transaction>
 
+export const hasFailed = ({ state }: Transaction): boolean => state === 'failed' || state === 'expired'
+
 const RESULTS = {
   get_info: v.object({
-    pubkey: v.nullish(v.string()),
     network: v.nullish(v.string()),
     methods: v.array(v.string()),
   }),
@@ -54,11 +58,13 @@ export interface LightningNode {
   call<M extends Question>(method: M, params?: object): Promise<Answer<M>>
   /** Undefined where the wallet knows no such invoice or payment. */
   lookUp(hash: string): Promise<Transaction | undefined>
-  /** Fails unless the wallet is on the chain's network. `id` outlasts a connection where the wallet names its node. */
-  identify(): Promise<{ id: string; methods: string[] }>
+  /** Fails unless the wallet is on the chain's network. */
+  identify(): Promise<{ methods: string[] }>
   /** Sends a request, and tells of its response whenever that comes. */
   send(event: NostrEvent, onResponse: (response: Response) => void): Promise<void>
   forget(event: NostrEvent): void
+  /** Whether a request was made over this connection. Another may be to another account, even on the same node. */
+  isOwn(event: NostrEvent): boolean
   /** The wallet's own time at its last answer, in seconds, or 0. */
   answeredAt(): number
   problem(): string | undefined
@@ -70,8 +76,6 @@ export const wordsOf = ({ code, message }: NonNullable<Response['error']>): stri
 
 const tagOf = ({ tags }: NostrEvent, name: string): string | undefined =>
   tags.find(([each]) => each === name)?.[1]
-
-const hasBlocks = ({ family }: Chain): boolean => family !== 'lightning' && family !== 'rgb'
 
 export function openNode(wallet: Wallet, { rpc, connection = '', network }: Chain): LightningNode {
   const { keys, clock } = wallet
@@ -85,7 +89,7 @@ export function openNode(wallet: Wallet, { rpc, connection = '', network }: Chai
   const relays = openRelays(rpc, filters, (event) => (event.kind === INFO ? noteInfo : noteResponse)(event))
   let [informedAt, answeredAt] = [0, 0]
   let problem: string | undefined
-  let identity: { id: string; methods: string[] } | undefined
+  let identity: { methods: string[] } | undefined
   let wrongNetwork: string | undefined
 
   function noteInfo(event: NostrEvent): void {
@@ -100,7 +104,7 @@ export function openNode(wallet: Wallet, { rpc, connection = '', network }: Chai
     if (!response?.success) return
     answeredAt = event.created_at
     // It may share this machine's clock, so its time ages budgets only where no chain's can.
-    if (!chainsOf(wallet).some(hasBlocks)) clock.sawBlock(answeredAt * 1000)
+    if (!hasBlockTimes(wallet)) clock.sawBlock(answeredAt * 1000)
     onResponse?.(response.output)
   }
 
@@ -151,6 +155,7 @@ export function openNode(wallet: Wallet, { rpc, connection = '', network }: Chai
     call,
     send,
     forget: ({ id }) => awaited.delete(id),
+    isOwn: (event) => event.pubkey === signer.publicKey && tagOf(event, 'p') === signer.wallet,
     answeredAt: () => answeredAt,
     async lookUp(hash) {
       const response = await ask('lookup_invoice', { payment_hash: hash })
@@ -170,7 +175,7 @@ export function openNode(wallet: Wallet, { rpc, connection = '', network }: Chai
           wrongNetwork,
           'Connect it again, with the right --bitcoin-network.',
         )
-      identity = { id: info.pubkey || signer.wallet, methods: info.methods }
+      identity = { methods: info.methods }
       return identity
     },
     problem: () => problem ?? wrongNetwork,

@@ -8,6 +8,7 @@ import type { Plan } from '../../core/plan.ts'
 import { invoiceFrom, parseLightningAddress } from './address.ts'
 import { type Bolt11, decodeInvoice, inBtc, isInvoice, isPreimageOf } from './bolt11.ts'
 import { hashKey, type Lightning, type LightningWork, RAIL } from './lightning.ts'
+import { hasFailed } from './node.ts'
 
 /** NWC cannot bound a routing fee. What is reserved is the usual limit of wallets: 1%, and at least 10 sat. */
 const feeFor = (millisatoshis: bigint): bigint => larger(millisatoshis / 100n, 10_000n)
@@ -44,7 +45,7 @@ export async function planInvoice(
   const { wallet, chain, taken } = lightning
   const { hash } = invoice
   const node = lightning.node()
-  const { id, methods } = await node.identify()
+  const { methods } = await node.identify()
   const lacking = ['pay_invoice', 'lookup_invoice'].find((method) => !methods.includes(method))
   if (lacking) {
     const hint = 'Allow it in the Lightning wallet, and run `purser lightning connect` again.'
@@ -54,6 +55,7 @@ export async function planInvoice(
     node.call('get_balance'),
     node.lookUp(hash),
     wallet.store.get(hashKey(hash), v.string()),
+    lightning.comparison.beforeSpending(),
   ])
 
   function repeats(isInBatch: boolean): Violation[] {
@@ -62,7 +64,7 @@ export async function planInvoice(
     if (isInBatch) return [block('already_paid', 'This invoice is in the batch twice.')]
     if (known?.type === 'incoming')
       return [block('own_invoice', "This is the Lightning wallet's own invoice.")]
-    const isUnderWay = known && !['failed', 'expired'].includes(known.state ?? '')
+    const isUnderWay = known && !hasFailed(known)
     if (!isUnderWay && !isPreimageOf(hash, known?.preimage)) return []
     return [block('already_paid', "The owner's Lightning wallet has paid this invoice, or has it pending.")]
   }
@@ -102,7 +104,6 @@ export async function planInvoice(
       return {
         rail: RAIL,
         hash,
-        node: id,
         expiresAt: invoice.expiresAt,
         isRetry: known !== undefined,
         event: node.signer.pay(grant, cost, { invoice: invoice.text, amount }),

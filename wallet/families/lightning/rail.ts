@@ -7,28 +7,20 @@ import { DAY } from '../../../shared/time.ts'
 import type { Outcome, Rail, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord } from '../../core/record.ts'
 import { REQUEST_SECONDS } from '../../keys/lightning.ts'
+import { SKEW_SECONDS } from '../comparison.ts'
 import { isNearby, noteUnknown, timeWithoutBlocks } from '../nodes.ts'
 import { inBtc, isPreimageOf } from './bolt11.ts'
 import { lookForReceipts } from './invoices.ts'
 import { hashKey, type Lightning, LightningWork, RAIL } from './lightning.ts'
-import { type Response, Transaction, wordsOf } from './node.ts'
+import { hasFailed, LISTED, type Response, Transaction, wordsOf } from './node.ts'
 
-/** The wallet's clock may be this far behind. */
-const SKEW_SECONDS = 120
 /** A relay can deliver a request late. Alby Hub ignores the expiration tag, and pays one for six hours. */
 const LATEST_SECONDS = DAY / 1000
-/** A list of this many payments may be cut short, and then proves nothing. */
-const LISTED = 20
-/** The errors with which a wallet declines before it has tried. */
-const DECLINED = [
-  'RATE_LIMITED',
-  'NOT_IMPLEMENTED',
-  'INSUFFICIENT_BALANCE',
-  'QUOTA_EXCEEDED',
-  'RESTRICTED',
-  'UNAUTHORIZED',
-  'UNSUPPORTED_ENCRYPTION',
-]
+/**
+ * The errors with which a wallet declines every copy of a request. Relays can deliver one twice, so a used-up
+ * balance, quota or rate is not among them: the first copy may be what has used it up.
+ */
+const DECLINED = ['NOT_IMPLEMENTED', 'RESTRICTED', 'UNAUTHORIZED', 'UNSUPPORTED_ENCRYPTION']
 
 interface Attempt {
   work: LightningWork
@@ -103,31 +95,33 @@ export function openRail(lightning: Lightning): Rail & { started(): void } {
     const words = response?.error && `The Lightning wallet says ${wordsOf(response.error)}.`
     if (refusal && DECLINED.includes(refusal.code)) return failed(`${words}`)
 
-    if ((await node.identify()).id !== work.node)
-      throw new PurserError(
-        'node_wrong',
-        'Another Lightning wallet was asked to pay it. Connect that one again.',
-        '',
-      )
+    await node.identify()
     // Anyone may have set this machine's clock, so the wallet's must agree, and before it is asked.
     const seconds = Math.min(wallet.clock.now() / 1000, node.answeredAt()) - SKEW_SECONDS
     const { created_at: signedAt } = work.event
     const isOld = Boolean(refusal) || seconds > signedAt + REQUEST_SECONDS
     const found = (await node.lookUp(hash)) ?? (isOld ? await findListed(work) : undefined)
-    if (isPreimageOf(hash, found?.preimage)) return paid(found.preimage, found.fees_paid)
+    if (found?.type !== 'incoming' && isPreimageOf(hash, found?.preimage))
+      return paid(found.preimage, found.fees_paid)
+    if (!node.isOwn(work.event) && !record.cancelling)
+      throw new PurserError(
+        'node_wrong',
+        'Another connection was asked to pay it. Connect that one again, or cancel it if that wallet has not paid it.',
+        '',
+      )
     const wasTakenUp = response !== undefined || (found !== undefined && !work.isRetry)
     const hasLapsed = seconds > Math.min(work.expiresAt / 1000, signedAt + LATEST_SECONDS)
-    if (
-      isOld &&
-      (wasTakenUp || hasLapsed) &&
-      (!found || found.state === 'failed' || found.state === 'expired')
-    )
+    if (isOld && (wasTakenUp || hasLapsed) && (!found || hasFailed(found))) {
+      if (record.cancelling)
+        return decided(record, { status: 'failed', note: 'The owner cancelled it as unpaid.' })
       return failed(words ?? `The Lightning wallet ${found ? 'could not pay it' : 'never got the request'}.`)
+    }
     const isMissing = !found && !response && secondsOld(work) < REQUEST_SECONDS
     return { record, state: 'unmined', isMissing, hasStalled: false }
   }
 
   return {
+    ...lightning.comparison.rail,
     name: RAIL,
     firstLookMs: 1000,
     stalledNote:
@@ -141,12 +135,14 @@ export function openRail(lightning: Lightning): Rail & { started(): void } {
       wallet.store.put(hashKey(hash), record.proposal.id)
     },
     async observe(open) {
+      lightning.comparison.retry()
       const looks = open.map((record) => sight(record).catch((error) => noteUnknown(record, error)))
       const receipts = lookForReceipts(lightning).catch((error) => wallet.log(`${RAIL}: ${messageOf(error)}`))
       const [sightings] = await Promise.all([Promise.all(looks), receipts])
       return { sightings: sightings.flat(), pauseMs: isNearby(lightning.chain) ? 1000 : 10_000 }
     },
     async send(record) {
+      if (record.cancelling) return undefined
       const attempt = attemptOf(record)
       attempt.sends += 1
       await lightning.node().send(attempt.work.event, (response) => {
@@ -155,8 +151,11 @@ export function openRail(lightning: Lightning): Rail & { started(): void } {
       })
       return undefined
     },
-    async reprice({ proposal }) {
-      const message = `${proposal.id} is with the Lightning wallet, so it can be neither sped up nor cancelled.`
+    async reprice(record, { cancel }) {
+      // Where its connection is gone, the owner's word stands in for the wallet's. It signs nothing.
+      if (cancel && !lightning.node().isOwn(attemptOf(record).work.event))
+        return () => [{ record, sign: async () => {} }]
+      const message = `${record.proposal.id} is with the Lightning wallet, so it can be neither sped up nor cancelled.`
       throw new PurserError('not_replaceable', message, 'Wait until it is paid or has failed.')
     },
     // Nothing undoes a Lightning payment.

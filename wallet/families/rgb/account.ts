@@ -2,8 +2,10 @@ import { PurserError } from '../../../shared/errors.ts'
 import { formatAmount, fromBaseUnits } from '../../../shared/money/amount.ts'
 import type { Asset, Chain } from '../../../shared/money/assets.ts'
 import type { Account, Wallet } from '../../core/wallet.ts'
+import { openComparison } from '../comparison.ts'
 import { ask, type Rgb } from './node.ts'
 import { openRail } from './rail.ts'
+import { listUnknown } from './unknown.ts'
 
 export const contexts = new WeakMap<Account, Rgb>()
 
@@ -12,7 +14,8 @@ function refusePayment(): never {
 }
 
 export async function openRgbAccount(wallet: Wallet, chain: Chain): Promise<Account> {
-  const rgb: Rgb = { wallet, chain }
+  const comparison = await openComparison(wallet, chain, (since) => listUnknown(rgb, since))
+  const rgb: Rgb = { wallet, chain, comparison }
   await wallet.tracker.follow(chain.chainId, openRail(rgb))
 
   async function balanceOf(asset: Asset) {

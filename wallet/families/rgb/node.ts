@@ -6,6 +6,7 @@ import type { Chain } from '../../../shared/money/assets.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { Wallet } from '../../core/wallet.ts'
 import { type Authorized, openRgbAccess, type Question, type RgbAccess } from '../../keys/rgb.ts'
+import type { Comparison } from '../comparison.ts'
 import { exchange } from '../evm/rpc/http.ts'
 
 const ANSWER_MS = 20_000
@@ -40,6 +41,7 @@ const ANSWERS = {
     transfers: v.array(
       v.object({
         idx: Units,
+        created_at: Units,
         kind: v.string(),
         status: v.string(),
         txid: v.nullish(Word),
@@ -48,7 +50,7 @@ const ANSWERS = {
       }),
     ),
   }),
-  networkinfo: v.object({ network: Word }),
+  networkinfo: v.object({ network: Word, height: Units }),
   refreshtransfers: v.unknown(),
 } satisfies Record<Question, v.GenericSchema>
 
@@ -58,6 +60,7 @@ export type Answer<Path extends Question> = v.InferOutput<(typeof ANSWERS)[Path]
 export interface Rgb {
   wallet: Wallet
   chain: Chain
+  comparison: Comparison
   /** Why the last request got no answer. */
   problem?: string
 }
@@ -86,6 +89,9 @@ export async function ask<Path extends Question>(rgb: Rgb, path: Path, body?: ob
   if (json.success && answer.success) return answer.output
   throw new PurserError('node_wrong', `The RGB node's answer to /${path} is malformed.`, HINT)
 }
+
+/** An invoice is paid once, and is known by its recipient. */
+export const onceFor = (recipientId: string): string => `rgb/${recipientId}`
 
 export const EVERY_ASSET = { filter_asset_schemas: [] }
 

@@ -8,6 +8,7 @@ import type { Outcome, Rail, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord, Work } from '../../core/record.ts'
 import { noteUnknown, timeWithoutBlocks } from '../nodes.ts'
 import { ask, EVERY_ASSET, type Rgb, transfersOf } from './node.ts'
+import { proveTime } from './time.ts'
 
 export const RAIL = 'rgb'
 
@@ -100,9 +101,13 @@ export function openRail(rgb: Rgb): Rail {
   }
 
   return {
+    ...rgb.comparison.rail,
     name: RAIL,
     firstLookMs: 200,
     async observe(open) {
+      rgb.comparison.retry()
+      // Without it, budgets only age more slowly.
+      await proveTime(rgb).catch(() => {})
       const looks = open.map((record) => sight(record).catch((error) => noteUnknown(record, error)))
       return { sightings: (await Promise.all(looks)).flat(), pauseMs: open.length > 0 ? 10_000 : MINUTE }
     },

@@ -10,7 +10,7 @@ import type { Asset } from '../../../shared/money/assets.ts'
 import { block } from '../../../shared/money/proposal.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { Intent, Plan } from '../../core/plan.ts'
-import { type Answer, accessOf, ask, type Rgb, request, transfersOf } from './node.ts'
+import { type Answer, accessOf, ask, onceFor, type Rgb, request, transfersOf } from './node.ts'
 import { RAIL, type RgbWork, unsent } from './rail.ts'
 
 /** The node builds the transaction. This is room for four inputs and its usual outputs. */
@@ -66,6 +66,7 @@ async function planTransfer(
     ask(rgb, 'assetbalance', { asset_id: assetId }),
     ask(rgb, 'estimatefee', { blocks: 6 }),
     transfersOf(rgb, assetId),
+    rgb.comparison.beforeSpending(),
   ])
   if (network.toLowerCase() !== chain.network || Number(precision) !== asset.decimals) {
     const message = `The node is on ${network} and gives ${symbol} ${precision} decimals, which is not what was sealed.`
@@ -139,7 +140,7 @@ export async function parseTransfer(rgb: Rgb, given: RgbTransferRequest): Promis
   check(rgb, invoice, asset, toBaseUnits(amount, asset))
   return {
     request: { ...given, invoice: text, symbol: asset.symbol, amount: formatAmount(amount) },
-    once: `rgb/${invoice.recipient_id}`,
+    once: onceFor(invoice.recipient_id),
     plan: () => planTransfer(rgb, invoice, asset, amount),
   }
 }

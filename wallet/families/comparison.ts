@@ -1,0 +1,79 @@
+// The rollback check of a rail that pays from a wallet of the owner's. The owner also spends from that by hand,
+// so a payment that the journal lacks freezes nothing: agents' spends are asked about until the owner has seen it.
+import * as v from 'valibot'
+import { messageOf } from '../../shared/errors.ts'
+import type { Chain } from '../../shared/money/assets.ts'
+import { quote } from '../../shared/wording/text.ts'
+import type { Rail } from '../core/rail.ts'
+import type { Wallet } from '../core/wallet.ts'
+
+/** The clock of the owner's wallet may be this far behind. */
+export const SKEW_SECONDS = 120
+
+/** `since` is when the chain was turned on, in seconds. What was paid before is not Purser's doing. */
+const State = v.object({ since: v.number(), isUsed: v.boolean() })
+
+export interface Comparison {
+  rail: Required<Pick<Rail, 'compare' | 'isUncompared' | 'unknownSpends'>>
+  /** For a plan. It never fails: the judge asks about a spend while the comparison is missing. */
+  beforeSpending(): Promise<void>
+  /** For each look. It tries again in the background, if the missing comparison holds anything up. */
+  retry(): void
+}
+
+/** `listUnknown` gives the ids of the payments from that time on that the journal lacks, newest first. */
+export async function openComparison(
+  wallet: Wallet,
+  { chainId, name }: Chain,
+  listUnknown: (since: number) => Promise<string[]>,
+): Promise<Comparison> {
+  const { store, clock } = wallet
+  const key = `comparison/${chainId}`
+  const now = Math.floor(clock.now() / 1000)
+  const stored = await store.get(key, State)
+  const state = { since: Math.min(stored?.since ?? now, now), isUsed: stored?.isUsed ?? false }
+  if (state.since !== stored?.since) store.put(key, state)
+  let unknown: string[] | undefined
+  let reading: Promise<void> | undefined
+  let problem: string | undefined
+
+  async function read(): Promise<void> {
+    try {
+      const ids = [...new Set(await listUnknown(state.since - SKEW_SECONDS))]
+      const accepted = await Promise.all(ids.map((id) => store.get(`${key}/${id}`, v.boolean())))
+      unknown = ids.filter((_, at) => !accepted[at])
+    } catch (error) {
+      if (messageOf(error) !== problem) wallet.log(`${name} is not compared: ${messageOf(error)}`)
+      problem = messageOf(error)
+    }
+  }
+
+  function compare(): Promise<void> {
+    reading ??= read().finally(() => (reading = undefined))
+    return reading
+  }
+
+  const isUncompared = (): boolean => state.isUsed && unknown === undefined
+
+  function unknownSpends(): ReturnType<Comparison['rail']['unknownSpends']> {
+    const ids = unknown ?? []
+    if (ids[0] === undefined) return undefined
+    const [count, them] = ids.length === 1 ? ['a payment', 'it'] : [`${ids.length} or more payments`, 'them']
+    return {
+      message: `On ${name} the owner's wallet has made ${count} that the journal lacks, lately ${quote(ids[0], 100)}. Unless the owner made ${them} by hand, the store is an older copy and the limits count too little.`,
+      accept() {
+        for (const id of ids) store.put(`${key}/${id}`, true)
+        unknown = []
+      },
+    }
+  }
+
+  return {
+    rail: { compare, isUncompared, unknownSpends },
+    async beforeSpending() {
+      if (!state.isUsed) store.put(key, Object.assign(state, { isUsed: true }))
+      if (isUncompared()) await compare()
+    },
+    retry: () => void (isUncompared() && compare()),
+  }
+}
