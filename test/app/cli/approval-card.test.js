@@ -20,6 +20,7 @@ function approvalWith({ reason, excerpt = 'Pay the new account.', origins, toNam
     violations: [{ rule: 'lookalike', message: 'It looks like Landlord.', decision: 'ask', near }],
     evidence: { origins: origins ?? { to: origin, amount: origin }, sessionTainted: true },
     action: {
+      type: 'payment',
       summary: 'Pay 5 USDT',
       chain: 'ethereum',
       symbol: 'USDT',

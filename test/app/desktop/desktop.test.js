@@ -40,7 +40,7 @@ test('the launcher gives Electron the shell and the home', {
   const electron = findElectron(join(home.dir, 'purser.js'))
   t.is(await openDesktop(home, electron), true)
   t.is(readFileSync(join(home.dir, 'launched'), 'utf8'), `${built('desktop.js')}|\n`)
-  t.ok(readFileSync(built('desktop.js'), 'utf8').includes('from "electron"'), 'the build makes that file')
+  t.ok(/from ?"electron"/.test(readFileSync(built('desktop.js'), 'utf8')), 'the build makes that file')
 
   installElectron(home.dir, 'exit 7')
   await t.exception(openDesktop(home, electron), /Electron ended with code 7/)
