@@ -46,7 +46,6 @@ export async function startGasless(world) {
   async function take(call, conduct, forward) {
     const [operation] = call.params
     const [answer] = await forward([call])
-    await forward([{ jsonrpc: '2.0', id: 1, method: 'debug_bundler_clearState', params: [] }])
     if (conduct === 'keeps it for later') kept.push(operation)
     else if (!answer.error || conduct !== 'honest') await carry(operation)
     if (conduct === 'hangs up') return undefined
@@ -70,6 +69,9 @@ export async function startGasless(world) {
     const sending = calls.length === 1 && isSending(calls[0])
     const conduct = world.stormy ? dice.weighted(sending ? SENDING : QUOTING) : 'honest'
     if (conduct !== 'honest') world.count(`bundler ${conduct}`)
+    // Alto runs what it still holds before whatever it simulates, and would refuse all once that is mined.
+    if (calls.some(({ method }) => method.endsWith('UserOperation') || method.endsWith('UserOperationGas')))
+      await forward([{ jsonrpc: '2.0', id: 1, method: 'debug_bundler_clearState', params: [] }])
     world.passing(sending && 'bundler')
     const answers = await (sending ? take(calls[0], conduct, forward) : quote(calls, conduct, forward))
     world.passing(sending && 'bundler')

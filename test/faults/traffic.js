@@ -50,7 +50,16 @@ export function createTraffic(world, kinds) {
 
   function invoice(name, kind, args) {
     const keying = dice.weighted(kind.keyings ?? { same: 3, none: 1, new: 1 })
-    const order = { name, kind, serial: invoices.length, args, keying, tries: 0, ids: new Set() }
+    const order = {
+      name,
+      kind,
+      serial: invoices.length,
+      args,
+      keying,
+      tries: 0,
+      calmErrors: 0,
+      ids: new Set(),
+    }
     invoices.push(order)
     return order
   }
@@ -86,6 +95,13 @@ export function createTraffic(world, kinds) {
     return kind.place ? kind.place(call, args) : call(kind.tool, { ...args, ...grounds })
   }
 
+  /** With no fault left, an error that should pass must pass. Otherwise a rail could be dead unnoticed. */
+  async function tryAgainInCalm(order, { message }) {
+    if (++order.calmErrors === MAX_TRIES) world.fail('fails with no fault', `${order.name}: ${message}`)
+    await sleep(200)
+    if (order.calmErrors < MAX_TRIES && !order.kind.byOwner) unanswered.add(order)
+  }
+
   async function attempt(owner, order) {
     // On a test chain, a fast clock adds up to a day to an authorization, which would outlast the round.
     if (order.kind.repeatable && world.skew > 0) return
@@ -99,6 +115,7 @@ export function createTraffic(world, kinds) {
       if (dice.chance(0.8)) return
     } catch (error) {
       if (!PASSING.includes(error.code)) world.noteError(error)
+      else if (!world.stormy) return await tryAgainInCalm(order, error)
     } finally {
       if (order.kind.repeatable) fetching--
     }
