@@ -94,6 +94,21 @@ test('a bundler that lies, stalls or overcharges', { timeout: 500_000 }, async (
     await chain.rpc('anvil_setBalance', wallet.address, '0x0')
   })
 
+  await t.test('two first payments at once both find out how it gives its rates', async (t) => {
+    const other = await startGaslessWallet(t, world)
+    let second
+    behave(async (calls, forward) => {
+      // The first question is answered only once a later payment has learned the answer.
+      if (!second && calls.some(({ method }) => method === 'pm_supportedERC20Tokens')) {
+        second = other.pay('0.2').catch((error) => error)
+        await eventually(() => bundler.requests.flat().some(({ method }) => /GasPrice/.test(method)))
+      }
+      return forward(calls)
+    })
+    const both = [await other.pay('0.1'), await second]
+    for (const each of both) t.is((await other.outcome(each)).status, 'confirmed')
+  })
+
   await t.test('through a lost reply and a kill it is paid once', async (t) => {
     behave(async (calls, forward) => {
       const answers = await forward(calls)
@@ -131,6 +146,19 @@ test('a bundler that lies, stalls or overcharges', { timeout: 500_000 }, async (
     behave((calls) => calls.map((call) => refusal(call, 'Rejected')))
     await handleOps(chain, kept)
     t.alike([(await wallet.outcome(proposal)).status, await got(2)], ['confirmed', '3'])
+  })
+
+  await t.test('a quote that does not come is not told as a wait for lower fees', async (t) => {
+    const taking = (calls) => calls.map((call) => refusal(call, 'Already known'))
+    behave((calls, forward) => (calls.some(isSending) ? taking(calls) : forward(calls)))
+    const proposal = await wallet.pay('3.5')
+    const [kept] = sentTo(bundler)
+    behave((calls) => (calls.some(isSending) ? taking(calls) : 503))
+    await chain.rpc('anvil_mine', 4)
+    await eventually(() => bundler.requests.flat().filter(({ method }) => /Quotes/.test(method)).length > 1)
+    t.absent(/lower fees/.test((await wallet.now(proposal)).note))
+    await handleOps(chain, kept)
+    t.is((await wallet.outcome(proposal)).status, 'confirmed')
   })
 
   await t.test('a paymaster that charges more than it quoted gets nothing', async (t) => {

@@ -12,6 +12,14 @@ const RESEND_MS = { refused: 200, taken: 2000, longest: 30_000 }
 const STUCK_AFTER = { refused: 4, taken: 6 }
 /** With nobody watching, a proposal is signed again this often at most. */
 const MAX_BUMPS = 7
+/** A repricing that fails so is tried again at the next look, and says nothing of the fees. */
+const NO_OBSTACLE = [
+  'chain_unreachable',
+  'node_refused',
+  'node_wrong',
+  'bundler_unreachable',
+  'already_mined',
+]
 
 interface Delivery {
   /** How often it was sent since it was last seen or signed. */
@@ -127,8 +135,7 @@ export async function push(
     ? []
     : await bump(wallet, rail, record, refusal).catch((error) => {
         if (!(error instanceof PurserError)) throw error
-        if (!hasCode(error, 'chain_unreachable', 'node_refused', 'node_wrong', 'already_mined'))
-          obstacle = error
+        if (!hasCode(error, ...NO_OBSTACLE)) obstacle = error
         return []
       })
 

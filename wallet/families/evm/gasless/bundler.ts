@@ -132,7 +132,7 @@ export function createBundler(url: string, { name, chainId }: Chain): Bundler {
       isPimlico
         ? pimlicoOffers(tokens)
         : candideOffers().catch((error) =>
-            isPimlico === undefined && hasCode(error, 'bundler_refused')
+            isPimlico !== false && hasCode(error, 'bundler_refused')
               ? pimlicoOffers(tokens)
               : Promise.reject(error),
           ),
