@@ -12,10 +12,11 @@ const ENFORCED_TARGET = 2.5
 const ROUNDS = 10
 const CALLS = 200
 
-async function call(client, tool, args) {
-  const { isError, content } = await client.call(tool, args)
+function succeeded({ isError, content }) {
   if (isError) throw new Error(content[0].text)
 }
+
+const call = (client, tool, args) => client.call(tool, args).then(succeeded)
 
 const addresses = (count) =>
   randomBytes(20 * count)
@@ -61,7 +62,9 @@ async function whileIndexing(t) {
     writeFileSync(path, addresses(Math.ceil(8e6 / 43)))
     await call(gate, 'read_file', { path })
     let waited
-    const judged = timed(() => call(gate, 'note', {})).then((ms) => (waited = ms))
+    const judged = timed(() => gate.call('note', {}, { timeout: 180_000 }).then(succeeded)).then(
+      (ms) => (waited = ms),
+    )
     async function slowest(work) {
       let most = 0
       for (; waited === undefined; await sleep(20)) most = Math.max(most, await timed(work))

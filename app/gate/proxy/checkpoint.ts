@@ -25,6 +25,8 @@ import { readSettings, type Settings } from '../settings.ts'
 import { sendReadings } from './readings.ts'
 
 const ANSWER_TIMEOUT_MS = 20_000
+const PING_TIMEOUT_MS = 5000
+const MAX_EXTENSIONS = 5
 const COMPANION_MS = 2
 const RECONNECT_MS = 250
 const REMOTE_RECONNECT_MS = 1000
@@ -56,6 +58,16 @@ async function answerWithin<T>(ms: number, answer: Promise<T>): Promise<T> {
   const answered = await within(ms, answer)
   if (answered !== undefined) return answered
   throw new PurserError('no_answer', 'The daemon does not answer.', 'Run `purser status`.')
+}
+
+/** A daemon that still answers a ping is only indexing what the call must see, and gets more time. */
+async function answerOfLiving(link: Link, ms: number, answer: Promise<unknown>): Promise<unknown> {
+  for (let extensions = 0; extensions < MAX_EXTENSIONS; extensions++) {
+    const answered = await within(ms, answer)
+    if (answered !== undefined) return answered
+    await answerWithin(PING_TIMEOUT_MS, link.request('ping', {}))
+  }
+  return answerWithin(ms, answer)
 }
 
 /** The folders on the servers' command lines, such as those of a file server, and then the working folder. */
@@ -168,7 +180,7 @@ export function openCheckpoint(home: Home, given: Greeting): Checkpoint {
     if (!client) throw failed?.error ?? new Error('The gate is closing.')
     client.socket.uncork()
     const waitMs = method === 'gate/wait' ? Number(field(params, 'seconds')) * 1000 : 0
-    return answerWithin(ANSWER_TIMEOUT_MS + waitMs, client.link.request(method, params))
+    return answerOfLiving(client.link, ANSWER_TIMEOUT_MS + waitMs, client.link.request(method, params))
   })
 
   function keep(method: string, params: unknown): void {
