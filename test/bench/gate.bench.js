@@ -46,7 +46,8 @@ async function race(clients, tool, args, settle) {
 /** The slowest read and payment while the daemon indexes 8 MB of addresses, in payments on an idle daemon. */
 async function whileIndexing(t) {
   const office = officeOf(t, await startWallet(t, { config: { mode: 'enforce' } }))
-  const gate = await listed(await office.open())
+  // A gate keeps its own calls in order, so the judged call goes through a second one.
+  const [gate, other] = [await listed(await office.open()), await listed(await office.open())]
   let paid = 0
   async function pay() {
     const { status } = await office.pay(`0.${String(++paid).padStart(6, '0')}`, recipient(0))
@@ -62,7 +63,7 @@ async function whileIndexing(t) {
     writeFileSync(path, addresses(Math.ceil(8e6 / 43)))
     await call(gate, 'read_file', { path })
     let waited
-    const judged = timed(() => gate.call('note', {}, { timeout: 180_000 }).then(succeeded)).then(
+    const judged = timed(() => other.call('note', {}, { timeout: 180_000 }).then(succeeded)).then(
       (ms) => (waited = ms),
     )
     async function slowest(work) {
