@@ -5,6 +5,7 @@ import test from 'brittle'
 import { parseConnection } from '../../shared/families/lightning/connection.ts'
 import { policyFor } from '../support/bitcoin.js'
 import { createHome, eventually, PASSPHRASE, rules } from '../support/purser.js'
+import { copyHome } from '../support/rollback.js'
 import { invoiceOf } from './invoice.js'
 import { MISSING, startLightning } from './nodes.js'
 import { PRICE, startSeller } from './seller.js'
@@ -173,6 +174,16 @@ async function lightningTests(t) {
       await codeOf(wallet.tool('create_invoice', { amount: '1', symbol: 'BTC', chain: 'lightning' })),
       'no_address',
     )
+  })
+
+  await t.test('a payment that an older copy of the home lacks is noticed', async (t) => {
+    const payShop = async () => pay('0.00001', (await payee.invoice('0.00001')).invoice)
+    const putBack = await copyHome(t, wallet)
+    await wallet.unlock()
+    t.is((await wallet.outcome(await payShop())).status, 'confirmed')
+    await putBack()
+    await wallet.unlock()
+    t.alike(rules(await payShop()), ['unknown_spends'])
   })
 
   await t.test('the owner turns it off', async (t) => {
