@@ -87,5 +87,11 @@ test('the owner buys and sells on the Market screen', { timeout: 240_000 }, asyn
   await sees(dialog('Room'), 'Delivered, and 4 USDT paid')
   t.is((await peer.room(own)).delivery.result, 'X marks the spot')
   t.alike(await accessibilityFaults(page), [])
+
+  await press(dialog('Room'), 'Close')
+  await press(page, 'Turn off')
+  await sees(page, 'Any deals from before are kept')
+  await press(page, 'Turn it on')
+  await sees(page.getByRole('region', { name: 'Your listings and deals' }), 'Gold <b>report</b>')
   t.alike(page.faults, [])
 })
