@@ -75,6 +75,7 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
     }),
     get_balance: () => ({ result: { balance: 1e9 } }),
     list_transactions() {
+      if (standIn.failsToList) return { error: { code: 'INTERNAL' } }
       const transactions = standIn.paid.map((payment_hash) => ({ type: 'outgoing', payment_hash })).reverse()
       return { result: { transactions } }
     },
@@ -108,6 +109,7 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
     used: new Set(),
     paid: [],
     lookups: 0,
+    failsToList: false,
     withholds: false,
     withheld: [],
     offsetMs: 0,

@@ -103,7 +103,8 @@ export function casesOf(wallet: Wallet, all: readonly Planned[]): PlannedCase[] 
       objections: [...denials, ...objections, ...plan.objections(earlier), ...twins],
       likelyFee: plan.likelyFee && valuedLike(plan.likelyFee, action.fee),
       ceiling: ceilingOf(job, action),
-      answered: word?.acknowledged ?? approved?.shown.violations.map(({ rule }) => rule),
+      answered: word?.acknowledged,
+      shown: approved?.shown.violations,
     }
   })
 }

@@ -1,5 +1,5 @@
 // The judge's own checks, beside the policy's.
-import { assetsOf, type Chain } from '../../shared/money/assets.ts'
+import { assetsOf, type Chain, hasAddress } from '../../shared/money/assets.ts'
 import { type Action, ask, block, type Violation } from '../../shared/money/proposal.ts'
 import { capsOn } from '../../shared/policy/caps.ts'
 import { isVouched } from '../../shared/policy/compile.ts'
@@ -7,7 +7,7 @@ import { opensSpending, USD } from '../../shared/policy/document.ts'
 import { isPoisoning } from '../../shared/policy/lookalike.ts'
 import { lookalikeOf } from '../../shared/policy/spend.ts'
 import type { Rail } from './rail.ts'
-import { chainsOf, type Wallet } from './wallet.ts'
+import { accountOn, chainsOf, type Wallet } from './wallet.ts'
 
 /** For each agent, so that no agent's flood shuts out another. */
 const MAX_WAITING = 100
@@ -22,7 +22,7 @@ export function checkFreeze({ freeze }: Wallet): Violation[] {
   return reason ? [block('frozen', `The wallet is frozen until the owner lifts it. ${reason}`)] : []
 }
 
-export const UNKNOWN_SPENDS = 'unknown_spends'
+const UNKNOWN_SPENDS = 'unknown_spends'
 
 const railsOn = ({ tracker }: Wallet, { chainId }: Chain): Rail[] =>
   tracker.followersOn(chainId).map(({ rail }) => rail)
@@ -36,6 +36,24 @@ function doubtsOn(wallet: Wallet, chain: Chain): Violation[] {
   if (!rails.some((rail) => rail.isUncompared?.())) return doubts
   const message = `The journal has not been compared with ${chain.name} since the unlock, so what was spent is not confirmed.`
   return [...doubts, ask('budget_unverified', message)]
+}
+
+/**
+ * An approved card may be an older journal's, and have been paid since. No freeze guards a chain without an
+ * address, so the card must have shown each such doubt as it stands. If it did not, they are all asked again.
+ */
+export function checkShownDoubts(
+  wallet: Wallet,
+  action: Action,
+  findings: readonly Violation[],
+  shown: readonly Violation[],
+): Violation[] {
+  const { chain } = accountOn(wallet, action.chain)
+  const own = hasAddress(chain) ? [] : doubtsOn(wallet, chain)
+  const isIn = (list: readonly Violation[], { message }: Violation): boolean =>
+    list.some((each) => each.message === message)
+  const doubts = findings.filter((each) => each.rule === UNKNOWN_SPENDS || isIn(own, each))
+  return doubts.every((each) => isIn(shown, each)) ? [] : doubts
 }
 
 /** The owner has approved a card with these findings. Only the unknown spends that it named are accepted. */

@@ -24,8 +24,8 @@ import {
   checkFreeze,
   checkKnownRecipients,
   checkRollback,
+  checkShownDoubts,
   isUnvouched,
-  UNKNOWN_SPENDS,
 } from './checks.ts'
 import { DENIED } from './denials.ts'
 import { checkCeiling, checkProportion, FEE_ROSE, OUT_OF_PROPORTION } from './fee-checks.ts'
@@ -56,8 +56,10 @@ export interface Case {
   likelyFee?: Money
   /** The most that the owner agreed to pay in fees. Without it, only the agents' fee limit bounds them. */
   ceiling?: string
-  /** The rules of the asks and warnings that the owner was shown, and has answered. */
+  /** The rules of the warnings that the owner was shown, and has acknowledged. */
   answered?: readonly string[]
+  /** The findings on the card that the owner approved. */
+  shown?: readonly Violation[]
   /** The proposal whose reservation this signature takes over. */
   replaces?: ProposalRecord
 }
@@ -139,8 +141,7 @@ function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violatio
           ask(FEE_ROSE, `The largest fee has risen since it was shown. ${message}`),
         ),
         ...all.filter((each) => isBlock(each) || each.rule === TWIN),
-        // The card may be an older journal's, and have been paid since.
-        ...all.filter((each) => each.rule === UNKNOWN_SPENDS && isUnanswered(each)),
+        ...checkShownDoubts(wallet, action, all, trial.shown ?? []),
       ]
     // The pause between payments has run since this one was reserved.
     case 'deferred':

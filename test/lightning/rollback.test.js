@@ -1,0 +1,50 @@
+// A Lightning address gives a new invoice each time, so nothing but the card stops a second payment.
+import test from 'brittle'
+import { policyFor } from '../support/bitcoin.js'
+import { createHome, PASSPHRASE, rules } from '../support/purser.js'
+import { copyHome } from '../support/rollback.js'
+import { PRICE, startSeller } from './seller.js'
+import { startStandIn } from './stand-in.js'
+
+const LIMITS = ['type: max_per_day, symbol: BTC, amount: 0.001', 'type: duplicate_window, seconds: 0']
+
+/** A card is approved and paid, and then a copy of the home in which it still waits is put back. */
+async function reviveCard(t, paidByHand) {
+  const standIn = await startStandIn(t)
+  const seller = await startSeller(standIn)
+  t.teardown(seller.close)
+  const config = { x402: { allowPrivateHosts: [seller.host] } }
+  const wallet = await createHome(t, { config, policy: policyFor(LIMITS, []) })
+  standIn.paid.push(...paidByHand)
+  await wallet.unlock()
+  await wallet.cli(['lightning', 'connect', '--bitcoin-network', 'regtest', '--passphrase-stdin'], {
+    input: `${PASSPHRASE}\n${standIn.connection}\n`,
+  })
+  const card = await wallet.pay(PRICE, seller.address, { symbol: 'BTC', chain: 'lightning' })
+  const putBack = await copyHome(t, wallet)
+  await wallet.unlock()
+  await wallet.approve(card.id)
+  t.is((await wallet.outcome(card)).status, 'confirmed')
+  await putBack()
+  return { standIn, wallet, card }
+}
+
+test('a card that names an unknown payment is shown again once there is another', async (t) => {
+  const { standIn, wallet, card } = await reviveCard(t, ['ab'.repeat(32)])
+  t.ok(rules(card).includes('unknown_spends'))
+  await wallet.unlock()
+  await t.exception(wallet.approve(card.id), /2 or more payments/)
+  t.is(standIn.paid.length, 2)
+  await wallet.approve(card.id)
+  t.is((await wallet.outcome(card)).status, 'confirmed', 'the owner who has seen it may still pay')
+})
+
+test('a card is shown again if the Lightning wallet does not list its payments', async (t) => {
+  const { standIn, wallet, card } = await reviveCard(t, [])
+  standIn.failsToList = true
+  await wallet.unlock()
+  await t.exception(wallet.approve(card.id), /not been compared/)
+  t.is(standIn.paid.length, 1)
+  await wallet.approve(card.id)
+  t.is((await wallet.outcome(card)).status, 'confirmed', 'the owner who has seen it may still pay')
+})
