@@ -10,7 +10,7 @@ test('in the app, the owner turns token fees on in one step, and undoes the dele
   const { chain, bundler } = await startGaslessChain(t)
   const wallet = await startGaslessWallet(t, { chain })
   const page = await openApp(t, wallet.home, 'settings')
-  await press(page, 'Turn on')
+  await press(page.getByRole('region', { name: 'Fees in a stablecoin' }), 'Turn on')
   await page.getByLabel('Bundler and paymaster').fill(bundler.url)
   await press(page, 'Turn it on')
   await signIn(page)
