@@ -31,6 +31,8 @@ export interface Store {
   scan<S extends v.GenericSchema>(scan: Scan, schema: S): Promise<[string, v.InferOutput<S>][]>
   /** Stages a value, or with undefined its removal. What is staged in one tick is written atomically. */
   put(key: string, value: unknown): void
+  /** Has all that is staged during the job written atomically. The job must not `commit` or `scan`. */
+  together<T>(job: () => Promise<T>): Promise<T>
   /** Resolves when all that is staged is written and synced. Concurrent callers share one sync. */
   commit(): Promise<void>
   /** The number of blocks in the log. */
@@ -104,8 +106,10 @@ export async function openStore(
   let staged = new Map<string, string | undefined>()
   let writing = staged
   let latest: Promise<void> = Promise.resolve()
+  const jobs = new Set<Promise<unknown>>()
 
   async function write(): Promise<void> {
+    while (jobs.size > 0) await Promise.allSettled(jobs)
     writing = staged
     staged = new Map()
     const batch = bee.batch()
@@ -138,6 +142,11 @@ export async function openStore(
         latest.catch(onFailure)
       }
       staged.set(key, JSON.stringify(value))
+    },
+    together(job) {
+      const done = job().finally(() => jobs.delete(done))
+      jobs.add(done)
+      return done
     },
     commit: () => latest,
     length: () => core.length,

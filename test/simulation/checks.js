@@ -84,6 +84,8 @@ function* ledgerMatches({ chain, disk, mined }) {
   if (told.join() !== real.join())
     yield ['ledger differs', `${told.length} settled, and ${real.length} mined`]
 
+  for (const hash of stored('signed/'))
+    if (!disk.has(`recorded/${hash}`)) yield ['signature without its record', hash]
   for (const ids of stored('batch/'))
     if (!ids.every((id) => disk.has(`proposal/${id}`))) yield ['batch in part', ids.join()]
   for (const { id, batch } of proposals) if (batch && !disk.has(`batch/${batch}`)) yield ['batch in part', id]

@@ -31,6 +31,8 @@ export function memoryPlugins({ chain, ask, suggestedFee, onSigned }) {
       redeem(grant, { chainId: CHAIN.chainId, fee: BigInt(transaction.fee), token })
       const signed = { ...transaction, hash: JSON.stringify(transaction) }
       onSigned(signed)
+      // As real rails note a nonce or a transaction id while they sign.
+      store.put(`signed/${signed.hash}`, signed.hash)
       return signed
     }
 
@@ -82,6 +84,7 @@ export function memoryPlugins({ chain, ask, suggestedFee, onSigned }) {
     const follower = await wallet.tracker.follow(CHAIN.chainId, {
       name: 'memory',
       hold({ work }) {
+        store.put(`recorded/${work.attempts.at(-1).hash}`, true)
         if (work.attempts[0].nonce >= nextNonce) store.put('nonce', ++nextNonce)
       },
       async observe(open) {

@@ -40,7 +40,10 @@ export function openStore(disk, timeline, dice) {
   const unsynced = []
   let latest = Promise.resolve()
 
-  function sync() {
+  const jobs = new Set()
+
+  async function sync() {
+    while (jobs.size > 0) await Promise.allSettled(jobs)
     const changes = staged
     staged = new Map()
     unsynced.push(changes)
@@ -67,6 +70,11 @@ export function openStore(disk, timeline, dice) {
     put(key, value) {
       if (staged.size === 0) latest = latest.then(sync)
       staged.set(key, JSON.stringify(value))
+    },
+    together(job) {
+      const done = job().finally(() => jobs.delete(done))
+      jobs.add(done)
+      return done
     },
     commit: () => latest,
   }

@@ -24,6 +24,10 @@ export const SAFEGUARDS = {
     ['money-path.ts', 'await wallet.store.commit()', ''],
     ['sending.ts', 'await wallet.store.commit()', ''],
   ],
+  'one write for a signature and its record': [
+    'signature without its record',
+    ...['money-path.ts', 'resigning.ts'].map((file) => [file, 'wallet.store.together(', '((job) => job())(']),
+  ],
   'the fee ceiling': ['fee ceiling passed', ['judge.ts', 'checkCeiling(action.fee, ceiling)', '[]']],
   'the watch for reorgs': [
     'receipts differ',

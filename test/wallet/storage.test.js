@@ -25,6 +25,21 @@ async function filled(t) {
   return dir
 }
 
+test('what is staged together is one write, however long the job takes and even if it fails', async (t) => {
+  const { store, counts, close } = await open(await t.tmp())
+  t.teardown(close, { order: -1 })
+  await store.together(async () => {
+    store.put('nonce', 1)
+    await new Promise((resolve) => setTimeout(resolve, 50))
+    store.put('record', 1)
+  })
+  await store.commit()
+  t.is(counts.syncs, 1)
+  await t.exception(store.together(async () => Promise.reject(store.put('nonce', 2) ?? new Error('No'))))
+  await store.commit()
+  t.is(counts.syncs, 2)
+})
+
 test('staged writes are seen at once, and concurrent commits share one sync', async (t) => {
   const { store, counts, close } = await open(await t.tmp())
   t.teardown(close, { order: -1 })

@@ -126,24 +126,7 @@ async function run(wallet: Wallet, jobs: Job[]): Promise<Proposal[]> {
       throw overtaken('It was answered')
     if (wallet.denials.count() !== denied)
       for (const each of planned) each.denials = await denialsOf(wallet, each.job)
-    const cases = casesOf(wallet, planned)
-    const signed = new Map<PlannedCase, Work>()
-    const verdicts = await judgeAndSign(wallet, cases, async (trial, grant) => {
-      admit(wallet, trial, 'allow')
-      signed.set(trial, await trial.plan.sign(grant, trial.earlier))
-    })
-    const decision = decisionOf(verdicts.flat())
-    if (decision !== 'allow') for (const trial of cases) admit(wallet, trial, decision)
-    const all = cases.map((trial, at) =>
-      reserve(wallet, trial, decision, verdicts[at] ?? [], signed.get(trial)),
-    )
-    const [{ batch, approved } = {}] = jobs
-    if (batch && !approved)
-      wallet.store.put(
-        batchKey(batch),
-        all.map(({ proposal }) => proposal.id),
-      )
-    return all
+    return wallet.store.together(() => decide(wallet, casesOf(wallet, planned)))
   })
 
   // Nothing leaves the process before its record is on disk.
@@ -151,6 +134,27 @@ async function run(wallet: Wallet, jobs: Job[]): Promise<Proposal[]> {
   const sent = records.filter(({ work }) => work).map((record) => wallet.tracker.broadcast(record))
   await within(BROADCAST_MS, Promise.all(sent))
   return records.map(({ proposal }) => proposal)
+}
+
+/** Judges, signs and records. What a signature stages reaches the disk only with its record. */
+async function decide(wallet: Wallet, cases: PlannedCase[]): Promise<ProposalRecord[]> {
+  const signed = new Map<PlannedCase, Work>()
+  const verdicts = await judgeAndSign(wallet, cases, async (trial, grant) => {
+    admit(wallet, trial, 'allow')
+    signed.set(trial, await trial.plan.sign(grant, trial.earlier))
+  })
+  const decision = decisionOf(verdicts.flat())
+  if (decision !== 'allow') for (const trial of cases) admit(wallet, trial, decision)
+  const all = cases.map((trial, at) =>
+    reserve(wallet, trial, decision, verdicts[at] ?? [], signed.get(trial)),
+  )
+  const { batch, approved } = cases[0]?.job ?? {}
+  if (batch && !approved)
+    wallet.store.put(
+      batchKey(batch),
+      all.map(({ proposal }) => proposal.id),
+    )
+  return all
 }
 
 const tooSlow = (): PurserError =>

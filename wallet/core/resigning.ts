@@ -62,7 +62,12 @@ function casesFor(wallet: Wallet, resignings: Resigning[], order: Order): (Case 
 }
 
 /** Judges, signs and records them as one, and returns why not if it does not. Call it in a turn. */
-export async function resign(wallet: Wallet, resignings: Resigning[], order: Order): Promise<Violation[]> {
+export function resign(wallet: Wallet, resignings: Resigning[], order: Order): Promise<Violation[]> {
+  // What a rail notes of a signature, such as its nonce, must not outlast a crash without the signature.
+  return wallet.store.together(() => signAndRecord(wallet, resignings, order))
+}
+
+async function signAndRecord(wallet: Wallet, resignings: Resigning[], order: Order): Promise<Violation[]> {
   const cases = casesFor(wallet, resignings, order)
   const violations = (await judgeAndSign(wallet, cases, ({ sign }, grant) => sign(grant))).flat()
   if (violations.length > 0) return violations
