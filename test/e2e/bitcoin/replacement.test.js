@@ -1,6 +1,7 @@
 import { replace, spend } from '../../../app/owner/actions.ts'
 import { bitcoinSuite, DAILY_BTC, startBitcoinWallet } from '../../support/bitcoin.js'
 import { eventually } from '../../support/purser.js'
+import { copyHome } from '../../support/rollback.js'
 
 await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
   /** Three payments, each spending the change of the one before. */
@@ -34,6 +35,31 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
     t.alike(await wallet.paid(), [0.1, 0.1, 0.1])
     t.is((await wallet.look(faster)).feePaid.amount, faster.action.fee.amount)
     await t.exception(wallet.replace(faster, 'cancel'), /cannot be replaced/)
+  })
+
+  test('payments that were made by replacements which the journal lacks are confirmed, each once', async (t) => {
+    const wallet = await startBitcoinWallet(t, node)
+    const [one, other] = wallet.payees
+    const sent = [await wallet.pay('0.1', one), await wallet.pay('0.1', other)]
+    sent.push(await wallet.pay('0.1', one, { reason: 'The same again' }))
+    await wallet.approve(sent[2].id)
+    const putBack = await copyHome(t, wallet)
+    await wallet.unlock()
+    const faster = await wallet.asOwner((owner) => replace(owner, sent[0].id, 'speed-up'))
+    await wallet.asOwner((owner) => replace(owner, sent[2].id, 'cancel'))
+    await putBack()
+    await node.mine()
+    await wallet.unlock()
+
+    const ends = await Promise.all(sent.map(wallet.outcome))
+    t.alike([await node.received(one), await node.received(other)], [0.1, 0.1])
+    t.alike(
+      ends.map(({ status }) => status),
+      ['confirmed', 'confirmed', 'failed'],
+    )
+    t.alike([ends[0].txHash, ends[0].feePaid?.amount], [faster.txHash, faster.action.fee.amount])
+    t.is((await wallet.limit('max_per_day', 'BTC')).spent, '0.2')
+    t.ok((await wallet.status()).frozen)
   })
 
   test('a cancel while frozen does not sign the later payments again', async (t) => {

@@ -13,6 +13,8 @@ const COINBASE_MATURITY = 100
 /** Public servers slow down a client that asks for much at once. */
 const AT_ONCE = 25
 
+const Stranger = v.object({ claimedBy: v.optional(v.string()) })
+
 /** The address's transactions as the server last showed them, compared with the journal. */
 export interface History {
   /** Reads the chain anew, records what has arrived, and reports a rollback if the journal lacks a spend. */
@@ -28,6 +30,10 @@ export interface History {
   coins(): Coin[]
   /** Notes a transaction as the wallet's own, before it is sent. */
   own(txid: string, outpoints: string[]): void
+  /** The spends that the journal lacked, and that no other proposal has taken for its own. */
+  strangersFor(id: string): string[]
+  /** Takes such a spend for an attempt of this proposal, unless another has taken it. */
+  claim(txid: string, id: string): boolean
   /** Records a confirmed arrival, once. */
   receive(txid: string, satoshis: number): Promise<void>
   /** Has an arrival that a reorg undid recorded again if it confirms again. */
@@ -47,6 +53,7 @@ export async function openHistory(bitcoin: Bitcoin, proofs: Proofs): Promise<His
   // For each transaction that is dealt with, the wallet's coins that it spends. None is left out by its
   // height, which is only a server's word.
   const known = new Map(await store.scan({ prefix: `${prefix}tx/` }, v.array(v.string())))
+  const strangers = new Map(await store.scan({ prefix: `${prefix}stranger/` }, Stranger))
   let view = {
     tip: { height: 0, time: 0 },
     heights: new Map<string, number>(),
@@ -60,6 +67,14 @@ export async function openHistory(bitcoin: Bitcoin, proofs: Proofs): Promise<His
     known.set(txid, outpoints)
     store.put(`${prefix}tx/${txid}`, outpoints)
   }
+
+  function noteStranger(txid: string, claimedBy?: string): void {
+    strangers.set(txid, { claimedBy })
+    store.put(`${prefix}stranger/${txid}`, { claimedBy })
+  }
+
+  const strangersFor = (id: string): string[] =>
+    [...strangers].flatMap(([txid, { claimedBy = id }]) => (claimedBy === id ? txid : []))
 
   async function receive(txid: string, satoshis: number, block: number): Promise<void> {
     const arrivedAt = await proofs.confirmedAt(txid, block)
@@ -106,6 +121,7 @@ export async function openHistory(bitcoin: Bitcoin, proofs: Proofs): Promise<His
         const { coins } = await proofs.contentsOf(txid)
         await receive(txid, sumOf(coins), height)
       } else if (!adopting) {
+        noteStranger(txid)
         wallet.authority.reportRollback(
           `On ${chain.name} this wallet's coins were spent, and the journal lacks that: its store is an older copy, or its key is in use elsewhere.`,
         )
@@ -161,6 +177,12 @@ export async function openHistory(bitcoin: Bitcoin, proofs: Proofs): Promise<His
     spenderOf: (outpoint) => view.spenders.get(outpoint),
     coins: () => view.coins,
     own: note,
+    strangersFor,
+    claim(txid, id) {
+      const isFree = strangersFor(id).includes(txid)
+      if (isFree) noteStranger(txid, id)
+      return isFree
+    },
     forgetReceipt(txid) {
       store.put(`${prefix}received/${txid}`, undefined)
       if (known.get(txid)?.length === 0 && known.delete(txid)) store.put(`${prefix}tx/${txid}`, undefined)

@@ -13,6 +13,8 @@ const MAX_PROVED_DEPTH = 6
 /** What the wallet needs to know of a transaction. */
 export interface Contents {
   inputs: Omit<Coin, 'value'>[]
+  /** Each script is in hex. */
+  outputs: { script: string; value: number }[]
   /** Its outputs to the wallet. */
   coins: Coin[]
   isCoinbase: boolean
@@ -74,7 +76,11 @@ export function createProofs(bitcoin: Bitcoin): Proofs {
     const coins = transaction.outputs.flatMap(({ script, amount }, index) =>
       ownScript.equals(Buffer.from(script)) ? [{ txid, index, value: Number(amount) }] : [],
     )
-    return { inputs, coins, isCoinbase: inputs[0]?.txid === '0'.repeat(64) }
+    const outputs = transaction.outputs.map(({ script, amount }) => ({
+      script: Buffer.from(script).toString('hex'),
+      value: Number(amount),
+    }))
+    return { inputs, outputs, coins, isCoinbase: inputs[0]?.txid === '0'.repeat(64) }
   }
 
   async function confirmedAt(txid: string, height: number): Promise<number> {

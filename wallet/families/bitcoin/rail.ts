@@ -2,6 +2,7 @@
 import { HOUR } from '../../../shared/time.ts'
 import type { Finding, Outcome, Rail, Sighting } from '../../core/rail.ts'
 import type { Anchor, ProposalRecord } from '../../core/record.ts'
+import { findLostAttempt } from './lost-attempt.ts'
 import { inBtc } from './network.ts'
 import { isCancelled, reprice } from './reprice.ts'
 import { leadOf, type OpenPayment, rivalOf, type Spender, unminedOf } from './spender.ts'
@@ -46,7 +47,9 @@ export function openRail(spender: Spender): LoadedRail {
 
   /** A payment is decided once an attempt is confirmed, or a confirmed transaction rules out each one. */
   async function findDecided(payment: OpenPayment): Promise<Sighting[]> {
-    const { outcome, txids } = outcomeOf(payment)
+    const known = outcomeOf(payment)
+    const lost = leadOf(spender, payment) ? undefined : await findLostAttempt(spender, payment, known.txids)
+    const { outcome, txids } = lost ?? known
     if (txids.some((txid) => history.depthOf(txid) < bitcoin.chain.confirmations)) return []
     const heights = txids.map((txid) => history.heightOf(txid) ?? 0)
     await Promise.all(txids.map((txid, at) => proofs.confirmedAt(txid, heights[at] ?? 0)))
@@ -60,7 +63,10 @@ export function openRail(spender: Spender): LoadedRail {
       anchor: { block: Math.max(...heights), hashes: txids },
       stage: () => open.delete(record.proposal.id),
     }
-    const conclude = async () => (outcomeOf(payment).txids.join() === txids.join() ? conclusion : undefined)
+    async function conclude() {
+      if (outcomeOf(payment).txids.join() !== known.txids.join()) return undefined
+      return !lost || history.claim(lost.txids[0], record.proposal.id) ? conclusion : undefined
+    }
     return [{ record, state: 'decided', conclude }]
   }
 
