@@ -3,7 +3,8 @@ import type { Chain } from '../../../shared/money/assets.ts'
 import { ordered } from '../../../shared/store/store.ts'
 import type { Wallet } from '../../core/wallet.ts'
 import type { Node } from './rpc/node.ts'
-import { readCode, readNonce } from './rpc/reads.ts'
+import { readCode, readNonce, readReceipt } from './rpc/reads.ts'
+import { workOf } from './work.ts'
 
 /** How many settled transactions back holds are kept. */
 const HOLDS_KEPT = 4096
@@ -83,9 +84,21 @@ export async function openNonces(
     store.put(floorKey, next)
   }
 
+  /** Whether this nonce was lent to an undoing of the delegation that a cancel has replaced. */
+  async function isLoanCancelled(nonce: number): Promise<boolean> {
+    const use = loans.get(nonce) === '0x' ? await store.get(prefix + ordered(nonce - 1), Use) : undefined
+    if (!use) return false
+    const { transactions } = workOf(await wallet.proposals.find(use.id))
+    const { attempts = [], outcome } = transactions.find((each) => each.nonce === nonce - 1) ?? {}
+    const cancels = attempts.filter((each) => each.cancels)
+    if (outcome) return cancels.some(({ hash }) => hash === outcome.hash)
+    return (await Promise.all(cancels.map(({ hash }) => readReceipt(node(), hash, true)))).some(Boolean)
+  }
+
   /** Whether the wallet's own delegations explain a count above the journal's. Once mined, they are taken up. */
   async function isExplainedByLoans(count: number): Promise<boolean> {
-    for (let nonce = next; nonce < count; nonce++) if (!loans.has(nonce)) return false
+    for (let nonce = next; nonce < count; nonce++)
+      if (!loans.has(nonce) || (await isLoanCancelled(nonce))) return false
     const [mined, code] = await Promise.all([readNonce(node(), address, 'latest'), readCode(node(), address)])
     if (mined <= next) return true
     if (loans.get(mined - 1) !== code) return false

@@ -22,6 +22,8 @@ const Stored = v.object({
   next: v.number(),
   /** The highest count that the journal explains. */
   explained: v.number(),
+  /** Set while the last undoing may yet explain one more. */
+  maySkip: v.optional(v.boolean()),
   /** The paymasters that may have something left of an allowance. */
   allowances: v.array(v.object({ token: v.string(), paymaster: v.string() })),
   /** The last undoing: its transaction's nonce, and that of the operation that was open then. */
@@ -34,7 +36,7 @@ export interface History {
   /** Notes that the chain has work on this rail, so that the next start loads the rail. */
   keep(): void
   noteOperation(nonce: number, token: string, paymaster: string): void
-  /** An undoing skips one nonce. */
+  /** An undoing skips one nonce, if it is not cancelled. */
   noteUndoing(undoing: NonNullable<Stored['undoing']>): void
   /** Reports a rollback if the chain has seen operations that the journal has not. */
   compare(count: number): Promise<void>
@@ -81,19 +83,25 @@ export async function openHistory(evm: Evm): Promise<History> {
     get,
     keep: () => void (stored ?? update({})),
     noteOperation(nonce, token, paymaster) {
-      const { next, explained, allowances } = get()
+      const { next, explained, allowances, maySkip } = get()
       const others = allowances.filter((each) => each.token !== token || each.paymaster !== paymaster)
       update({
         next: Math.max(next, nonce + 1),
         explained: Math.max(explained, nonce + 1),
+        // A new nonce is signed only after the undoing is in a block, and the count is compared.
+        maySkip: maySkip && nonce < next,
         allowances: [...others, { token, paymaster }].slice(-ALLOWANCES_KEPT),
       })
     },
-    noteUndoing: (undoing) => update({ undoing, explained: get().explained + 1 }),
+    noteUndoing: (undoing) => update({ undoing, maySkip: true }),
     async compare(said) {
       if (said <= get().explained) return
       // One answer may be wrong, so it is asked for again.
-      const count = Math.min(said, (await readCount(evm)) ?? 0)
+      const [again = 0, code] = await Promise.all([readCount(evm), readCode(evm.node(), evm.address)])
+      const count = Math.min(said, again)
+      // Only a delegated account has operations, and an undoing that skipped a nonce has ended the delegation.
+      if (count > get().explained && get().maySkip && code !== DELEGATED_CODE)
+        update({ explained: get().explained + 1, maySkip: false })
       const unknown = count - get().explained
       if (unknown <= 0) return
       update({ explained: count })

@@ -38,6 +38,7 @@ export async function planUndoing(
     readSnapshot(evm, coin),
     readRevocations(evm, history),
   ])
+  await history.compare(standing.count)
   const openNonces = (): number[] => [...open.values()].flatMap((record) => operationOf(record).nonce ?? [])
   if (!standing.isDelegated && revocations.length === 0 && !openNonces().includes(standing.count))
     throw new PurserError(

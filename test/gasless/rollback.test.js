@@ -1,0 +1,51 @@
+import test from 'brittle'
+import { replace } from '../../app/owner/actions.ts'
+import { copyHome } from '../support/rollback.js'
+import { startGaslessChain, startGaslessWallet, swallowing } from './support.js'
+
+async function cancelUndoing(wallet, chain) {
+  await chain.fund(wallet.address, { ETH: '1' })
+  await chain.rpc('evm_setAutomine', false)
+  const { json: undoing } = await wallet.cli(['gasless', 'undo', 'base', '--json', '--passphrase-stdin'])
+  await wallet.asOwner((owner) => replace(owner, undoing.id, 'cancel'))
+  await chain.rpc('evm_setAutomine', true)
+  await chain.rpc('anvil_mine', 3)
+  return wallet.outcome(undoing)
+}
+
+test('an undoing that was cancelled hides no operation', { timeout: 200_000 }, async (t) => {
+  const world = await startGaslessChain(t)
+  const { chain } = world
+  const wallet = await startGaslessWallet(t, world)
+  t.is((await wallet.paid('1')).status, 'confirmed')
+
+  t.alike([(await cancelUndoing(wallet, chain)).status, await wallet.isDelegated()], ['failed', true])
+  await chain.rpc('anvil_setBalance', wallet.address, '0x0')
+  await wallet.cli(['gasless', 'on', 'base', '--url', world.bundler.url, '--passphrase-stdin'])
+
+  const putBack = await copyHome(t, wallet)
+  t.absent((await wallet.unlock()).frozen)
+  t.is((await wallet.paid('2')).status, 'confirmed')
+  await putBack()
+  await wallet.unlock()
+  t.is((await wallet.pay('3')).status, 'rejected')
+  t.ok(/through a bundler, and the journal lacks 1/.test((await wallet.status()).frozenReason))
+})
+
+test('an undoing that was cancelled hides no transaction', { timeout: 200_000 }, async (t) => {
+  const world = await startGaslessChain(t)
+  const wallet = await startGaslessWallet(t, world)
+  // The account is never delegated, so its code is as the undoing would have left it.
+  world.bundler.intercept = swallowing
+  t.is((await wallet.pay('1')).status, 'submitted')
+  world.bundler.intercept = () => 503
+  t.is((await cancelUndoing(wallet, world.chain)).status, 'failed')
+
+  const putBack = await copyHome(t, wallet)
+  t.absent((await wallet.unlock()).frozen)
+  t.is((await wallet.paid('2')).status, 'confirmed')
+  await putBack()
+  await wallet.unlock()
+  t.is((await wallet.pay('3')).status, 'rejected')
+  t.ok(/2 transactions, and the journal lacks 1/.test((await wallet.status()).frozenReason))
+})
