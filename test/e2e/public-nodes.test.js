@@ -6,7 +6,7 @@ import { createServer } from 'node:https'
 import { join } from 'node:path'
 import test from 'brittle'
 import { toBeHex, Wallet } from 'ethers'
-import { replace, spend, unfreeze } from '../../app/owner/actions.ts'
+import { approve, replace, spend, unfreeze } from '../../app/owner/actions.ts'
 import { PROTOCOLS } from '../../shared/families/evm/protocols.ts'
 import { startMarket } from '../sandbox/protocols.js'
 import { startChain } from '../support/chain.js'
@@ -66,23 +66,23 @@ test("one node's word that a payment failed frees no budget while another contra
   t.is((await wallet.outcome(proposal)).status, 'confirmed')
 })
 
+async function swapJournal(wallet, keepAs, restore) {
+  const [journal, length] = ['journal', 'journal.length'].map((name) => join(wallet.home.dir, name))
+  await wallet.stop()
+  if (keepAs) cpSync(journal, keepAs, { recursive: true })
+  if (restore) for (const path of [journal, length]) rmSync(path, { recursive: true })
+  if (restore) cpSync(restore, journal, { recursive: true })
+}
+
 test('a copy of the journal that spent the same nonce on less freezes the wallet at unlock', async (t) => {
   const node = await startProxy(t, await startChain(t))
   const wallet = await startWallet(t, { chains: [node] })
-  const [journal, length, blank, small] = ['journal', 'journal.length', 'blank', 'small'].map((name) =>
-    join(wallet.home.dir, name),
-  )
-  async function swap(keepAs, restore) {
-    await wallet.stop()
-    if (keepAs) cpSync(journal, keepAs, { recursive: true })
-    if (restore) for (const path of [journal, length]) rmSync(path, { recursive: true })
-    if (restore) cpSync(restore, journal, { recursive: true })
-  }
-  await swap(blank)
+  const [blank, small] = ['blank', 'small'].map((name) => join(wallet.home.dir, name))
+  await swapJournal(wallet, blank)
   node.intercept = losingBroadcasts
   await wallet.unlock()
   await wallet.pay('1')
-  await swap(small, blank)
+  await swapJournal(wallet, small, blank)
   // Like most free nodes, it has no old state in which to find who took a nonce.
   node.intercept = answering(
     (call) =>
@@ -92,9 +92,33 @@ test('a copy of the journal that spent the same nonce on less freezes the wallet
   )
   t.is((await wallet.unlock()).frozen, false)
   await wallet.outcome(await wallet.pay('900'))
-  await swap(undefined, small)
+  await swapJournal(wallet, undefined, small)
   await wallet.unlock()
   t.ok(/nonce 0 is used/.test(await eventually(async () => (await wallet.status()).frozenReason)))
+})
+
+test('a card that took the nonce of a lost transaction is not paid again while locked', async (t) => {
+  const node = await startProxy(t, await startChain(t))
+  const wallet = await startWallet(t, { chains: [node] })
+  const [waiting, lost] = ['waiting', 'lost'].map((name) => join(wallet.home.dir, name))
+  const card = await wallet.pay('7', recipient(9))
+  const [shown] = await wallet.approvals()
+  await swapJournal(wallet, waiting)
+  node.intercept = losingBroadcasts
+  await wallet.unlock()
+  await wallet.pay('1')
+  await swapJournal(wallet, lost, waiting)
+  node.intercept = undefined
+  await wallet.unlock()
+  await wallet.approve(card.id)
+  t.is((await wallet.outcome(card)).status, 'confirmed')
+  await swapJournal(wallet, undefined, lost)
+
+  await t.exception(
+    wallet.asOwner((owner) => approve(owner, shown)),
+    /nothing was signed/,
+  )
+  t.is(Number(await node.balanceOf(recipient(9), 'USDT')), 7)
 })
 
 test('a limit that spans chains is not trusted until each chain that was spent on is compared', async (t) => {

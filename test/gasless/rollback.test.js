@@ -1,5 +1,6 @@
 import test from 'brittle'
-import { replace } from '../../app/owner/actions.ts'
+import { approve, replace } from '../../app/owner/actions.ts'
+import { recipient } from '../support/purser.js'
 import { copyHome } from '../support/rollback.js'
 import { startGaslessChain, startGaslessWallet, swallowing } from './support.js'
 
@@ -48,4 +49,32 @@ test('an undoing that was cancelled hides no transaction', { timeout: 200_000 },
   await wallet.unlock()
   t.is((await wallet.pay('3')).status, 'rejected')
   t.ok(/2 transactions, and the journal lacks 1/.test((await wallet.status()).frozenReason))
+})
+
+test('a card that the bundler has paid is not paid again by a transaction', {
+  timeout: 200_000,
+}, async (t) => {
+  const world = await startGaslessChain(t)
+  const { chain } = world
+  const wallet = await startGaslessWallet(t, world)
+  t.is((await wallet.paid('1')).status, 'confirmed')
+  const stranger = recipient(9)
+  const card = await wallet.pay('7', { to: stranger })
+  const putBack = await copyHome(t, wallet)
+  await wallet.unlock()
+  await wallet.approve(card.id)
+  t.is((await wallet.outcome(card)).status, 'confirmed')
+  await putBack()
+  await chain.fund(wallet.address, { ETH: '1' })
+
+  // An unlock for the owner alone follows no chain, so the approval itself must compare.
+  await wallet.asOwner(async (owner) => {
+    // The first answer at most has the card shown again, for its fee in another asset.
+    for (let answers = 0; answers < 2; answers++)
+      for (const shown of (await owner.daemon.wallet('approvals', {})).approvals)
+        await approve(owner, shown).catch(() => {})
+  })
+  t.is(Number(await chain.balanceOf(stranger, 'USDC')), 7)
+  await wallet.unlock()
+  t.ok(/through a bundler, and the journal lacks 1/.test((await wallet.status()).frozenReason))
 })

@@ -7,6 +7,7 @@ import { formatAmount, parseAmount } from '../../shared/money/amount.ts'
 import { valuedLike } from '../../shared/money/dollars.ts'
 import { type Action, OWNER, type Proposal, type Violation } from '../../shared/money/proposal.ts'
 import { capsOn, defaultFeeCeiling, isJudgedApart } from '../../shared/policy/caps.ts'
+import { compareForApproval } from './checks.ts'
 import { ceilingFor } from './fee-checks.ts'
 import type { Case } from './judge.ts'
 import type { Intent, Plan } from './plan.ts'
@@ -57,6 +58,7 @@ export async function planJob(wallet: Wallet, job: Job): Promise<Planned> {
   const [plan, denials] = await Promise.all([
     intent.plan(approved?.shown.action ?? job.word?.quoted),
     denialsOf(wallet, job),
+    approved && compareForApproval(wallet, approved.shown.action),
   ])
   const { action } = plan
   await value(action)

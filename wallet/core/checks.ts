@@ -56,6 +56,13 @@ export function checkShownDoubts(
   return doubts.every((each) => isIn(shown, each)) ? [] : doubts
 }
 
+/** An unlock may not have compared the card's chain: a node was slow, or it was for the owner alone. */
+export async function compareForApproval(wallet: Wallet, { chain }: Action): Promise<void> {
+  await Promise.all(
+    railsOn(wallet, accountOn(wallet, chain).chain).map((rail) => rail.compareForApproval?.()),
+  )
+}
+
 /** The owner has approved a card with these findings. Only the unknown spends that it named are accepted. */
 export function acceptShownSpends(wallet: Wallet, shown: readonly Violation[]): void {
   for (const rail of chainsOf(wallet).flatMap((chain) => railsOn(wallet, chain))) {

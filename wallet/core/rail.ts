@@ -102,6 +102,8 @@ export interface Rail {
   reverse?(id: string, data: Record<string, unknown>): Promise<() => void>
   /** Compares the journal with the chain at an unlock, and reports a rollback. */
   compare?(): Promise<void>
+  /** What of that comparison no plan makes. An approval waits for it, as its card may have been paid since. */
+  compareForApproval?(): Promise<void>
   /** Whether spends that the journal lacks could still come to light. */
   isUncompared?(): boolean
   /** Spends that the journal lacks, and that the owner may have made by hand. An approval accepts them. */

@@ -46,6 +46,7 @@ export function transactionRail(evm: Evm, onSafeBlock: (block: number) => void):
   const offers = new WeakMap<Attempt, { at: number; isTaken: boolean }>()
   /** What earlier runs left unsettled, until it is compared with the chain. */
   let inherited: Set<Transaction> | undefined = new Set()
+  let checking: Promise<void> | undefined
   let isCompared = false
   let seen = { head: 0, mined: 0, settledBelow: 0 }
 
@@ -168,6 +169,15 @@ export function transactionRail(evm: Evm, onSafeBlock: (block: number) => void):
     return [...findings.values()]
   }
 
+  function checkInherited(): Promise<void> {
+    const left = [...(inherited ?? [])].filter((each) => !offers.has(lastAttemptOf(each)))
+    inherited = undefined
+    checking ??= Promise.all(left.map((transaction) => checkUsedNonce(evm, transaction))).then(() => {
+      isCompared = true
+    })
+    return checking
+  }
+
   return {
     name: RAIL,
     hold,
@@ -187,15 +197,9 @@ export function transactionRail(evm: Evm, onSafeBlock: (block: number) => void):
       }
     },
     async compare() {
-      const left = [...(inherited ?? [])].filter((each) => !offers.has(lastAttemptOf(each)))
-      inherited = undefined
-      await Promise.all([
-        readNonce(evm.node(), address, 'pending').then(nonces.compare),
-        Promise.all(left.map((transaction) => checkUsedNonce(evm, transaction))).then(() => {
-          isCompared = true
-        }),
-      ])
+      await Promise.all([checkInherited(), readNonce(evm.node(), address, 'pending').then(nonces.compare)])
     },
+    compareForApproval: checkInherited,
     // A chain that the wallet has never spent on holds up no other.
     isUncompared: () => nonces.next() > 0 && !(nonces.compared() && isCompared),
     async adoptHistory() {

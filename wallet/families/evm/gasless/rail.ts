@@ -133,6 +133,8 @@ export async function followRail(signing: Signing): Promise<ReadonlyMap<string, 
       record.proposal = { ...record.proposal, txHash: undefined }
     },
     compare: async () => void (await observe([...follower.open.values()])),
+    // An operation takes none of the account's nonces, so the plan of a transaction does not find it out.
+    compareForApproval: async () => history.compare((await readCount(evm)) ?? 0),
     isUncompared: () => history.get().next > 0 && !isCompared,
     adoptHistory: history.adopt,
   }
