@@ -78,7 +78,8 @@ async function floorRate(t) {
     await inParallel(async () => {
       while (signed.length > 0) await chain.rpc('eth_sendRawTransaction', signed.shift())
     })
-    await eventually(async () => (await chain.nonceOf(signer.address)) === CLIENTS * EACH)
+    // Anvil can leave unmined a transaction that came before the one with the nonce below it.
+    while ((await chain.nonceOf(signer.address)) < CLIENTS * EACH) await chain.rpc('evm_mine')
   })
   return (CLIENTS * EACH * 1000) / ms
 }
