@@ -91,7 +91,9 @@ const RGB_ANSWERS = {
   },
   estimatefee: { fee_rate: 2.5 },
   listassets: { nia: [{ asset_id: 'rgb:a', ticker: 'A', name: 'A', issued_supply: 5 }] },
-  listtransfers: { transfers: [{ idx: 1, kind: 'Send', status: 'Settled', txid: 'ab', recipient_id: 'a' }] },
+  listtransfers: {
+    transfers: [{ idx: 1, created_at: 1, kind: 'Send', status: 'Settled', txid: 'ab', recipient_id: 'a' }],
+  },
 }
 
 function isSoundRgb(value, key) {
