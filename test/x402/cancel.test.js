@@ -15,6 +15,6 @@ test('the owner can cancel an approved fetch until it is signed, and no later', 
 
   const second = await approved()
   t.is((await wallet.fetch(url)).paid, true)
-  await t.exception(cancel(second), /only be cancelled before it is signed/)
+  await t.exception(cancel(second), /out of the wallet's hands once it is signed/)
   t.is((await wallet.limit('max_per_day')).spent, '0.01')
 })
