@@ -115,6 +115,13 @@ async function readHeader(file: FileHandle, path: string): Promise<{ header: Hea
   throw new PurserError('not_a_backup', `${path} is not a Purser backup.`, '`purser backup` makes one.')
 }
 
+/** Each chunk is written out at once. Piped to tar's stream, some archives wait for ever for its "drain". */
+export async function unpack(chunks: AsyncIterable<Buffer>, cwd: string): Promise<void> {
+  const archive = extract({ cwd, strict: true, preserveOwner: false, sync: true })
+  for await (const chunk of chunks) archive.write(chunk)
+  archive.end()
+}
+
 /** Unpacks a backup into a home that has no wallet. Nothing is put in place until all of it is authenticated. */
 export async function restore(home: Home, path: string, passphrase: string): Promise<{ createdAt: number }> {
   if (existsSync(home.vault)) throw alreadyInitialized()
@@ -136,10 +143,7 @@ export async function restore(home: Home, path: string, passphrase: string): Pro
     mkdirSync(home.dir, { recursive: true, mode: 0o700 })
     const staging = mkdtempSync(join(home.dir, BACKUP_SUFFIX))
     try {
-      await pipeline(
-        decrypted(file, length, keys.credentials.vaultKey),
-        extract({ cwd: staging, strict: true, preserveOwner: false }),
-      )
+      await unpack(decrypted(file, length, keys.credentials.vaultKey), staging)
       await markRestored(findHome(staging), keys)
       await withHomeClosed(home, async () => putInPlace(staging, home))
     } finally {
