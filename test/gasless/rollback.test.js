@@ -14,6 +14,17 @@ async function cancelUndoing(wallet, chain) {
   return wallet.outcome(undoing)
 }
 
+/** Pays once, and puts back a copy of the home from before that payment. */
+async function expectRollbackToFreeze(t, wallet, reason) {
+  const putBack = await copyHome(t, wallet)
+  t.absent((await wallet.unlock()).frozen)
+  t.is((await wallet.paid('2')).status, 'confirmed')
+  await putBack()
+  await wallet.unlock()
+  t.is((await wallet.pay('3')).status, 'rejected')
+  t.ok(reason.test((await wallet.status()).frozenReason))
+}
+
 test('an undoing that was cancelled hides no operation', { timeout: 200_000 }, async (t) => {
   const world = await startGaslessChain(t)
   const { chain } = world
@@ -24,13 +35,7 @@ test('an undoing that was cancelled hides no operation', { timeout: 200_000 }, a
   await chain.rpc('anvil_setBalance', wallet.address, '0x0')
   await wallet.cli(['gasless', 'on', 'base', '--url', world.bundler.url, '--passphrase-stdin'])
 
-  const putBack = await copyHome(t, wallet)
-  t.absent((await wallet.unlock()).frozen)
-  t.is((await wallet.paid('2')).status, 'confirmed')
-  await putBack()
-  await wallet.unlock()
-  t.is((await wallet.pay('3')).status, 'rejected')
-  t.ok(/through a bundler, and the journal lacks 1/.test((await wallet.status()).frozenReason))
+  await expectRollbackToFreeze(t, wallet, /through a bundler, and the journal lacks 1/)
 })
 
 test('an undoing that was cancelled hides no transaction', { timeout: 200_000 }, async (t) => {
@@ -42,13 +47,7 @@ test('an undoing that was cancelled hides no transaction', { timeout: 200_000 },
   world.bundler.intercept = () => 503
   t.is((await cancelUndoing(wallet, world.chain)).status, 'failed')
 
-  const putBack = await copyHome(t, wallet)
-  t.absent((await wallet.unlock()).frozen)
-  t.is((await wallet.paid('2')).status, 'confirmed')
-  await putBack()
-  await wallet.unlock()
-  t.is((await wallet.pay('3')).status, 'rejected')
-  t.ok(/2 transactions, and the journal lacks 1/.test((await wallet.status()).frozenReason))
+  await expectRollbackToFreeze(t, wallet, /2 transactions, and the journal lacks 1/)
 })
 
 test('a card that the bundler has paid is not paid again by a transaction', {
