@@ -19,18 +19,12 @@ import { checkBudget } from '../../shared/policy/task.ts'
 import { createTotals } from '../../shared/policy/totals.ts'
 import { type Grant, withGrant } from '../keys/grant.ts'
 import { chargeOf, itemsOf } from './budget.ts'
-import {
-  checkCrowding,
-  checkFreeze,
-  checkKnownRecipients,
-  checkRollback,
-  checkShownDoubts,
-  isUnvouched,
-} from './checks.ts'
+import { checkCrowding, checkFreeze, checkKnownRecipients, isUnvouched } from './checks.ts'
 import { DENIED } from './denials.ts'
 import { checkCeiling, checkProportion, FEE_ROSE, OUT_OF_PROPORTION } from './fee-checks.ts'
 import type { ProposalRecord } from './record.ts'
 import { TWIN } from './repeats.ts'
+import { checkRollback, checkShownDoubts } from './rollback-checks.ts'
 import { accountOn, ownAddressesOf, type Wallet } from './wallet.ts'
 
 /** Which signature of a proposal is asked for. */

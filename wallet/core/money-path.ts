@@ -18,11 +18,12 @@ import { stricter } from '../../shared/policy/rules.ts'
 import { within } from '../../shared/time.ts'
 import { batchKey } from './batches.ts'
 import { casesOf, denialsOf, type Job, type PlannedCase, planJob } from './cases.ts'
-import { acceptShownSpends, isUnvouched } from './checks.ts'
+import { isUnvouched } from './checks.ts'
 import { FEE_ROSE } from './fee-checks.ts'
 import { judgeAndSign } from './judge.ts'
 import type { ProposalRecord, Work } from './record.ts'
 import { identify, identifyBatch, unlessRepeated } from './repeats.ts'
+import { acceptShownSpends } from './rollback-checks.ts'
 import type { Wallet } from './wallet.ts'
 
 /** Together under the 45 s that a call may wait. The tracker goes on sending after the answer. */

@@ -1,0 +1,81 @@
+// The judge's checks against a journal that may be an older copy, and so may count too little.
+import { assetsOf, type Chain, hasAddress } from '../../shared/money/assets.ts'
+import { type Action, ask, type Violation } from '../../shared/money/proposal.ts'
+import { capsOn } from '../../shared/policy/caps.ts'
+import { opensSpending, USD } from '../../shared/policy/document.ts'
+import type { Rail } from './rail.ts'
+import { accountOn, chainsOf, type Wallet } from './wallet.ts'
+
+const UNKNOWN_SPENDS = 'unknown_spends'
+
+const railsOn = ({ tracker }: Wallet, { chainId }: Chain): Rail[] =>
+  tracker.followersOn(chainId).map(({ rail }) => rail)
+
+/** Why the journal may count too little of what was spent on a chain. */
+function doubtsOn(wallet: Wallet, chain: Chain): Violation[] {
+  const rails = railsOn(wallet, chain)
+  const doubts = rails
+    .flatMap((rail) => rail.unknownSpends?.() ?? [])
+    .map(({ message }) => ask(UNKNOWN_SPENDS, message))
+  if (!rails.some((rail) => rail.isUncompared?.())) return doubts
+  const message = `The journal has not been compared with ${chain.name} since the unlock, so what was spent is not confirmed.`
+  return [...doubts, ask('budget_unverified', message)]
+}
+
+/**
+ * An approved card may be an older journal's, and have been paid since. No freeze guards a chain without an
+ * address, so the card must have shown each such doubt as it stands. If it did not, they are all asked again.
+ */
+export function checkShownDoubts(
+  wallet: Wallet,
+  action: Action,
+  findings: readonly Violation[],
+  shown: readonly Violation[],
+): Violation[] {
+  const { chain } = accountOn(wallet, action.chain)
+  const own = hasAddress(chain) ? [] : doubtsOn(wallet, chain)
+  const isIn = (list: readonly Violation[], { message }: Violation): boolean =>
+    list.some((each) => each.message === message)
+  const doubts = findings.filter((each) => each.rule === UNKNOWN_SPENDS || isIn(own, each))
+  return doubts.every((each) => isIn(shown, each)) ? [] : doubts
+}
+
+/** An unlock may not have compared the card's chain: a node was slow, or it was for the owner alone. */
+export async function compareForApproval(wallet: Wallet, { chain }: Action): Promise<void> {
+  await Promise.all(
+    railsOn(wallet, accountOn(wallet, chain).chain).map((rail) => rail.compareForApproval?.()),
+  )
+}
+
+/** The owner has approved a card with these findings. Only the unknown spends that it named are accepted. */
+export function acceptShownSpends(wallet: Wallet, shown: readonly Violation[]): void {
+  for (const rail of chainsOf(wallet).flatMap((chain) => railsOn(wallet, chain))) {
+    const spends = rail.unknownSpends?.()
+    if (shown.some(({ message }) => message === spends?.message)) spends?.accept()
+  }
+}
+
+/** A limit or a budget spans chains, so a rolled-back store would refill it until each of them is compared. */
+export function checkRollback(
+  wallet: Wallet,
+  { type, spends, symbol, chain }: Action,
+  agent: string,
+): Violation[] {
+  const doubted = (spends ? chainsOf(wallet) : [])
+    .map((each) => ({ chain: each, doubts: doubtsOn(wallet, each) }))
+    .filter(({ doubts }) => doubts.length > 0)
+  if (doubted.length === 0) return []
+  const budget = wallet.authority.budgetOf(agent)
+  const caps: { symbol: string; symbols?: string[]; chain?: string }[] = [
+    ...capsOn(wallet.policies.current().compiled, symbol, chain, agent, type).filter(opensSpending),
+    ...(budget ? [budget] : []),
+  ]
+  const shares = (other: Chain): boolean =>
+    caps.some(
+      (cap) =>
+        (cap.chain ?? other.name) === other.name &&
+        (cap.symbol === USD ||
+          assetsOf(other).some((asset) => (cap.symbols ?? [symbol]).includes(asset.symbol))),
+    )
+  return doubted.flatMap((each) => (shares(each.chain) ? each.doubts : []))
+}
