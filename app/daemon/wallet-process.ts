@@ -1,4 +1,5 @@
 import { closeSync } from 'node:fs'
+import { setImmediate as endOfTurn } from 'node:timers/promises'
 import { hasCode } from '../../shared/errors.ts'
 import { Entry } from '../../shared/messages/ledger.ts'
 import { walletApi } from '../../shared/messages/wallet-api.ts'
@@ -9,6 +10,8 @@ import { superviseWorker } from './worker-process.ts'
 
 /** These may have taken effect before a lost answer, so they are never sent a second time. */
 const NOT_REPEATED = ['propose', 'owner', 'deny']
+/** Reads that agents poll. Equal ones share an answer, so that a flood of them does not hold up payments. */
+const SHARED = ['policyStatus', 'balances']
 
 export interface WalletProcess {
   request(method: string, params: unknown): Promise<unknown>
@@ -52,8 +55,23 @@ export function superviseWallet(home: Home, { ownerFd, onEntry, log }: Options):
     }
   }
 
+  const unsent = new Map<string, Promise<unknown>>()
+
+  /** A read joins only one that is not sent yet, so its answer is never older than its question. */
+  function shared(method: string, params: unknown): Promise<unknown> {
+    const key = JSON.stringify([method, params])
+    const answer =
+      unsent.get(key) ??
+      endOfTurn().then(() => {
+        unsent.delete(key)
+        return request(method, params)
+      })
+    unsent.set(key, answer)
+    return answer
+  }
+
   return {
-    request: (method, params) => request(method, params),
+    request: (method, params) => (SHARED.includes(method) ? shared : request)(method, params),
     pid: worker.pid,
     stop: () => worker.stop('lock'),
   }

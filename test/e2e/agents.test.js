@@ -58,6 +58,17 @@ test("two agents in parallel pass neither their own limits nor the wallet's, and
   t.ok(paidBy('research') <= 5 && paidBy('shopper') <= 10)
   t.is(await wallet.chain.balanceOf(wallet.address, 'USDT'), '988')
 
+  const ownLimitOf = async (client) =>
+    (await client.callTool({ name: 'policy_status' })).structuredContent.limits.find(({ agent }) => agent)
+  const polled = await Promise.all(
+    Array.from({ length: 20 }, (_, n) => ownLimitOf(n % 2 ? research : shopper)),
+  )
+  t.alike(
+    polled.map(({ amount, spent }) => [amount, Number(spent)]),
+    polled.map((_, n) => (n % 2 ? ['5', paidBy('research')] : ['10', paidBy('shopper')])),
+    'agents that poll together each read their own limit',
+  )
+
   for (const name of ['research', 'shopper']) t.is((await agent('revoke', name)).code, 0)
   t.ok(
     /unauthorized/.test((await research.callTool({ name: 'policy_status' })).content[0].text),
