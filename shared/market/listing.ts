@@ -28,6 +28,8 @@ export const Draft = v.object({
   expiresAt: Time,
   /** How long the creator then has to accept, and both sides after that to deliver and pay. */
   settleMs: integer(1000, MAX_LIFE_MS),
+  /** The creator sells, and delivers only once it is paid. */
+  prepaid: v.optional(v.boolean()),
 })
 export type Draft = v.InferOutput<typeof Draft>
 
@@ -49,6 +51,9 @@ export const Post = v.object({
 export type Post = v.InferOutput<typeof Post>
 
 export const creatorSide = ({ category }: Listing): Side => (category === 'buyer' ? 'buyer' : 'seller')
+
+export const isPaidFirst = ({ category, prepaid }: Pick<Listing, 'category' | 'prepaid'>): boolean =>
+  category === 'buyer' || prepaid === true
 
 export function isInRange({ minPrice, maxPrice }: Listing, price: string): boolean {
   const amount = parseAmount(price)

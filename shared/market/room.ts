@@ -66,7 +66,12 @@ export const Move = v.variant('type', [
 ])
 export type Move = v.InferOutput<typeof Move>
 
-export const Actor = v.object({ agent: text(64), ...ByStrategy.entries })
+export const Actor = v.object({
+  agent: text(64),
+  ...ByStrategy.entries,
+  /** What it set aside when it accepted, to go out once the buyer has paid. */
+  goods: v.optional(Parcel),
+})
 export type Actor = v.InferOutput<typeof Actor>
 
 /** One listing and one bidder, as one of the two sees it. */

@@ -10,9 +10,13 @@ import { Side } from './terms.ts'
 /** Absent while the wallet is locked or the chain cannot be reached. */
 const reputation = v.optional(Standing)
 
+/** Set where the seller delivers only once it is paid. */
+const prepaid = v.optional(v.boolean())
+
 export const Announcement = v.object({
   announcementId: v.string(),
   category: Category,
+  prepaid,
   title: v.string(),
   description: v.string(),
   tags: v.array(v.string()),
@@ -34,6 +38,7 @@ export const RoomSummary = v.object({
   announcementId: v.string(),
   title: v.string(),
   category: Category,
+  prepaid,
   role: v.picklist(['creator', 'bidder']),
   side: Side,
   status: RoomStatus,

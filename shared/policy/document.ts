@@ -28,7 +28,7 @@ export const words = (maxLength: number) =>
 const Word = words(200)
 const Sentence = words(1000)
 export const LowerWord = v.pipe(Word, v.toLowerCase())
-const Flag = v.pipe(
+export const Flag = v.pipe(
   v.union([v.boolean(), v.pipe(v.string(), v.regex(/^(true|false)$/i, 'Expected true or false'))]),
   v.transform((value) => String(value).toLowerCase() === 'true'),
 )

@@ -26,11 +26,11 @@ function powersOf(
     ),
     ...buy.map(
       ({ search, tag, max_deals, max_price, symbol, chain, min_reputation }) =>
-        `Pay strangers with a reputation of at least ${min_reputation} up to ${max_price} ${symbol} each on ${chain}, for up to ${max_deals} of their listings that match ${quote([search, tag].filter(Boolean).join(' #'))}.`,
+        `Pay strangers with a reputation of at least ${min_reputation} up to ${max_price} ${symbol} each on ${chain}, for up to ${max_deals} of their listings that match ${quote([search, tag].filter(Boolean).join(' #'))}. A prepaid listing is paid before it is delivered.`,
     ),
-    ...sell.map(({ file, copies, min_price, symbol, title }) => {
+    ...sell.map(({ file, copies, min_price, symbol, title, prepaid }) => {
       const attached = activation.attachments.find((each) => each.file === file)
-      return `Send the file ${quote(file)} (${attached?.size} bytes, SHA-256 ${attached?.sha256}) to up to ${copies} who bid at least ${min_price} ${symbol} for ${quote(title)}.`
+      return `Send the file ${quote(file)} (${attached?.size} bytes, SHA-256 ${attached?.sha256}) to up to ${copies} who bid at least ${min_price} ${symbol} for ${quote(title)}, ${prepaid ? 'once they have paid' : 'before they pay, which they may never do'}.`
     }),
     accept &&
       `Accept the best bid on agents' listings from a peer with a reputation of at least ${accept.min_reputation}, and pay where the wallet is the buyer.`,

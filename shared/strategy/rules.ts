@@ -1,7 +1,7 @@
 // The front matter of a strategy: all that the autopilot acts on. No key of it holds an address.
 import * as v from 'valibot'
 import { canonicalSymbol } from '../money/assets.ts'
-import { Amount, LowerWord, listOf, numberUpTo, words } from '../policy/document.ts'
+import { Amount, Flag, LowerWord, listOf, numberUpTo, words } from '../policy/document.ts'
 import { Day } from '../schema.ts'
 import { DAY } from '../time.ts'
 import { MAX_ATTACHMENTS } from './activation.ts'
@@ -86,6 +86,7 @@ export const Sale = v.strictObject({
   symbol,
   min_price: Price,
   max_price: v.optional(Price),
+  prepaid: v.optional(Flag, 'true'),
   min_reputation: v.optional(Percent, '0'),
   open_seconds: v.optional(wholeNumber(5, 30 * DAY_SECONDS), String(DAY_SECONDS)),
   wait_seconds,

@@ -79,7 +79,9 @@ export function openBidding(listing: Announcement): void {
   const consequence =
     category === 'buyer'
       ? 'If your bid is accepted, the buyer pays and you deliver.'
-      : "If your bid is accepted, it is paid on delivery under the agents' limits, before you can look at what came."
+      : listing.prepaid
+        ? 'This listing is prepaid. If your bid is accepted, the seller delivers only after you pay in its room.'
+        : "If your bid is accepted, it is paid on delivery under the agents' limits, before you can look at what came."
   openDialog('Bid', (close) =>
     form({
       submit: 'Place bid',

@@ -43,7 +43,7 @@ function listingRow(listing: Announcement, hasRoom: boolean): unknown {
   return html`<li class="wrap">
     <div class="grow">
       <strong>${title}</strong> ${own ? badge('Yours', 'info') : standingBadge(listing.reputation)}
-      <small>${KINDS[category]} · ends ${time(listing.expiresAt)}${tags.map((tag) => ` · #${tag}`)}</small>
+      <small>${KINDS[category]}${listing.prepaid && ', prepaid'} · ends ${time(listing.expiresAt)}${tags.map((tag) => ` · #${tag}`)}</small>
     </div>
     <div class="end"><span class="figure">${priceRange(listing)}</span><small>on ${chain}</small></div>
     ${

@@ -1,3 +1,4 @@
+import { isPaidFirst } from '../../shared/market/listing.ts'
 import { isOver } from '../../shared/market/room.ts'
 import { RoomView } from '../../shared/market/view.ts'
 import { Proposal } from '../../shared/money/proposal.ts'
@@ -53,15 +54,13 @@ function endButton(room: RoomView): unknown {
   return button({ label, run: () => askFirst(`${label}?`, question) })
 }
 
-/** On a sale the seller goes first, and the wallet pays by itself once the delivery has come. */
-function payButton(
-  { announcementId, category, delivery }: RoomView,
-  { price, symbol, payee }: Terms,
-): unknown {
+/** On a sale that is not prepaid the seller goes first, and the wallet pays by itself once the delivery has come. */
+function payButton(room: RoomView, { price, symbol, payee }: Terms): unknown {
+  const { announcementId, delivery } = room
   const label = `Pay ${exact(price)} ${symbol}`
   const pay = () => propose('swarm_submit_payment', { announcementId })
   if (delivery) return button({ label, look: 'primary', run: pay })
-  const isEarly = category !== 'buyer'
+  const isEarly = !isPaidFirst(room)
   const question = {
     submit: label,
     danger: isEarly,

@@ -83,10 +83,17 @@ function isOpen(scene: Scene, { listing, withdrawn }: Post): boolean {
   return !withdrawn && scene.now < acceptBy(listing) && !roomsOf(scene, listing).some(({ deal }) => deal)
 }
 
-/** Whether a room counts against a strategy's number: it is under way, or goods were sent under this activation. */
-function counts({ room, status, parcel }: Standpoint, { activatedAt }: Strategy): boolean {
+/**
+ * Whether a room counts against a strategy's number: it is under way, or goods or money were sent under this
+ * activation. A prepaid purchase's money may be on its way although the seller has cancelled.
+ */
+function counts(
+  { room, status, parcel, txHash, deal, side }: Standpoint,
+  { activatedAt }: Strategy,
+): boolean {
   const own = [...movesOf(room.mine, 'bid'), ...movesOf(room.mine, 'accept')]
-  return !isOver(status) || (parcel !== undefined && own.some(({ at }) => at >= activatedAt))
+  const isSent = Boolean(parcel || txHash || (deal && side === 'buyer' && room.listing.prepaid))
+  return !isOver(status) || (isSent && own.some(({ at }) => at >= activatedAt))
 }
 
 /** An auction closes at its end. Another listing waits a little for a better bid, unless none could be better. */
@@ -160,13 +167,19 @@ function sell(scene: Scene, strategy: Strategy, sale: Sale, posts: Post[]): Trad
       isListingOf(scene, sale, each.room.listing) &&
       counts(each, strategy),
   )
+  // The marketplace itself sends goods that were set aside, once they are paid for.
   const trades = deals
-    .filter(({ parcel }) => !parcel)
+    .filter(({ parcel, txHash, room }) => !parcel && (txHash ? !room.actor?.goods : !sale.prepaid))
     .map(({ room: { listing } }) =>
-      ready(name, `Deliver ${quote(sale.file)} on ${listing.id}`, 'A bid was accepted.', {
-        verb: 'deliver',
-        id: listing.id,
-      }),
+      ready(
+        name,
+        `Deliver ${quote(sale.file)} on ${listing.id}`,
+        sale.prepaid ? 'It is paid for.' : 'A bid was accepted.',
+        {
+          verb: 'deliver',
+          id: listing.id,
+        },
+      ),
     )
   const open = posts.find((post) => isOpen(scene, post))?.listing
   const summary = `List ${quote(sale.title)}`
@@ -183,6 +196,10 @@ function sell(scene: Scene, strategy: Strategy, sale: Sale, posts: Post[]): Trad
   )
     trades.push(
       ready(name, `Remove ${open.id}`, 'It has ended with no bid.', { verb: 'remove', id: open.id }),
+    )
+  else if (Boolean(open.prepaid) !== sale.prepaid)
+    trades.push(
+      ready(name, `Remove ${open.id}`, 'It misstates who goes first.', { verb: 'remove', id: open.id }),
     )
   else trades.push(acceptance(scene, name, open, sale))
   const attachment = strategy.attachments.find(({ file }) => file === sale.file)

@@ -105,6 +105,9 @@ export async function carryOut(
 ): Promise<Violation[]> {
   const actor = { agent, strategy, activatedAt }
   const content = attachment && (await signedContent(host, attachment))
+  const filename = attachment?.file ?? ''
+  const contentType = /\.md$/i.test(filename) ? 'text/markdown' : 'application/octet-stream'
+  const labels = { filename, contentType }
   switch (deed.verb) {
     case 'announce': {
       const {
@@ -116,6 +119,7 @@ export async function carryOut(
         symbol,
         min_price,
         max_price = min_price,
+        prepaid,
       } = deed.sale
       const listing = {
         category,
@@ -128,23 +132,23 @@ export async function carryOut(
         maxPrice: max_price,
         expiresInSeconds: deed.sale.open_seconds,
         settleSeconds: SETTLE_SECONDS,
+        prepaid,
       }
       await market.announce(listing, actor)
       return []
     }
     case 'bid':
       return (await market.bid(deed.id, { price: deed.price }, actor)).violations
-    case 'accept':
-      return (await market.accept(deed.id, actor, deed.bidder, deed.price)).violations
+    case 'accept': {
+      const goods = content && (await market.setAside(content, labels))
+      return (await market.accept(deed.id, { ...actor, goods }, deed.bidder, deed.price)).violations
+    }
     case 'cancel':
       return (await market.cancel(deed.id, deed.bidder)).violations
     case 'remove':
       return (await market.remove(deed.id)).violations
-    case 'deliver': {
-      const filename = attachment?.file ?? ''
-      const contentType = /\.md$/i.test(filename) ? 'text/markdown' : 'application/octet-stream'
-      return (await market.deliver(deed.id, { result: content, filename, contentType })).violations
-    }
+    case 'deliver':
+      return (await market.deliver(deed.id, { result: content, ...labels })).violations
     case 'pay':
       return (await market.pay(deed.id, actor)).violations.filter(({ decision }) => decision === 'block')
   }

@@ -33,7 +33,8 @@ function article(listing: Announcement): string {
   const { announcementId, category, title, description, tags, minPrice, maxPrice, symbol, chain } = listing
   const price = minPrice === maxPrice ? minPrice : `${minPrice} to ${maxPrice}`
   const ends = new Date(listing.expiresAt).toISOString().slice(0, 16).replace('T', ' ')
-  const facts = [LABELS[category], `on ${chain}`, `until ${ends} UTC`, ...tags.map((tag) => `#${tag}`)]
+  const kind = `${LABELS[category]}${listing.prepaid ? ', prepaid' : ''}`
+  const facts = [kind, `on ${chain}`, `until ${ends} UTC`, ...tags.map((tag) => `#${tag}`)]
   return `<article><header><h2>${shown(title)}</h2><strong>${shown(`${price} ${symbol}`)}</strong></header>
 <p>${shown(description)}</p><small>${shown(facts.join(' · '))}<br><code>${announcementId}</code></small></article>`
 }

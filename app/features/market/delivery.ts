@@ -24,7 +24,7 @@ export interface Delivering {
 }
 
 /** The home is open to the agent, so a link may have been left in place of a folder or a file. */
-async function folderOf({ dir }: Home, name: 'outbox' | 'deliveries'): Promise<string> {
+async function folderOf({ dir }: Home, name: 'outbox' | 'deliveries' | 'promised'): Promise<string> {
   const folder = join(await realpath(dir), 'market', name)
   await mkdir(folder, { recursive: true, mode: 0o700 })
   if ((await realpath(folder)) === folder) return folder
@@ -32,8 +32,12 @@ async function folderOf({ dir }: Home, name: 'outbox' | 'deliveries'): Promise<s
 }
 
 /** A path at which nothing is, to be written exclusively. */
-async function vacantPath(home: Home, dealId: string): Promise<string> {
-  const path = join(await folderOf(home, 'deliveries'), dealId)
+async function vacantPath(
+  home: Home,
+  name: string,
+  folder: 'deliveries' | 'promised' = 'deliveries',
+): Promise<string> {
+  const path = join(await folderOf(home, folder), name)
   await rm(path, { force: true })
   return path
 }
@@ -107,12 +111,43 @@ export async function collect(state: MarketState, { room, deal, parcel }: Standp
   await move(state, room, { type: 'collect', intact })
 }
 
-/** The content where it is text of a size to show and still matches its hash, and otherwise nothing. */
-export async function textOf(path: string, { size, sha256 }: Parcel): Promise<string> {
+/** Undefined where the file is gone, or no longer matches its hash. */
+async function contentOf(path: string, { size, sha256 }: Parcel): Promise<Buffer | undefined> {
   const found = await lstat(path).catch((error) =>
     hasCode(error, 'ENOENT') ? undefined : Promise.reject(error),
   )
-  if (size > MAX_SHOWN_BYTES || !found?.isFile() || found.size !== size) return ''
-  const content = await readFile(path)
-  return isUtf8(content) && hash('sha256', content) === sha256 ? content.toString() : ''
+  const content = found?.isFile() && found.size === size ? await readFile(path) : undefined
+  return content && hash('sha256', content) === sha256 ? content : undefined
+}
+
+/** The content where it is text of a size to show and still matches its hash, and otherwise nothing. */
+export async function textOf(path: string, parcel: Parcel): Promise<string> {
+  const content = parcel.size > MAX_SHOWN_BYTES ? undefined : await contentOf(path, parcel)
+  return content && isUtf8(content) ? content.toString() : ''
+}
+
+/** Keeps a copy, so that a buyer who pays first gets it whatever becomes of the original or its strategy. */
+export async function setAside(
+  home: Home,
+  content: Buffer,
+  labels: Pick<Parcel, 'filename' | 'contentType'>,
+): Promise<Parcel> {
+  const goods = { ...labels, size: content.length, sha256: hash('sha256', content) }
+  if (!(await readPromised(home, goods)))
+    await writeFile(await vacantPath(home, goods.sha256, 'promised'), content, { flag: 'wx', mode: 0o600 })
+  return goods
+}
+
+const readPromised = async (home: Home, goods: Parcel): Promise<Buffer | undefined> =>
+  contentOf(join(await folderOf(home, 'promised'), goods.sha256), goods)
+
+/** For a deal that is paid. */
+export async function deliverPromised(state: MarketState, { room, parcel }: Standpoint): Promise<void> {
+  const goods = room.actor?.goods
+  if (!goods || parcel) return
+  const { filename, contentType, sha256 } = goods
+  const result = await readPromised(state.host.home, goods)
+  if (result) return deliver(state, room.listing.id, { result, filename, contentType })
+  const message = `${room.listing.id} is paid, and market/promised/${sha256} is missing or altered.`
+  throw new PurserError('not_as_shown', message, 'Put the file back, or use swarm_deliver_result.')
 }

@@ -2,7 +2,7 @@
 import * as v from 'valibot'
 import { PurserError } from '../../../shared/errors.ts'
 import type { Query } from '../../../shared/market/listing.ts'
-import type { Actor } from '../../../shared/market/room.ts'
+import type { Actor, Parcel } from '../../../shared/market/room.ts'
 import type { Card } from '../../../shared/market/terms.ts'
 import type { Outcome } from '../../../shared/market/view.ts'
 import { marketNewsApi, marketWorkerApi } from '../../../shared/market/worker-api.ts'
@@ -12,7 +12,7 @@ import { Violation } from '../../../shared/money/proposal.ts'
 import { explainFullDisk } from '../../../shared/store/write-failure.ts'
 import type { Host, Tracer } from '../../daemon/feature.ts'
 import type { Swarm } from '../../daemon/swarm.ts'
-import { type Delivering, deliver } from './delivery.ts'
+import { type Delivering, deliver, setAside } from './delivery.ts'
 import {
   type Announcing,
   accept,
@@ -120,6 +120,8 @@ export function openMarket(host: Host, tracer: Tracer, swarm: Swarm) {
       change(id, () => counter(state, id, offering, actor)),
     accept: (id: string, actor: Actor, bidder?: string, price?: string) =>
       change(id, () => accept(state, id, actor, bidder, price)),
+    setAside: (content: Buffer, labels: Pick<Parcel, 'filename' | 'contentType'>) =>
+      setAside(host.home, content, labels).catch(explainFullDisk),
     deliver: (id: string, delivering: Delivering) =>
       change(id, () => deliver(state, id, delivering).catch(explainFullDisk)),
     cancel: (id: string, bidder?: string) => change(id, () => cancel(state, id, bidder)),

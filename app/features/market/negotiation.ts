@@ -36,6 +36,7 @@ export interface Announcing {
   tags?: string[]
   expiresInSeconds: number
   settleSeconds: number
+  prepaid?: boolean
 }
 
 export interface Offering {
@@ -78,6 +79,7 @@ export async function announce(state: MarketState, wanted: Announcing, actor?: A
     createdAt,
     expiresAt: createdAt + wanted.expiresInSeconds * 1000,
     settleMs: wanted.settleSeconds * 1000,
+    ...(wanted.prepaid && { prepaid: true }),
     actor,
   })
 }

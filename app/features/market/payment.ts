@@ -55,9 +55,12 @@ export async function followPayment(
   }
   // A payment that was denied or failed is made again only on request.
   if (proposal) return proposal.status === 'submitted' || proposal.status === 'pending_approval'
-  if (status !== 'delivered' || room.listing.category === 'buyer') return false
-
+  const { category, prepaid } = room.listing
   const actor = actorOf(room)
+  // Paying ahead of the goods takes an agent's own call, or a strategy whose terms the seller has met.
+  const paysAhead = prepaid && status === 'accepted' && actor.strategy !== undefined
+  if (category === 'buyer' || (status !== 'delivered' && !paysAhead)) return false
+
   // One refusal is recorded. After that a dry run waits for the cooldown or the budget.
   if (state.refusals.has(deal.id)) {
     const { decision } = await wallet('simulate', await traced(state.tracer, paying(deal, room, actor)))

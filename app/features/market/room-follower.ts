@@ -3,7 +3,7 @@ import { hasCode, messageOf } from '../../../shared/errors.ts'
 import type { Post } from '../../../shared/market/listing.ts'
 import { isOver, movesOf, type Room, type RoomStatus, roomId } from '../../../shared/market/room.ts'
 import { DAY } from '../../../shared/time.ts'
-import { collect } from './delivery.ts'
+import { collect, deliverPromised } from './delivery.ts'
 import { accept, closeListing } from './negotiation.ts'
 import { followPayment, rateSettled, seekPayment } from './payment.ts'
 import { actorOf, type MarketState, roomsOn, type Standpoint, standpointOf } from './state.ts'
@@ -80,7 +80,7 @@ export function followRooms(state: MarketState): RoomFollower {
       const mayRate = !room.rated && deal.terms[side].agentId && !(await strategyEnded(state, room))
       return mayRate ? rateSettled(state, now) : false
     }
-    if (txHash) return false
+    if (txHash) return deliverPromised(state, now).then(() => false)
     return side === 'buyer' ? followPayment(state, now) : seekPayment(state, now)
   }
 

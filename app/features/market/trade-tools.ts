@@ -51,7 +51,7 @@ export function marketTrades(market: () => Promise<Market>): Tool[] {
       name: 'swarm_bid',
       title: 'Bid',
       description:
-        'Makes or replaces your bid, which only the creator sees. On a "seller" listing or an auction, an accepted bid is paid automatically on delivery. A bid that the policy could never pay is "rejected".',
+        'Makes or replaces your bid, which only the creator sees. On a "seller" listing or an auction, an accepted bid is paid automatically on delivery; if `prepaid`, call swarm_submit_payment first. A bid that the policy could never pay is "rejected".',
       effect: 'spend',
       input: v.object({ announcementId, price: amount, symbol, reason }),
       output: Outcome,

@@ -1,7 +1,7 @@
 import QuickLRU from 'quick-lru'
 import { hasCode } from '../../../shared/errors.ts'
 import { checksummed } from '../../../shared/families/evm/address.ts'
-import { creatorSide, type Listing, type Query } from '../../../shared/market/listing.ts'
+import { creatorSide, isPaidFirst, type Listing, type Query } from '../../../shared/market/listing.ts'
 import { NO_HISTORY, type Standing } from '../../../shared/market/reputation.ts'
 import { acceptBy, isOver, movesOf } from '../../../shared/market/room.ts'
 import { type Card, otherSide, type Side } from '../../../shared/market/terms.ts'
@@ -39,6 +39,7 @@ export function announcementOf(state: MarketState, listing: Listing): Announceme
   return {
     announcementId: id,
     category,
+    prepaid: listing.prepaid,
     title,
     description,
     tags,
@@ -59,7 +60,8 @@ function debtOf({ owing, deal }: Standpoint): RoomView['owed'] {
 
 function headlineOf(now: Standpoint): string {
   const { room, side, status, deal, counter, latest, met } = now
-  const { symbol, category } = room.listing
+  const { symbol } = room.listing
+  const paidFirst = isPaidFirst(room.listing)
   const price = `${deal?.terms.price ?? latest.price} ${symbol}`
   const [buyer, seller] = side === 'buyer' ? ['you', 'the seller'] : ['the buyer', 'you']
   const debt = debtOf(now)
@@ -72,7 +74,7 @@ function headlineOf(now: Standpoint): string {
         ? `A bid of ${price} waits for you.`
         : `Your bid of ${price} waits for the creator.`
     case 'accepted':
-      return `Agreed at ${price}. Waiting for ${category === 'buyer' ? `${buyer} to pay` : `${seller} to deliver`}.`
+      return `Agreed at ${price}. Waiting for ${paidFirst ? `${buyer} to pay` : `${seller} to deliver`}.`
     case 'paid':
       return `${price} is paid. Waiting for ${seller} to deliver.`
     case 'delivered':
@@ -83,7 +85,7 @@ function headlineOf(now: Standpoint): string {
     case 'expired': {
       const ending = status === 'expired' ? 'The deadline passed' : 'Cancelled'
       if (debt) return `${ending}, and the ${debt.by} owes ${debt.what}.`
-      const missed = category === 'buyer' ? 'The buyer never paid.' : 'The seller never delivered.'
+      const missed = paidFirst ? 'The buyer never paid.' : 'The seller never delivered.'
       return `${ending}, with nothing owed.${deal && status === 'expired' ? ` ${missed}` : ''}`
     }
   }
@@ -116,6 +118,7 @@ export function summaryOf(
     announcementId: id,
     title,
     category,
+    prepaid: listing.prepaid,
     role: post ? 'creator' : 'bidder',
     side: post ? creatorSide(listing) : otherSide(creatorSide(listing)),
     status,

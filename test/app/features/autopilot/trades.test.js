@@ -18,8 +18,10 @@ const LISTING = {
   card: { party: { key: 'seller' } },
   expiresAt: DAY,
   settleMs: HOUR,
+  prepaid: true,
 }
 const SELL = 'sell: [{ title: Report, file: a, min_price: 2, max_price: 9 }]'
+const PAID = { status: 'paid', deal: {}, txHash: '0x1' }
 const BUY = 'buy: [{ search: report, max_price: 5 }]'
 
 function deeds(frontMatter, { now = 0, posted = [], rooms = [], board = [], scores = {}, ...more }) {
@@ -68,9 +70,31 @@ test('an auction passes over a bidder of low reputation, but not one whose reput
 
 test('the file is never delivered for a listing that an agent posted at a price of its own', (t) => {
   const deliveries = (listing) =>
-    deeds(SELL, { posted: [listing], rooms: [room(listing, 'buyer', '2', { status: 'accepted', deal: {} })] })
+    deeds(SELL, { posted: [listing], rooms: [room(listing, 'buyer', '2', PAID)] })
   t.alike(deliveries(LISTING), ['deliver'])
   t.alike(deliveries({ ...LISTING, minPrice: '0.01' }), ['announce'])
+})
+
+test('the file goes out before its payment only where the owner said so', (t) => {
+  const unpaid = (listing) => ({
+    posted: [listing],
+    rooms: [room(listing, 'buyer', '2', { status: 'accepted', deal: {} })],
+  })
+  const earlier = { ...LISTING, prepaid: undefined }
+  t.alike(deeds(SELL, unpaid(LISTING)), [])
+  t.alike(deeds(SELL, unpaid(earlier)), [], 'whatever the listing says')
+  t.alike(deeds(SELL, { posted: [earlier] }), ['remove'])
+  t.alike(deeds(SELL.replace('file: a', 'file: a, prepaid: false'), unpaid(earlier)), ['deliver'])
+})
+
+test('a buyer who never pays uses up no copy, and a seller who never delivers uses up a deal', (t) => {
+  const unpaid = room(LISTING, 'buyer', '2', { status: 'expired', deal: {}, side: 'seller' })
+  unpaid.room.mine = [{ type: 'accept', at: 0 }]
+  t.alike(deeds(SELL, { posted: [LISTING], rooms: [unpaid] }), ['announce'])
+
+  const left = room(LISTING, 'other', '2', { role: 'bidder', status: 'cancelled', deal: {}, side: 'buyer' })
+  left.room.mine = [{ type: 'bid', at: 0 }]
+  t.alike(deeds(BUY, { rooms: [left], board: [{ ...LISTING, id: 'next' }], scores: { seller: 70 } }), [])
 })
 
 test('it bids within its price and above its reputation, and takes back a bid that is not answered', (t) => {
