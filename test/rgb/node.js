@@ -58,6 +58,8 @@ export async function startRgbNode(t) {
       transfers.push({
         idx: transfers.length,
         created_at: Math.floor(Date.now() / 1000),
+        updated_at: Math.floor(Date.now() / 1000),
+        assignments: [],
         kind: 'Send',
         status: 'WaitingCounterparty',
         asset,

@@ -14,6 +14,8 @@ export const SKEW_SECONDS = 120
 const State = v.object({ since: v.number(), isUsed: v.boolean() })
 
 export interface Comparison {
+  /** In seconds, by the clock of the owner's wallet. What it did before is not Purser's. */
+  since: number
   rail: Required<Pick<Rail, 'compare' | 'isUncompared' | 'unknownSpends'>>
   /** For a plan. It never fails: the judge asks about a spend while the comparison is missing. */
   beforeSpending(): Promise<void>
@@ -33,13 +35,14 @@ export async function openComparison(
   const stored = await store.get(key, State)
   const state = { since: Math.min(stored?.since ?? now, now), isUsed: stored?.isUsed ?? false }
   if (state.since !== stored?.since) store.put(key, state)
+  const since = state.since - SKEW_SECONDS
   let unknown: string[] | undefined
   let reading: Promise<void> | undefined
   let problem: string | undefined
 
   async function read(): Promise<void> {
     try {
-      const ids = [...new Set(await listUnknown(state.since - SKEW_SECONDS))]
+      const ids = [...new Set(await listUnknown(since))]
       const accepted = await Promise.all(ids.map((id) => store.get(`${key}/${id}`, v.boolean())))
       unknown = ids.filter((_, at) => !accepted[at])
     } catch (error) {
@@ -69,6 +72,7 @@ export async function openComparison(
   }
 
   return {
+    since,
     rail: { compare, isUncompared, unknownSpends },
     async beforeSpending() {
       if (!state.isUsed) store.put(key, Object.assign(state, { isUsed: true }))

@@ -92,7 +92,18 @@ const RGB_ANSWERS = {
   estimatefee: { fee_rate: 2.5 },
   listassets: { nia: [{ asset_id: 'rgb:a', ticker: 'A', name: 'A', issued_supply: 5 }] },
   listtransfers: {
-    transfers: [{ idx: 1, created_at: 1, kind: 'Send', status: 'Settled', txid: 'ab', recipient_id: 'a' }],
+    transfers: [
+      {
+        idx: 1,
+        created_at: 1,
+        kind: 'Send',
+        status: 'Settled',
+        txid: 'ab',
+        recipient_id: 'a',
+        updated_at: 2,
+        assignments: [{ type: 'Fungible', value: 5 }],
+      },
+    ],
   },
 }
 

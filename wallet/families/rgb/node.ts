@@ -4,7 +4,7 @@ import { messageOf, PurserError } from '../../../shared/errors.ts'
 import { ExactJson, exactJsonOf, Refusal, Units } from '../../../shared/families/rgb/json.ts'
 import type { Chain } from '../../../shared/money/assets.ts'
 import { quote } from '../../../shared/wording/text.ts'
-import type { Wallet } from '../../core/wallet.ts'
+import type { Follower, Wallet } from '../../core/wallet.ts'
 import { type Authorized, openRgbAccess, type Question, type RgbAccess } from '../../keys/rgb.ts'
 import type { Comparison } from '../comparison.ts'
 import { exchange } from '../evm/rpc/http.ts'
@@ -42,6 +42,8 @@ const ANSWERS = {
       v.object({
         idx: Units,
         created_at: Units,
+        updated_at: v.nullish(Units),
+        assignments: v.nullish(v.array(Assignment), []),
         kind: v.string(),
         status: v.string(),
         txid: v.nullish(Word),
@@ -61,6 +63,7 @@ export interface Rgb {
   wallet: Wallet
   chain: Chain
   comparison: Comparison
+  follower(): Follower
   /** Why the last request got no answer. */
   problem?: string
 }
@@ -95,5 +98,7 @@ export const onceFor = (recipientId: string): string => `rgb/${recipientId}`
 
 export const EVERY_ASSET = { filter_asset_schemas: [] }
 
-export const transfersOf = async (rgb: Rgb, assetId: string): Promise<Answer<'listtransfers'>['transfers']> =>
+export type Transfer = Answer<'listtransfers'>['transfers'][number]
+
+export const transfersOf = async (rgb: Rgb, assetId: string): Promise<Transfer[]> =>
   (await ask(rgb, 'listtransfers', { asset_filter: { type: 'Id', value: assetId } })).transfers

@@ -8,6 +8,7 @@ import type { Outcome, Rail, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord, Work } from '../../core/record.ts'
 import { noteUnknown, timeWithoutBlocks } from '../nodes.ts'
 import { ask, EVERY_ASSET, type Rgb, transfersOf } from './node.ts'
+import { openReceipts } from './receipts.ts'
 import { proveTime } from './time.ts'
 
 export const RAIL = 'rgb'
@@ -74,6 +75,7 @@ async function lookUp(
 
 export function openRail(rgb: Rgb): Rail {
   const { clock } = rgb.wallet
+  const lookForReceipts = openReceipts(rgb)
   /** `since` is on the steady clock. `refusal` is the node's own, after which it does nothing more. */
   const waits = new WeakMap<ProposalRecord, { since: number; refusal?: string }>()
 
@@ -109,8 +111,11 @@ export function openRail(rgb: Rgb): Rail {
       // Without it, budgets only age more slowly.
       await proveTime(rgb).catch(() => {})
       const looks = open.map((record) => sight(record).catch((error) => noteUnknown(record, error)))
-      return { sightings: (await Promise.all(looks)).flat(), pauseMs: open.length > 0 ? 10_000 : MINUTE }
+      const [sightings] = await Promise.all([Promise.all(looks), lookForReceipts()])
+      return { sightings: sightings.flat(), pauseMs: open.length > 0 ? 10_000 : MINUTE }
     },
+    // The node never takes a settled transfer back.
+    check: async (anchors) => [...anchors.keys()].map((id) => ({ id, state: 'final' })),
     async send(record) {
       const send = record.work && unsent.get(record.work)
       if (!record.work || !send) return undefined
