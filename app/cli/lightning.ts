@@ -1,13 +1,19 @@
 import { type Command, Option } from 'commander'
 import { BitcoinNetwork } from '../../shared/families/bitcoin/network.ts'
-import { LightningInvoice } from '../../shared/families/lightning/api.ts'
+import { InvoiceOrder, LightningInvoice } from '../../shared/families/lightning/api.ts'
+import { parse } from '../../shared/schema.ts'
+import { PROVED } from '../../shared/wording/address.ts'
 import { AFTER_TURNING_OFF, LIGHTNING_TERMS } from '../../shared/wording/networks.ts'
 import { turnOffChain } from '../owner/chain-setting.ts'
 import { connectLightning } from '../owner/lightning.ts'
 import { asAgent } from './as-agent.ts'
 import { type Define, examples, homeOf } from './command.ts'
 import { green, report, timeOf, yellow } from './output.ts'
+import { keysToProve } from './proof.ts'
 import { secretsOf } from './secrets.ts'
+
+const NOT_PROVED =
+  'Not proved: this is what answers on the socket, where an agent could put its own invoice. Add --verify to prove it.'
 
 async function connect(
   { bitcoinNetwork }: { bitcoinNetwork?: BitcoinNetwork },
@@ -31,12 +37,16 @@ async function disconnect(_options: object, command: Command): Promise<void> {
 }
 
 async function invoice(amount: string, { memo }: { memo?: string }, command: Command): Promise<void> {
-  const made = await asAgent(command, (tool) => tool('lightning_invoice', { amount, memo }, LightningInvoice))
-  report(command, made, [
+  const keys = await keysToProve(command, 'invoice')
+  const order = parse(InvoiceOrder, { amount, memo }, 'invalid_arguments')
+  const made = keys
+    ? await (await import('../owner/lightning-invoice.ts')).provedInvoice(homeOf(command), keys, order)
+    : await asAgent(command, (tool) => tool('lightning_invoice', order, LightningInvoice))
+  report(command, { ...made, verified: keys !== undefined }, [
     made.invoice,
     '',
     `It is for ${made.amount} BTC, until ${timeOf(made.expiresAt)}.`,
-    yellow('This is the daemon’s word. Before a large payment, see that your Lightning wallet lists it.'),
+    keys ? green(PROVED) : yellow(NOT_PROVED),
   ])
 }
 
@@ -56,6 +66,7 @@ const define: Define = (command) => {
     .command('invoice <amount>')
     .description('make an invoice for an amount in BTC')
     .option('--memo <text>', 'what it is for')
+    .option('--verify', 'prove the invoice from your own keys, which needs the passphrase')
     .action(invoice)
 }
 export default define

@@ -18,16 +18,16 @@ export const proofLines = (contradicted: boolean): Line[] => [
 ]
 
 /** The owner's keys, if the address is to be proved. A person at a terminal is offered that unasked. */
-export async function keysToProve(command: Command): Promise<OwnerKeys | undefined> {
+export async function keysToProve(command: Command, what = 'address'): Promise<OwnerKeys | undefined> {
   const { verify, passphraseStdin, json, url, agent } = command.optsWithGlobals()
   if (url !== undefined && (verify || passphraseStdin))
-    throw usage('An address from --url cannot be proved.', 'Run it on the server, or on a paired device.')
+    throw usage(`An ${what} from --url cannot be proved.`, 'Run it on the server, or on a paired device.')
   if (verify || passphraseStdin) return (await import('./secrets.ts')).secretsOf(command).owner()
   const home = homeOf(command)
   const isPerson = process.stdin.isTTY && process.stdout.isTTY && !json && !url && !agent
   if (!isPerson || !(isPaired(home) || existsSync(home.vault))) return undefined
   const [{ ask }, { ownerKeys }] = await Promise.all([import('./prompt.ts'), import('../owner/keys.ts')])
-  const passphrase = await ask('Passphrase, to prove the address (or Enter, to skip that): ', {
+  const passphrase = await ask(`Passphrase, to prove the ${what} (or Enter, to skip that): `, {
     hidden: true,
   })
   return passphrase === '' ? undefined : ownerKeys(home, passphrase)

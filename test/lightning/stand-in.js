@@ -84,6 +84,10 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
       if (!standIn.paid.includes(hash)) return { error: { code: 'NOT_FOUND' } }
       return { result: { type: 'outgoing', state: 'settled', preimage: preimages.get(hash) } }
     },
+    make_invoice({ amount }) {
+      standIn.made.push(invoiceOf({ prefix: `lnbcrt${amount * 10}p` }))
+      return { result: { invoice: standIn.made.at(-1) } }
+    },
     pay_invoice({ invoice }) {
       const { hash } = decodeInvoice(invoice, 'regtest')
       if (standIn.paid.includes(hash)) return { error: { code: 'QUOTA_EXCEEDED' } }
@@ -108,6 +112,7 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
     connection: `nostr+walletconnect://${pubkey}?relay=${relay.url}&secret=${hex(secret)}`,
     used: new Set(),
     paid: [],
+    made: [],
     lookups: 0,
     failsToList: false,
     withholds: false,

@@ -2,6 +2,8 @@
 import { randomBytes } from 'node:crypto'
 import test from 'brittle'
 import { act } from '../../app/owner/actions.ts'
+import { proveAddresses } from '../../app/owner/addresses.ts'
+import { requestInvoice } from '../../app/owner/lightning-invoice.ts'
 import { DAY, HOUR, MINUTE } from '../../shared/time.ts'
 import { policyFor } from '../support/bitcoin.js'
 import { setClockOffset, startIsolate } from '../support/isolate.js'
@@ -37,6 +39,36 @@ test('requests are encrypted as the wallet offers, with NIP-44 first', { timeout
     const { status } = await wallet.outcome(await wallet.pay(PRICE, invoice, ON_LIGHTNING))
     t.alike([status, standIn.paid, [...standIn.used]], ['confirmed', [hash], used], JSON.stringify(options))
   }
+})
+
+test("the owner's invoice is proved, and one that the daemon swaps is refused", async (t) => {
+  const [standIn, wallet] = await Promise.all([startStandIn(t), startWallet(t)])
+  await connect(wallet, standIn)
+  const order = { amount: '0.0001', minutes: 60 }
+  const invoice = (...more) => wallet.cli(['lightning', 'invoice', order.amount, '--json', ...more])
+  t.is((await invoice()).json.verified, false)
+
+  const { addresses } = await proveAddresses(wallet.home, wallet.keys)
+  const { wallet: call } = await wallet.daemon()
+  const earlier = await call('lightning/signedInvoice', { order, nonce: '00'.repeat(32) })
+  const lies = [
+    async (...asked) => {
+      const { made, signature } = await call(...asked)
+      return { made: { ...made, invoice: standIn.invoice().invoice }, signature }
+    },
+    async (...asked) => ({ ...(await call(...asked)), signature: '0x' }),
+    (method, { nonce }) => call(method, { order: { amount: '0.00001' }, nonce }),
+    async () => earlier,
+  ]
+  for (const lie of lies) await t.exception(requestInvoice(lie, addresses, order), /did not make/)
+
+  await wallet.cli(['lock'])
+  const { json } = await invoice('--verify', '--passphrase-stdin')
+  t.alike(
+    [json.invoice, json.amount, json.verified],
+    [standIn.made.at(-1), '0.0001', true],
+    'also while locked',
+  )
 })
 
 test('a denied L402 purchase does not come back with a new invoice', async (t) => {

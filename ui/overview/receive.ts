@@ -1,11 +1,14 @@
+import type { LightningInvoice } from '../../shared/families/lightning/api.ts'
+import { receivingApi } from '../../shared/messages/receiving-api.ts'
 import { assetsOf, type Chain } from '../../shared/money/assets.ts'
 import { qrPath } from '../../shared/qr.ts'
-import { wallet } from '../calls.ts'
-import { selectField } from '../form.ts'
-import { networkName } from '../format.ts'
+import { PROVED } from '../../shared/wording/address.ts'
+import { callerOf, wallet } from '../calls.ts'
+import { field, form, selectField } from '../form.ts'
+import { exact, networkName } from '../format.ts'
 import { html } from '../html.ts'
 import { mark } from '../mark.ts'
-import { copyButton, empty, notice, show } from '../parts.ts'
+import { button, copyButton, empty, facts, forOwner, notice, show, time } from '../parts.ts'
 import { readSealed } from '../sealed.ts'
 import { backupReminder } from '../setup/backup.ts'
 import { view } from '../view.ts'
@@ -30,11 +33,28 @@ function addressOn(chain: Chain, address: string): unknown {
     }`
 }
 
-const byInvoice = () =>
-  notice(
-    'warn',
-    html`Lightning has no standing address. To add funds, make an invoice in the Lightning wallet that you connected. For a payment that should enter the books, run <code>purser lightning invoice</code>.`,
-  )
+/** The owner's process gives only an invoice that it has proved. */
+const byInvoice = view(() => {
+  let made: LightningInvoice | undefined
+  const making = () =>
+    form({
+      submit: 'Make invoice',
+      fields: html`${field('Amount in BTC', 'amount', { decimal: true })} ${field('What it is for', 'memo', { optional: true })}`,
+      async run({ amount = '', memo }) {
+        made = await callerOf(receivingApi)('ui/lightningInvoice', { amount, memo: memo || undefined })
+      },
+    })
+  return () =>
+    made
+      ? html`<div class="receive">${qrCode(made.invoice, 'The invoice as a QR code')}<p class="mono">${made.invoice}</p>${copyButton(made.invoice, 'Copy invoice')}</div>
+          ${facts([
+            ['Amount', `${exact(made.amount)} BTC`],
+            ['Expires', time(made.expiresAt)],
+          ])}
+          ${notice('good', PROVED)}
+          <div class="actions">${button({ label: 'Make another', run: () => (made = undefined) })}</div>`
+      : html`<p class="muted">Lightning has no standing address. Each payment needs an invoice.</p>${forOwner(making())}`
+})
 
 async function sealedChains(): Promise<Chain[]> {
   return (await readSealed()).sealed?.settings.chains ?? []

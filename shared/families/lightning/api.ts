@@ -2,7 +2,8 @@ import * as v from 'valibot'
 import type { Api } from '../../messages/api.ts'
 import { Evidence } from '../../messages/origin.ts'
 import { Proposal } from '../../money/proposal.ts'
-import { integer, Nothing, text } from '../../schema.ts'
+import { hex, integer, Nothing, text } from '../../schema.ts'
+import { fields } from '../evm/typed-data.ts'
 import { L402Request } from './l402.ts'
 
 export const InvoiceOrder = v.object({
@@ -20,8 +21,23 @@ export const LightningInvoice = v.object({
 })
 export type LightningInvoice = v.InferOutput<typeof LightningInvoice>
 
+/** The EIP-712 statement by which the wallet's EVM key vouches for an invoice that it has just made. */
+export const OWN_INVOICE = {
+  OwnLightningInvoice: fields({
+    invoice: 'string',
+    paymentHash: 'string',
+    amount: 'string',
+    expiresAt: 'uint256',
+    nonce: 'string',
+  }),
+}
+
 export const lightningApi = {
   'lightning/invoice': { params: InvoiceOrder, result: LightningInvoice },
+  'lightning/signedInvoice': {
+    params: v.object({ order: InvoiceOrder, nonce: hex(32) }),
+    result: v.object({ made: LightningInvoice, signature: text(200) }),
+  },
   /** Resumes the agent's purchase of this call, or proposes one. `spent` names one that the seller no longer takes. */
   'x402/l402': {
     params: v.object({

@@ -1,9 +1,11 @@
 // The only part of Lightning that is loaded while it is off.
 import { PurserError } from '../../../shared/errors.ts'
-import type { LightningApi } from '../../../shared/families/lightning/api.ts'
+import { type InvoiceOrder, type LightningApi, OWN_INVOICE } from '../../../shared/families/lightning/api.ts'
 import { LIGHTNING } from '../../../shared/families/lightning/chain.ts'
 import type { L402Request } from '../../../shared/families/lightning/l402.ts'
 import type { Handlers } from '../../../shared/messages/api.ts'
+import { noWallet } from '../../../shared/store/vault-file.ts'
+import { judgeStatement } from '../../core/judge.ts'
 import type { Intent } from '../../core/plan.ts'
 import { accountOn, chainsOf, type Wallet } from '../../core/wallet.ts'
 import type { Lightning } from '../../families/lightning/lightning.ts'
@@ -25,10 +27,21 @@ export async function parseL402(wallet: Wallet, request: L402Request): Promise<I
   return (await import('./l402.ts')).parseL402(lightning, request)
 }
 
+async function makeInvoice(wallet: Wallet, order: InvoiceOrder) {
+  const lightning = await lightningOf(wallet)
+  return (await import('../../families/lightning/invoices.ts')).makeInvoice(lightning, order)
+}
+
 export const lightningHandlers = (wallet: Wallet): Handlers<LightningApi> => ({
-  async 'lightning/invoice'(order) {
-    const lightning = await lightningOf(wallet)
-    return (await import('../../families/lightning/invoices.ts')).makeInvoice(lightning, order)
+  'lightning/invoice': (order) => makeInvoice(wallet, order),
+  async 'lightning/signedInvoice'({ order, nonce }) {
+    const signer = await wallet.keys.signer?.evm()
+    if (!signer) throw noWallet()
+    const made = await makeInvoice(wallet, order)
+    const { signature = '' } = await judgeStatement(wallet, (grant) =>
+      signer.signStatement(grant, OWN_INVOICE, { ...made, nonce }),
+    )
+    return { made, signature }
   },
   async 'x402/l402'(asked) {
     const lightning = await lightningOf(wallet)
