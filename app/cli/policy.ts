@@ -10,7 +10,7 @@ import { replay } from '../../shared/policy/replay.ts'
 import { TASK_BUDGET, TASK_END } from '../../shared/policy/task.ts'
 import { warningsOf } from '../../shared/policy/warnings.ts'
 import { notInitialized } from '../../shared/store/vault-file.ts'
-import { describeLimit } from '../../shared/wording/policy.ts'
+import { describeLimit, unjudgedNote } from '../../shared/wording/policy.ts'
 import { isPaired } from '../features/pairing/paired.ts'
 import { readDraft, readSealed } from '../home/drafts.ts'
 import { type Home, readText } from '../home/home.ts'
@@ -20,7 +20,19 @@ import { asAgent } from './as-agent.ts'
 import { changeLines, warningLines } from './change-list.ts'
 import { type Define, examples, globalsOf, homeOf, wholeNumber } from './command.ts'
 import { withDaemon } from './daemon.ts'
-import { bold, count, dim, green, indent, type Line, remark, report, table, timeOf } from './output.ts'
+import {
+  bold,
+  count,
+  dim,
+  green,
+  indent,
+  type Line,
+  remark,
+  report,
+  table,
+  timeOf,
+  yellow,
+} from './output.ts'
 import { confirm, preview } from './prompt.ts'
 import { withAgentOptions } from './remote.ts'
 
@@ -154,19 +166,21 @@ async function replayDraft(
   const home = homeOf(command)
   const { draft } = await draftOf(home, file, await lastSealed(home))
   const changes: ChangedDecision[] = []
+  let unjudged = 0
   await withDaemon(home, async ({ call, wallet }) => {
     const inForce = all ? undefined : (await wallet('sealed', {})).sealed
     async function* entries() {
       for await (const page of ledgerPages((range) => call('purser/ledger', range))) yield* page
     }
-    for await (const change of replay(draft, entries(), inForce)) changes.push(change)
+    for await (const change of replay(draft, entries(), inForce, () => unjudged++)) changes.push(change)
   })
-  report(command, { changes }, [
+  report(command, { changes, unjudged }, [
     ...changes.flatMap(({ id, at, summary, was, now, violations }): Line[] => [
       [dim(`${timeOf(at)}  ${id}  `), summary],
       ...indent([bold(`was ${was}, would be ${now}`), ...violationLines(violations)]),
     ]),
     `${count(changes.length, 'past decision')} would change.`,
+    ...(unjudged > 0 ? [yellow(unjudgedNote(unjudged))] : []),
   ])
 }
 

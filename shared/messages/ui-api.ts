@@ -128,7 +128,7 @@ export const openApi = {
   /** The latest of the past decisions that a policy would change, and how many there are in all. */
   'ui/replay': {
     params: v.object({ policy: Policy }),
-    result: v.object({ changed: v.array(ChangedDecision), total: v.number() }),
+    result: v.object({ changed: v.array(ChangedDecision), total: v.number(), unjudged: v.number() }),
   },
   'ui/clients': {
     params: Nothing,

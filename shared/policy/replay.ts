@@ -130,6 +130,10 @@ const ownChecks = (violations: Violation[]): Violation[] => violations.filter(({
 const ownAddressesIn = (violations: Violation[]): string[] =>
   violations.flatMap(({ near }) => (near?.name === OWN_NAME ? near.value : []))
 
+/** Arguments that were too long to record are left as one cut string, which cannot be judged. */
+const isCut = ({ data }: Pick<Entry, 'data'>): boolean =>
+  v.is(RecordedCall, data?.call) && typeof data.call.args === 'string'
+
 function judgeCall(compiled: CompiledPolicy, call: RecordedCall): Violation[] {
   const fresh = call.firstSeen && new Set(call.firstSeen)
   const violations = decideCall(classifyCall(compiled, call), call.evidence, {
@@ -171,8 +175,7 @@ function createRejudge(policy: Policy): (entry: Entry) => ChangedDecision | unde
     }
 
     if (type === 'wallet.unlocked') budgets.startSession()
-    // Arguments that were too long to record are left as one cut string, which cannot be judged.
-    if (v.is(RecordedCall, data?.call) && typeof data.call.args !== 'string')
+    if (v.is(RecordedCall, data?.call) && !isCut({ data }))
       return changed(data.call.id, summary, data.call.decision, judgeCall(compiled, data.call))
     if (!proposal || proposal.agent === OWNER) return undefined
 
@@ -191,15 +194,18 @@ function createRejudge(policy: Policy): (entry: Entry) => ChangedDecision | unde
 /**
  * The past decisions that a draft would have changed, from entries given oldest first. Those that the
  * policy `inForce` changes in the same way are left out: they come from earlier edits, not from this one.
+ * `onUnjudged` is told of each call that cannot be judged again.
  */
 export async function* replay(
   draft: Pick<Draft, 'policy'>,
   entries: AsyncIterable<Entry> | Iterable<Entry>,
   inForce?: Pick<Draft, 'policy'>,
+  onUnjudged?: () => void,
 ): AsyncGenerator<ChangedDecision> {
   const underDraft = createRejudge(draft.policy)
   const underSealed = inForce && createRejudge(inForce.policy)
   for await (const entry of entries) {
+    if (isCut(entry)) onUnjudged?.()
     const [change, already] = [underDraft(entry), underSealed?.(entry)]
     if (change && change.now !== already?.now) yield change
   }

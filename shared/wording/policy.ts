@@ -97,3 +97,7 @@ export function describeSink(sink: Sink): string {
   const args = Object.entries(sink.args ?? {}).map(([name, pointer]) => `, ${name} at ${pointer}`)
   return `${describeTools(sink)}${args.join('')}`
 }
+
+/** What a replay must add, so that its count claims no more than is known. */
+export const unjudgedNote = (calls: number): string =>
+  `Not known for ${calls} of the gate's calls, whose arguments were too long to record.`

@@ -3,6 +3,7 @@ import { hasCode, messageOf } from '../../shared/errors.ts'
 import type { ChangedDecision } from '../../shared/messages/wallet-api.ts'
 import { type Change, describeChanges } from '../../shared/policy/diff.ts'
 import { warningsOf } from '../../shared/policy/warnings.ts'
+import { unjudgedNote } from '../../shared/wording/policy.ts'
 import { app } from '../calls.ts'
 import { section } from '../decision.ts'
 import { openDialog, toast } from '../dialog.ts'
@@ -38,12 +39,13 @@ const review = view<[base: Sealed, draft: Draft, close: () => void]>((scope, bas
   // The wallet knows whom the owner has paid, so only it can tell that a new contact resembles one of them.
   let lookalike: string | undefined
   const past = () =>
-    show(replayed, ({ changed, total }) =>
+    show(replayed, ({ changed, total, unjudged }) => [
       total === 0
         ? html`<p>It would have changed no past decision.</p>`
         : html`<p>It would have changed ${count(total, 'past decision')}.</p>
             <ul class="rows scrolls" tabindex="0" aria-label="Past decisions">${changed.map(decisionRow)}</ul>`,
-    )
+      unjudged > 0 ? notice('warn', unjudgedNote(unjudged)) : '',
+    ])
   return () =>
     form({
       submit: `Seal as version ${base.version + 1}`,

@@ -32,12 +32,12 @@ export async function changedDecisions(
   }
   const { sealed } = await daemon.wallet('sealed', {})
   const changed: ChangedDecision[] = []
-  let total = 0
-  for await (const decision of replay({ policy }, entries(), sealed)) {
+  let [total, unjudged] = [0, 0]
+  for await (const decision of replay({ policy }, entries(), sealed, () => unjudged++)) {
     total++
     if (changed.push(decision) > CHANGES_SHOWN) changed.shift()
   }
-  return { changed: changed.reverse(), total }
+  return { changed: changed.reverse(), total, unjudged }
 }
 
 /** Makes policy.yaml say what was sealed. Edits in it that were never sealed go to the returned path. */

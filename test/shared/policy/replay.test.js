@@ -83,3 +83,16 @@ test("the gate's calls are judged again", async (t) => {
   const rules = 'rules: [{ id: r, match: { sink: delete }, action: ask }]'
   t.alike(await changes([], [entry('a', 'read_file'), entry('b', 'delete_file')], rules), ['b allow→ask'])
 })
+
+test('a call that was too long to record is counted as not judged', async (t) => {
+  const call = { id: 'a', server: 's', tool: 'delete_file', decision: 'allow', violations: [] }
+  const entries = ['{"path":"…', { path: 'a' }].map((args) => ({
+    at: 0,
+    type: 'call',
+    data: { call: { ...call, args } },
+  }))
+  const policy = parse(policyText([], 'rules: [{ id: r, match: { sink: delete }, action: ask }]'))
+  let [changed, unjudged] = [0, 0]
+  for await (const _ of replay({ policy }, entries, undefined, () => unjudged++)) changed++
+  t.alike([changed, unjudged], [1, 1])
+})
