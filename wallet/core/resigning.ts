@@ -2,6 +2,7 @@
 import { formatAmount, larger, parseAmount } from '../../shared/money/amount.ts'
 import { valuedLike } from '../../shared/money/dollars.ts'
 import type { Money, Violation } from '../../shared/money/proposal.ts'
+import { checkCeiling } from './fee-checks.ts'
 import { type Case, judge, judgeAndSign, type Occasion } from './judge.ts'
 import { askerOf } from './money-path.ts'
 import type { Resigning } from './rail.ts'
@@ -12,7 +13,7 @@ export interface Order {
   occasion: Occasion
   /** Names the journal's entry, such as "bumped". */
   change: string
-  /** Without it, the record's holds. */
+  /** For all that is signed together. Without it, each record's own holds. */
   ceiling?: string
   /** Present where the owner has signed for it. The ceiling and these then stay on the record. */
   acknowledged?: string[]
@@ -27,7 +28,7 @@ export const revisionOf = (record: ProposalRecord): number => revisions.get(reco
 const amountOf = (money?: Money): bigint => parseAmount(money?.amount ?? '0')
 
 /** The fee is that of the new signature, unless old and new ones together could cost more than was reserved. */
-export function caseFor(resigning: Resigning, order: Order): Case & Resigning {
+function caseFor(resigning: Resigning, order: Order): Case & Resigning {
   const { record, fee, largestFee = fee } = resigning
   const { action } = record.proposal
   const judged = amountOf(largestFee) > amountOf(action.fee) ? largestFee : fee
@@ -48,7 +49,7 @@ export function caseFor(resigning: Resigning, order: Order): Case & Resigning {
  * A cancel on Bitcoin also evicts the payments that spend its change. Those are judged as bumps, and from the
  * first that is refused they are not signed again, so that a cancel revives nothing past a freeze or a limit.
  */
-function casesFor(wallet: Wallet, resignings: Resigning[], order: Order): (Case & Resigning)[] {
+export function casesFor(wallet: Wallet, resignings: Resigning[], order: Order): (Case & Resigning)[] {
   if (order.occasion !== 'undo' || resignings.length === 1)
     return resignings.map((each) => caseFor(each, order))
   const cases = resignings.map((each, at) =>
@@ -57,8 +58,24 @@ function casesFor(wallet: Wallet, resignings: Resigning[], order: Order): (Case 
       at === 0 ? order : { occasion: each.record.cancelling ? 'undo' : 'bump', change: 'bumped' },
     ),
   )
-  const refused = judge(wallet, cases).findIndex((violations) => violations.length > 0)
+  const refused = judge(wallet, cases).findIndex((violations, at) => at > 0 && violations.length > 0)
   return refused > 0 ? cases.slice(0, refused) : cases
+}
+
+const feesOf = (cases: Case[]): bigint => cases.reduce((sum, { action }) => sum + amountOf(action.fee), 0n)
+
+/** What a replacement costs with all that is signed again because it builds on it. */
+export function wholeFeeOf(cases: Case[]): Money | undefined {
+  const first = cases[0]?.action.fee
+  return first && valuedLike({ symbol: first.symbol, amount: formatAmount(feesOf(cases)) }, first)
+}
+
+function checkWholeFee(cases: Case[], { ceiling }: Order): Violation[] {
+  if (cases.length < 2) return []
+  return checkCeiling(wholeFeeOf(cases), ceiling).map((violation) => ({
+    ...violation,
+    message: `${violation.message} That includes the later payments that spend its change.`,
+  }))
 }
 
 /** Judges, signs and records them as one, and returns why not if it does not. Call it in a turn. */
@@ -69,6 +86,8 @@ export function resign(wallet: Wallet, resignings: Resigning[], order: Order): P
 
 async function signAndRecord(wallet: Wallet, resignings: Resigning[], order: Order): Promise<Violation[]> {
   const cases = casesFor(wallet, resignings, order)
+  const overCeiling = checkWholeFee(cases, order)
+  if (overCeiling.length > 0) return overCeiling
   const violations = (await judgeAndSign(wallet, cases, ({ sign }, grant) => sign(grant))).flat()
   if (violations.length > 0) return violations
 
@@ -82,7 +101,11 @@ async function signAndRecord(wallet: Wallet, resignings: Resigning[], order: Ord
     record.cancelling ||= change === 'cancelling'
     const stage = record.cancelling ? 'cancelling' : undefined
     record.proposal = { ...record.proposal, action: { ...action, fee }, stage, note: order.note }
-    if (order.acknowledged && at === 0) Object.assign(record, { maxFee: ceiling, acknowledged: answered })
+    if (order.acknowledged && at === 0) {
+      // Its later bumps get only what the others have left of the ceiling.
+      const maxFee = ceiling && formatAmount(parseAmount(ceiling) - feesOf(cases.slice(1)))
+      Object.assign(record, { maxFee, acknowledged: answered })
+    }
     revisions.set(record, revisionOf(record) + 1)
     wallet.tracker.track(record)
     wallet.proposals.save(record, { change })

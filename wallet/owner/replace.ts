@@ -7,7 +7,7 @@ import { defaultFeeCeiling } from '../../shared/policy/caps.ts'
 import { judge } from '../core/judge.ts'
 import type { Resigning } from '../core/rail.ts'
 import type { ProposalRecord } from '../core/record.ts'
-import { caseFor, giveUp, type Order, resign } from '../core/resigning.ts'
+import { casesFor, giveUp, type Order, resign, wholeFeeOf } from '../core/resigning.ts'
 import { refusalOf } from '../core/sending.ts'
 import { outcomeOf } from '../core/simulate.ts'
 import type { Wallet } from '../core/wallet.ts'
@@ -61,7 +61,7 @@ async function price(
   }
 }
 
-/** What a replacement would cost, and the warnings that it would meet. It signs nothing. */
+/** What a replacement would cost in all, and the warnings that it would meet. It signs nothing. */
 export function simulateReplacement(wallet: Wallet, id: string, how: How): Promise<Simulation> {
   return outcomeOf(async () => {
     const record = await wallet.proposals.find(id)
@@ -69,11 +69,10 @@ export function simulateReplacement(wallet: Wallet, id: string, how: How): Promi
       record.proposal.status === 'submitted' && wallet.tracker.followerOf(record).rail.isUnsigned?.(record)
     if (how === 'cancel' && isFree) return { violations: [] }
     const order = orderOf(record, how, {})
-    const cases = (await price(wallet, record, how, order))().map((each) => ({
-      ...caseFor(each, order),
-      ceiling: undefined,
-    }))
-    return { violations: judge(wallet, cases).flat(), action: cases[0]?.action }
+    const resignings = (await price(wallet, record, how, order))()
+    const cases = casesFor(wallet, resignings, order).map((each) => ({ ...each, ceiling: undefined }))
+    const action = cases[0] && { ...cases[0].action, fee: wholeFeeOf(cases) }
+    return { violations: judge(wallet, cases).flat(), action }
   })
 }
 

@@ -12,7 +12,9 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
     return {
       ...wallet,
       sent,
-      replace: ({ id }, how) => wallet.asOwner((owner) => replace(owner, id, how)),
+      replace: ({ id }, how, word) => wallet.asOwner((owner) => replace(owner, id, how, word)),
+      quote: async ({ id }, how) =>
+        (await (await wallet.daemon()).wallet('simulateReplacement', { id, how })).fee.amount,
       paid: () => Promise.all(wallet.payees.map(node.received)),
       ends: async () => (await Promise.all(sent.map(wallet.outcome))).map(({ status }) => status),
     }
@@ -22,9 +24,13 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
     for (let block = 0; block < blocks; block++) await node.mineOnly()
   }
 
-  test('the owner’s speed-up replaces a payment and all that spend its change', async (t) => {
+  test('the owner’s speed-up replaces a payment and all that spend its change, for the fee shown', async (t) => {
     const wallet = await startChained(t)
-    const faster = await wallet.replace(wallet.sent[0], 'speed-up')
+    node.electrum.rate = 20
+    const shown = await wallet.quote(wallet.sent[0], 'speed-up')
+    for (const how of ['speed-up', 'cancel'])
+      await t.exception(wallet.replace(wallet.sent[0], how, { maxFee: '0.000027' }), /later payments/)
+    const faster = await wallet.replace(wallet.sent[0], 'speed-up', { maxFee: shown })
     t.ok(Number(faster.action.fee.amount) > Number(wallet.sent[0].action.fee.amount))
     const mempool = await node.rpc('getrawmempool')
     t.is(mempool.length, 3)
@@ -33,7 +39,9 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
     await node.mine()
     t.alike(await wallet.ends(), ['confirmed', 'confirmed', 'confirmed'])
     t.alike(await wallet.paid(), [0.1, 0.1, 0.1])
-    t.is((await wallet.look(faster)).feePaid.amount, faster.action.fee.amount)
+    const fees = (await Promise.all(wallet.sent.map(wallet.look))).map(({ feePaid }) => feePaid.amount)
+    t.alike(fees, [faster.action.fee.amount, '0.00000282', '0.00000282'], 'the later ones keep their fees')
+    t.alike([shown, (await wallet.limit('max_fee_per_day', 'BTC')).spent], ['0.00003384', '0.00003384'])
     await t.exception(wallet.replace(faster, 'cancel'), /cannot be replaced/)
   })
 
@@ -62,16 +70,32 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
     t.ok((await wallet.status()).frozen)
   })
 
-  test('a cancel while frozen does not sign the later payments again', async (t) => {
+  test('a cancel while frozen does not sign the later payments again, and they fail with it', async (t) => {
     const wallet = await startChained(t)
+    const [first, second, third] = wallet.sent
     await wallet.cli(['freeze'])
-    await wallet.replace(wallet.sent[1], 'cancel')
+    const shown = await wallet.quote(first, 'cancel')
+    await wallet.replace(first, 'cancel', { maxFee: shown })
+    await t.exception(wallet.replace(third, 'speed-up'), /no fee can help/)
+    t.is((await wallet.replace(second, 'cancel')).stage, 'cancelling')
+    await t.exception(wallet.replace(second, 'cancel'), /no fee can help/)
     await node.mine()
-    const ended = await Promise.all(wallet.sent.map(wallet.outcome))
-    t.alike(
-      ended.map(({ status }) => status),
-      ['confirmed', 'failed', 'failed'],
-    )
+    t.alike(await wallet.ends(), ['failed', 'failed', 'failed'])
+    t.alike(await wallet.paid(), [0, 0, 0])
+    t.is((await wallet.limit('max_per_day', 'BTC')).spent, '0')
+    t.is((await wallet.limit('max_fee_per_day', 'BTC')).spent, shown)
+  })
+
+  test('the cancel of an evicted payment holds if its parent is mined after all', async (t) => {
+    const wallet = await startChained(t)
+    const original = await rawOf(wallet.sent[0])
+    await wallet.cli(['freeze'])
+    for (const proposal of wallet.sent.slice(0, 2)) await wallet.replace(proposal, 'cancel')
+    await node.mineOnly([original])
+    await wallet.relayed(wallet.sent[1])
+    await node.mine()
+    t.alike(await wallet.ends(), ['confirmed', 'failed', 'failed'])
+    t.alike(await wallet.paid(), [0.1, 0, 0])
   })
 
   test('a cancel frees the budget only once it is confirmed, and later payments still land', async (t) => {

@@ -1,7 +1,7 @@
 import { selectUTXO } from '@scure/btc-signer'
 import { feeAt } from './fees.ts'
 import { MAX_INPUTS } from './history.ts'
-import { leadOf, type Spender } from './spender.ts'
+import { leadOf, replacedAncestorsOf, type Spender } from './spender.ts'
 import {
   CHANGE_VBYTES,
   type Draft,
@@ -28,20 +28,24 @@ function placesOf({ history }: Spender, { claims }: Pick<Attempt, 'claims'>): nu
   return Math.max(new Set(unmined).size, Math.ceil(unmined.length / INPUTS_PER_PLACE))
 }
 
-/** The attempts that a new one may build on, without their claims on coins whose spending is final. */
+/**
+ * The attempts that a new one may build on, without their claims on coins whose spending is final. Replaced
+ * ones are among them, since what stays on their change must fall with them.
+ */
 export function parentsOf(spender: Spender): Attempt[] {
-  const leads = [...spender.open.values()].flatMap((payment) => leadOf(spender, payment) ?? [])
+  const attempts = [...spender.open.values()].flatMap((payment) => payment.attempts)
   const { history, bitcoin } = spender
   const isOpen = ([, txid]: [string, string]): boolean => history.depthOf(txid) < bitcoin.chain.confirmations
-  return leads.map((lead) => ({
-    ...lead,
-    claims: Object.fromEntries(Object.entries(lead.claims).filter(isOpen)),
+  return attempts.map((attempt) => ({
+    ...attempt,
+    claims: Object.fromEntries(Object.entries(attempt.claims).filter(isOpen)),
   }))
 }
 
 /**
  * The coins that no open payment holds and that are worth spending at this rate, largest first: confirmed
- * ones, and the wallet's own change unless the server refused it. `planned` are about to be signed.
+ * ones, and the wallet's own change unless the server refused it or an ancestor was replaced.
+ * `planned` are about to be signed.
  */
 export function freeCoins(spender: Spender, rate: number, planned: Omit<Attempt, 'raw'>[] = []): FreeCoin[] {
   const { history, outbox, open } = spender
@@ -51,6 +55,7 @@ export function freeCoins(spender: Spender, rate: number, planned: Omit<Attempt,
     for (const { inputs } of payment.attempts) for (const input of inputs) held.add(outpointOf(input))
     const lead = leadOf(spender, payment)
     if (!lead?.change || (history.heightOf(lead.txid) === undefined && outbox.wasRefused(lead.txid))) continue
+    if (replacedAncestorsOf(spender, lead).length > 0) continue
     free.set(outpointOf(lead.change), { ...lead.change, ancestors: placesOf(spender, lead) })
   }
   for (const attempt of planned) {

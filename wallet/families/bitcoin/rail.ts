@@ -5,7 +5,7 @@ import type { Anchor, ProposalRecord } from '../../core/record.ts'
 import { findLostAttempt } from './lost-attempt.ts'
 import { inBtc } from './network.ts'
 import { isCancelled, reprice } from './reprice.ts'
-import { leadOf, type OpenPayment, rivalOf, type Spender, unminedOf } from './spender.ts'
+import { isEvicted, leadOf, type OpenPayment, rivalOf, type Spender, unminedOf } from './spender.ts'
 import { attemptsOf } from './work.ts'
 
 /** A payment has stalled after this many blocks without it. */
@@ -27,6 +27,7 @@ export function openRail(spender: Spender): LoadedRail {
   const { bitcoin, history, proofs, outbox, open } = spender
   // The height at which a payment was last reported as stalled. Little changes until the next block.
   const stalledAt = new WeakMap<ProposalRecord, number>()
+  let lastRepricing: Promise<unknown> = Promise.resolve()
   let idleLooks = 0
   let inDoubt = false
 
@@ -76,6 +77,7 @@ export function openRail(spender: Spender): LoadedRail {
       const { record } = payment
       // A cancel is lost if the parent that it was built on loses to an earlier attempt.
       const isCancelLost = lead.pays !== undefined && isCancelled(payment)
+      if (isEvicted(spender, lead)) return { record, state: 'unmined', isMissing: false, hasStalled: false }
       const hasStalled =
         (isCancelLost || height - lead.height >= PATIENCE_BLOCKS) && stalledAt.get(record) !== height
       return {
@@ -127,10 +129,15 @@ export function openRail(spender: Spender): LoadedRail {
     async send({ proposal }) {
       const payment = open.get(proposal.id)
       const lead = payment && leadOf(spender, payment)
-      return lead && !(lead.pays && isCancelled(payment)) ? outbox.send(lead) : undefined
+      if (!lead || (lead.pays && isCancelled(payment)) || isEvicted(spender, lead)) return undefined
+      return outbox.send(lead)
     },
     async reprice(record, repricing) {
-      const list = await reprice(spender, record, repricing)
+      // Parents are asked about first and must be answered first, or they would have to outbid raised children.
+      const pricing = reprice(spender, record, repricing)
+      lastRepricing = Promise.allSettled([lastRepricing, pricing]).then(() => {})
+      await lastRepricing
+      const list = await pricing
       stalledAt.set(record, history.tip().height)
       return list
     },

@@ -6,7 +6,7 @@ import { draftOf, freeCoins, parentsOf } from './coins.ts'
 import { feeAt, RELAY_RATE, readRate } from './fees.ts'
 import { MAX_INPUTS } from './history.ts'
 import { inBtc } from './network.ts'
-import { leadOf, type OpenPayment, type Spender, unminedOf } from './spender.ts'
+import { isEvicted, leadOf, type OpenPayment, type Spender, unminedOf } from './spender.ts'
 import { buildAttempt } from './transaction.ts'
 import { type Attempt, type Coin, outpointOf, workWith } from './work.ts'
 
@@ -38,7 +38,7 @@ function rebuild(
   signer: BitcoinSigner,
   family: Member[],
   rate: number,
-  cancel: boolean,
+  { cancel, byOwner }: Repricing,
 ): Resigning[] {
   const evicted = family.reduce((sum, { payment }) => sum + highestFee(payment), 0)
   const parents: Omit<Attempt, 'raw'>[] = parentsOf(spender)
@@ -54,8 +54,11 @@ function rebuild(
     // BIP-125: it pays for all that it evicts and for its own relay, and at a higher rate than before.
     const outbid = (vbytes: number): number =>
       Math.max(evicted + feeAt(RELAY_RATE, vbytes), Math.ceil((1.25 * lead.fee * vbytes) / lead.vbytes))
+    // The owner asks for one payment, so the others keep their rate.
+    const follow = (vbytes: number): number =>
+      byOwner ? Math.ceil((lead.fee * vbytes) / lead.vbytes) : feeAt(rate, vbytes)
     const feeFor = (vbytes: number): number =>
-      Math.max(feeAt(rate, vbytes), isRoot ? outbid(vbytes) : lead.fee)
+      isRoot ? Math.max(feeAt(rate, vbytes), outbid(vbytes)) : Math.max(follow(vbytes), lead.fee)
     const needsChange =
       !pays || family.some((other) => other.lead.inputs.some(({ txid }) => txid === lead.txid))
     const inputs = lead.inputs.map((input) => newChange.get(input.txid) ?? input)
@@ -117,6 +120,12 @@ export async function reprice(
       const why = `${id} is in a block already, or another transaction is in its place.`
       throw new PurserError('already_mined', why, 'Wait for its outcome.')
     }
+    // A cancel still serves, in case the replaced parent is mined after all.
+    if (isEvicted(spender, lead) && !(cancel && lead.pays)) {
+      if (!byOwner) return []
+      const why = `${id} spends the change of a payment that was replaced, so no fee can help it.`
+      throw new PurserError('not_replaceable', why, 'It fails once that replacement is confirmed.')
+    }
     const isWanted =
       refusal !== undefined || (cancel && lead.pays !== undefined) || lead.fee < feeAt(market, lead.vbytes)
     // Its parent's bump may just have signed it again.
@@ -126,6 +135,6 @@ export async function reprice(
     // Bitcoin Core names the fee that it wants: "min relay fee not met, 141 < 705".
     const demanded = Number(/fee not met, \d+ < (\d{1,12})/.exec(refusal?.reason ?? '')?.[1] ?? 0)
     const rate = Math.max(rateOf(demanded), byOwner ? Math.min(market, rateOf(MAX_RISE * lead.fee)) : market)
-    return rebuild(spender, signer, family, rate, cancel)
+    return rebuild(spender, signer, family, rate, repricing)
   }
 }

@@ -40,6 +40,20 @@ export function leadOf(spender: Spender, { attempts }: OpenPayment): Attempt | u
   )
 }
 
+/** Its ancestors that later attempts have replaced. It can be mined only if they are, after all. */
+export function replacedAncestorsOf(spender: Spender, { txid, claims }: Attempt): string[] {
+  const ancestors = new Set(Object.values(claims).filter((each) => each !== txid))
+  return [...spender.open.values()].flatMap((payment) =>
+    payment.attempts
+      .filter((attempt) => ancestors.has(attempt.txid) && attempt !== leadOf(spender, payment))
+      .map((attempt) => attempt.txid),
+  )
+}
+
+/** Whether the server has dropped such an ancestor, so that it cannot take this attempt at any fee. */
+export const isEvicted = (spender: Spender, attempt: Attempt): boolean =>
+  replacedAncestorsOf(spender, attempt).some((txid) => spender.history.heightOf(txid) === undefined)
+
 /** The payments that wait for a block, each after those whose change it spends. */
 export function unminedOf(spender: Spender): { payment: OpenPayment; lead: Attempt }[] {
   const waiting = new Map(
