@@ -1,12 +1,15 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import test from 'brittle'
+import { act } from '../../app/owner/actions.ts'
 import { checksummed } from '../../shared/families/evm/address.ts'
+import { startMarket } from '../sandbox/protocols.js'
 import { startChain } from '../support/chain.js'
-import { eventually, policyWith, recipient, rules, startWallet } from '../support/purser.js'
+import { eventually, policyWith, ROOMY, recipient, rules, startWallet } from '../support/purser.js'
 import { isBroadcast, startProxy } from '../support/rpc-proxy.js'
 
 const LIMITS = ['type: max_per_day, symbol: USDT, amount: 300', 'type: ask_above, symbol: USDT, amount: 100']
+const LATEST_ROUND_DATA = '0xfeaf968c'
 const row = (amount, n, chain = 'ethereum') => ({ to: recipient(n), amount, symbol: 'USDT', chain })
 const statuses = ({ payments }) => payments.map(({ status }) => status)
 
@@ -21,6 +24,7 @@ test('batches', { timeout: 400_000 }, async (t) => {
   const paid = (n, chain = ethereum) => chain.balanceOf(recipient(n), 'USDT')
   const spent = async () => (await wallet.limit('max_per_day')).spent
   const approvals = async () => (await (await wallet.daemon()).call('purser/approvals', {})).approvals
+  const deny = async (id) => (await wallet.daemon()).wallet('deny', { id })
   const cli = (...args) => wallet.cli([...args, '--json'])
   const owner = (...args) => cli(...args, '--passphrase-stdin')
   function sheet(text) {
@@ -89,6 +93,21 @@ test('batches', { timeout: 400_000 }, async (t) => {
     t.not((await owner('approve', asked.id)).code, 0)
   })
 
+  await t.test('a denied batch with two equal rows comes back whole', async (t) => {
+    const { id } = await batch(['a', 'b'].map((reference) => ({ ...row('5.5', 0), reference })))
+    await deny(id)
+    await wallet.asOwner((owner) => act(owner, { type: 'undo-denial', id }))
+    t.is((await approvals()).find((each) => each.id === id).rows.length, 2)
+    await deny(id)
+  })
+
+  await t.test('a denied payment is marked on another chain too', async (t) => {
+    await deny((await wallet.pay('13', recipient(72))).id)
+    const again = await wallet.pay('13', recipient(72), { chain: 'plasma' })
+    t.ok(rules(again).includes('denied_before'))
+    await deny(again.id)
+  })
+
   await t.test('approve takes several ids', async (t) => {
     const asked = [await wallet.pay('1', recipient(71)), await batch([row('1', 72), row('1', 73)])]
     t.is((await owner('approve', ...asked.map(({ id }) => id))).json.approved.length, 2)
@@ -126,4 +145,20 @@ test('batches', { timeout: 400_000 }, async (t) => {
     t.alike([await paid(50, plasma), await paid(51, plasma)], ['3', '4'])
     await wallet.stop()
   })
+})
+
+test('the threshold in dollars holds for a batch when one price read fails', async (t) => {
+  const node = await startProxy(t, await startMarket(t, 'ethereum', { protocols: ['feeds'] }))
+  const policy = policyWith([...ROOMY, 'type: ask_above, symbol: USD, amount: 100'])
+  const wallet = await startWallet(t, { chains: [node], policy })
+  const payments = [0, 1, 2].map((n) => ({ ...row('0.02', n), symbol: 'ETH' }))
+  const propose = (reason) => wallet.tool('propose_batch', { payments, reason, confidence: 1 })
+  node.intercept = (calls, forward) => {
+    if (!calls.some(({ params }) => params?.[0]?.data === LATEST_ROUND_DATA)) return forward(calls)
+    node.intercept = undefined
+    return 503
+  }
+  t.not((await propose('Bills').catch((error) => error)).status, 'submitted')
+  t.absent(node.intercept, 'a price read failed')
+  t.ok(rules(await propose('The same bills')).includes('batch_total'))
 })

@@ -1,7 +1,7 @@
 // What free public nodes, real mempools and real feeds do, and anvil does not.
 import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
-import { cpSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { createServer } from 'node:https'
 import { join } from 'node:path'
 import test from 'brittle'
@@ -11,6 +11,7 @@ import { PROTOCOLS } from '../../shared/families/evm/protocols.ts'
 import { startMarket } from '../sandbox/protocols.js'
 import { startChain } from '../support/chain.js'
 import { createHome, eventually, policyWith, ROOMY, recipient, startWallet } from '../support/purser.js'
+import { swapJournal } from '../support/rollback.js'
 import { answering, isBroadcast, losingBroadcasts, refusal, startProxy } from '../support/rpc-proxy.js'
 
 test.configure({ timeout: 120_000 })
@@ -66,14 +67,6 @@ test("one node's word that a payment failed frees no budget while another contra
   t.is((await wallet.outcome(proposal)).status, 'confirmed')
 })
 
-async function swapJournal(wallet, keepAs, restore) {
-  const [journal, length] = ['journal', 'journal.length'].map((name) => join(wallet.home.dir, name))
-  await wallet.stop()
-  if (keepAs) cpSync(journal, keepAs, { recursive: true })
-  if (restore) for (const path of [journal, length]) rmSync(path, { recursive: true })
-  if (restore) cpSync(restore, journal, { recursive: true })
-}
-
 test('a copy of the journal that spent the same nonce on less freezes the wallet at unlock', async (t) => {
   const node = await startProxy(t, await startChain(t))
   const wallet = await startWallet(t, { chains: [node] })
@@ -116,7 +109,7 @@ test('a card that took the nonce of a lost transaction is not paid again while l
 
   await t.exception(
     wallet.asOwner((owner) => approve(owner, shown)),
-    /nothing was signed/,
+    /lapsed/,
   )
   t.is(Number(await node.balanceOf(recipient(9), 'USDT')), 7)
 })

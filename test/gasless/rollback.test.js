@@ -1,7 +1,8 @@
+import { join } from 'node:path'
 import test from 'brittle'
-import { approve, replace } from '../../app/owner/actions.ts'
-import { recipient } from '../support/purser.js'
-import { copyHome } from '../support/rollback.js'
+import { approve, replace, unfreeze } from '../../app/owner/actions.ts'
+import { policyWith, recipient, rules } from '../support/purser.js'
+import { copyHome, swapJournal } from '../support/rollback.js'
 import { startGaslessChain, startGaslessWallet, swallowing } from './support.js'
 
 async function cancelUndoing(wallet, chain) {
@@ -76,4 +77,60 @@ test('a card that the bundler has paid is not paid again by a transaction', {
   t.is(Number(await chain.balanceOf(stranger, 'USDC')), 7)
   await wallet.unlock()
   t.ok(/through a bundler, and the journal lacks 1/.test((await wallet.status()).frozenReason))
+})
+
+test('operations that the bundler has not sent', { timeout: 200_000 }, async (t) => {
+  const world = await startGaslessChain(t)
+  const { chain, bundler } = world
+  const wallet = await startGaslessWallet(t, world)
+  const [waiting, lost] = ['waiting', 'lost'].map((name) => join(wallet.home.dir, name))
+
+  await t.test('one that is unsigned is not paid unasked to a contact who was removed', async (t) => {
+    bundler.intercept = swallowing
+    const first = await wallet.pay('1')
+    const queued = await wallet.pay('50', { to: recipient(2) })
+    await wallet.seal(policyWith(['type: max_per_day, symbol: USDC, amount: 1000'], { trusted: 1 }))
+    bundler.intercept = undefined
+    t.is((await wallet.outcome(first)).status, 'confirmed')
+    t.alike(rules(await wallet.outcome(queued)), ['unvouched_recipient'])
+    t.is(Number(await chain.balanceOf(recipient(2), 'USDC')), 0)
+  })
+
+  await t.test('a card that took the number of a lost one is not paid again', async (t) => {
+    const card = await wallet.pay('7', { to: recipient(9) })
+    const [shown] = await wallet.approvals()
+    await swapJournal(wallet, waiting)
+    bundler.intercept = swallowing
+    await wallet.unlock()
+    t.is((await wallet.pay('2')).status, 'submitted')
+    await swapJournal(wallet, lost, waiting)
+    bundler.intercept = undefined
+    await wallet.unlock()
+    await wallet.approve(card.id)
+    t.is((await wallet.outcome(card)).status, 'confirmed')
+    await swapJournal(wallet, undefined, lost)
+    await t.exception(
+      wallet.asOwner((owner) => approve(owner, shown)),
+      /lapsed/,
+    )
+  })
+
+  await t.test('one whose later signature the journal lacks is confirmed by its call', async (t) => {
+    await wallet.unlock()
+    await wallet.asOwner(async (owner) => unfreeze(owner, (await wallet.status()).frozenReason))
+    bundler.intercept = swallowing
+    const stalled = await wallet.pay('3')
+    const putBack = await copyHome(t, wallet)
+    await wallet.unlock()
+    await t.exception(
+      wallet.asOwner((owner) => replace(owner, stalled.id, 'speed-up')),
+      /No node has taken/,
+    )
+    bundler.intercept = undefined
+    await wallet.outcome(stalled)
+    await putBack()
+    await wallet.unlock()
+    const { status, note } = await wallet.outcome(stalled)
+    t.alike([status, /took its place, and did the same/.test(note)], ['confirmed', true])
+  })
 })

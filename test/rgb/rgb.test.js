@@ -40,9 +40,11 @@ test('RGB through a stand-in for the node', { timeout: 400_000 }, async (t) => {
   })
 
   await t.test('issuing asks the owner, and a lost reply issues once', async (t) => {
-    t.alike([rules(await issue('Points')), node.assets], [['rgb_issue'], []])
+    const rival = await issue('Other points')
+    t.alike([rules(rival), node.assets], [['rgb_issue'], []])
     node.losesReplyTo = 'issueassetnia'
     t.ok((await approved(issue('Points'))).note.includes('rgb:asset-0'))
+    await t.exception(wallet.approve(rival.id), /already has an asset with this ticker.*still waits/)
     t.alike(
       (await wallet.tool('rgb_assets')).assets.map(({ balance }) => balance),
       ['1000'],

@@ -21,6 +21,7 @@ import { createTimeline, openStore } from './machine.js'
 
 const address = (n) => `0x${digestOf(n).slice(0, 40)}`
 const [CONTACT, STRANGER] = [address(1), address(2)]
+const PASSPHRASE = { name: 'passphrase', check() {} }
 const policyWith = (monthly) => ({
   sealed: { version: 1, settings: { chains: [CHAIN] } },
   compiled: compilePolicy({
@@ -116,7 +117,7 @@ export async function runEpisode(seed, crashes, count) {
     const { amount, keying, maxFee, batch } = order
     const request = requestOf(order)
     order.tries++
-    if (keying === 'owner') return spendAsOwner(wallet, request, { maxFee })
+    if (keying === 'owner') return spendAsOwner(wallet, request, { maxFee }, PASSPHRASE)
     const idempotencyKey = { same: amount, new: `${amount} ${order.tries}` }[keying]
     const asker = { agent: order.agent, reason: 'An invoice' }
     if (!batch) return propose(wallet, { ...asker, request, idempotencyKey })
@@ -153,13 +154,13 @@ export async function runEpisode(seed, crashes, count) {
       return deny(wallet, id)
     const leaveOut = rows.length > 1 && dice.chance(0.3) ? [rows[0].proposal.id] : []
     for (const row of rows.slice(leaveOut.length)) orderOf(row.proposal).isApproved = true
-    return approve(wallet, { id, shown: digestOf(approvalOf(shown)), leaveOut }, 'passphrase')
+    return approve(wallet, { id, shown: digestOf(approvalOf(shown)), leaveOut }, PASSPHRASE)
   }
 
   function meddle(wallet, proposal = dice.pick(openAs(wallet, 'submitted'))) {
     if (!proposal) return undefined
     orderOf(proposal).isReplaced = true
-    return replace(wallet, proposal.id, dice.pick(['speed-up', 'cancel']), {})
+    return replace(wallet, proposal.id, dice.pick(['speed-up', 'cancel']), {}, PASSPHRASE)
   }
 
   const EVENTS = {

@@ -1,4 +1,5 @@
 import { cpSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
 
 /** Stops the wallet and copies its home. What it returns stops it again, and puts the copy back. */
 export async function copyHome(t, { home: { dir }, stop }) {
@@ -11,4 +12,13 @@ export async function copyHome(t, { home: { dir }, stop }) {
     rmSync(dir, { recursive: true })
     cpSync(copy, dir, { recursive: true })
   }
+}
+
+/** Stops the wallet, keeps a copy of its journal at `keepAs`, and puts the copy at `restore` in its place. */
+export async function swapJournal(wallet, keepAs, restore) {
+  const [journal, length] = ['journal', 'journal.length'].map((name) => join(wallet.home.dir, name))
+  await wallet.stop()
+  if (keepAs) cpSync(journal, keepAs, { recursive: true })
+  if (restore) for (const path of [journal, length]) rmSync(path, { recursive: true })
+  if (restore) cpSync(restore, journal, { recursive: true })
 }

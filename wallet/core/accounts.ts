@@ -1,6 +1,7 @@
 import type { Chain } from '../../shared/money/assets.ts'
 import { within } from '../../shared/time.ts'
 import { refreshPrices } from './prices.ts'
+import type { Rail } from './rail.ts'
 import type { Account, Wallet } from './wallet.ts'
 
 /** How long a dead chain may hold up the others. */
@@ -29,11 +30,25 @@ export async function configureAccounts(wallet: Wallet, chains: Chain[]): Promis
 const followersOf = ({ tracker }: Wallet, accounts: Account[]) =>
   accounts.flatMap(({ chain }) => tracker.followersOn(chain.chainId))
 
+const comparisons = new WeakMap<Rail, Promise<unknown>>()
+
+function compare(rail: Rail): Promise<unknown> {
+  const comparison = within(CHAIN_PATIENCE_MS, Promise.allSettled([rail.compare?.()]))
+  comparisons.set(rail, comparison)
+  return comparison
+}
+
+/** An unlock for the owner alone compares no chain until this is called. It does not wait for one that is down. */
+export async function compareAccounts(wallet: Wallet): Promise<void> {
+  const followers = followersOf(wallet, [...wallet.accounts.values()])
+  await Promise.all(followers.map(({ rail }) => comparisons.get(rail) ?? compare(rail)))
+}
+
 /** Compares the journal with each chain, and then keeps watching. It does not wait for a chain that is down. */
 export async function startAccounts(wallet: Wallet, accounts: Account[]): Promise<void> {
   const compared = followersOf(wallet, accounts).map(({ rail, wake }) => {
     wake(0)
-    return rail.compare?.()
+    return compare(rail)
   })
   const priced = accounts.map((account) => refreshPrices(wallet, account))
   await within(CHAIN_PATIENCE_MS, Promise.allSettled([...compared, ...priced]))

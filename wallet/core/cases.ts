@@ -7,6 +7,7 @@ import { formatAmount, parseAmount } from '../../shared/money/amount.ts'
 import { valuedLike } from '../../shared/money/dollars.ts'
 import { type Action, OWNER, type Proposal, type Violation } from '../../shared/money/proposal.ts'
 import { capsOn, defaultFeeCeiling, isJudgedApart } from '../../shared/policy/caps.ts'
+import { checkBatchTotal } from './batch-total.ts'
 import { ceilingFor } from './fee-checks.ts'
 import type { Case } from './judge.ts'
 import type { Intent, Plan } from './plan.ts'
@@ -14,7 +15,7 @@ import type { ProposalRecord } from './record.ts'
 import { type Identity, twinOf } from './repeats.ts'
 import { compareForApproval } from './rollback-checks.ts'
 import { startValuing } from './valuation.ts'
-import type { Wallet } from './wallet.ts'
+import type { Signatory, Wallet } from './wallet.ts'
 
 /** One request on its way down the money path. */
 export interface Job {
@@ -26,10 +27,12 @@ export interface Job {
   batch?: string
   /** For the owner's own spend. */
   word?: OwnerWord
+  /** For the owner's own spend, and for an approval. */
+  signatory?: Signatory
   /** How many jobs share the default fee ceiling. */
   sharers?: bigint
-  /** For a waiting proposal: its record, the state of it that was approved, and by whom. */
-  approved?: { record: ProposalRecord; shown: Proposal; by: string }
+  /** For a waiting proposal: its record, and the state of it that was approved. */
+  approved?: { record: ProposalRecord; shown: Proposal }
 }
 
 /** A job with all that its decision needs from the nodes and the disk, so that deciding does not wait. */
@@ -46,18 +49,18 @@ export interface PlannedCase extends Case, Planned {
 export async function denialsOf(
   wallet: Wallet,
   { intent, asker, identity, approved }: Job,
+  action: Action,
 ): Promise<Violation[]> {
   if (approved || asker.agent === OWNER) return []
-  const found = await wallet.denials.objectionsTo({ request: intent.request, ...identity })
+  const found = await wallet.denials.objectionsTo({ request: intent.request, ...identity }, action)
   return found.filter(({ decision }) => decision === 'block' || !intent.repeatable)
 }
 
 export async function planJob(wallet: Wallet, job: Job): Promise<Planned> {
   const { intent, asker, approved } = job
   const value = startValuing(wallet, intent.request, asker.agent)
-  const [plan, denials] = await Promise.all([
+  const [plan] = await Promise.all([
     intent.plan(approved?.shown.action ?? job.word?.quoted),
-    denialsOf(wallet, job),
     approved && compareForApproval(wallet, approved.shown.action),
   ])
   const { action } = plan
@@ -66,7 +69,7 @@ export async function planJob(wallet: Wallet, job: Job): Promise<Planned> {
   if (isJudgedApart(capsOn(compiled, action.symbol, action.chain, asker.agent, action.type)))
     action.apart = true
   if (action.to) action.toPaidBefore = await wallet.proposals.paidBefore(action.to)
-  return { job, plan, denials }
+  return { job, plan, denials: await denialsOf(wallet, job, action) }
 }
 
 /** A recipient whom the owner has paid is the genuine one, whichever near copy the agent has read since. */
@@ -86,6 +89,12 @@ function ceilingOf({ asker, word, approved, sharers = 1n }: Job, { fee }: Action
   return word?.maxFee ?? formatAmount(parseAmount(defaultFeeCeiling(fee.symbol)) / sharers)
 }
 
+function totalOf({ policies }: Wallet, { asker, approved }: Job, plans: readonly Plan[]): Violation[] {
+  if (plans.length === 1 || approved || asker.agent === OWNER) return []
+  const actions = plans.map(({ action }) => action)
+  return checkBatchTotal(policies.current().compiled, actions, asker.agent)
+}
+
 /** Call it in the turn. */
 export function casesOf(wallet: Wallet, all: readonly Planned[]): PlannedCase[] {
   const plans = all.map(({ plan }) => plan)
@@ -95,14 +104,15 @@ export function casesOf(wallet: Wallet, all: readonly Planned[]): PlannedCase[] 
     const { action, feeNow } = plan
     const earlier = plans.slice(0, at)
     if (feeNow) action.fee = valuedLike(feeNow(earlier), action.fee)
-    const twins = twinOf(wallet, action, asker.agent, approved?.shown, job.batch !== undefined)
+    const twins = twinOf(wallet, action, asker.agent, approved?.record, job.batch !== undefined)
+    const total = at === 0 ? totalOf(wallet, job, plans) : []
     return {
       ...planned,
       earlier,
       occasion: approved ? 'approved' : 'new',
       action,
       asker: { ...asker, evidence: evidenceOn(wallet, action, asker.evidence) },
-      objections: [...denials, ...objections, ...plan.objections(earlier), ...twins],
+      objections: [...denials, ...total, ...objections, ...plan.objections(earlier), ...twins],
       likelyFee: plan.likelyFee && valuedLike(plan.likelyFee, action.fee),
       ceiling: ceilingOf(job, action),
       answered: word?.acknowledged,

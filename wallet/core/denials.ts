@@ -1,7 +1,8 @@
 import * as v from 'valibot'
-import { ask, block, type Violation } from '../../shared/money/proposal.ts'
+import { type Action, ask, block, type Violation } from '../../shared/money/proposal.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import type { Store } from '../../shared/store/store.ts'
+import { effectOf } from './proposals.ts'
 import type { ProposalRecord } from './record.ts'
 
 export const DENIED = 'denied'
@@ -12,7 +13,7 @@ const Denial = v.union([v.string(), v.number(), v.object({ lapsed: v.string() })
 
 type Asked = Pick<ProposalRecord, 'request' | 'key' | 'fingerprint' | 'gist'>
 
-/** A denial binds one request for good. Another with the same arguments is asked about. */
+/** A denial binds one request for good. Another with the same arguments or effect is asked about. */
 export interface Denials {
   add(record: ProposalRecord): void
   /** A request that lapsed after a restore may have been paid since, so a like one is asked about. */
@@ -22,13 +23,17 @@ export interface Denials {
   /** Forgets the denial of this very request. */
   undo(record: ProposalRecord): void
   /** The owner has approved a request with these arguments, so later ones are no longer marked. */
-  forgive(asked: Asked): void
-  objectionsTo(asked: Asked): Promise<Violation[]>
+  forgive(record: ProposalRecord): void
+  objectionsTo(asked: Asked, action: Action): Promise<Violation[]>
   /** How many were added since the unlock. */
   count(): number
 }
 
-const likeKey = ({ request }: Asked): string => `denied/${digestOf(request)}`
+/** By its effect too, or a new invoice or another chain would make it a new request. */
+const likeKeys = ({ request }: Asked, action: Action): string[] =>
+  [request, effectOf(action)].flatMap((like) => (like ? `denied/${digestOf(like)}` : []))
+
+const likeKeysOf = (record: ProposalRecord): string[] => likeKeys(record, record.proposal.action)
 
 /** A request is known by its idempotency key if it has one, and else by who asked for what and why. */
 const exactKey = ({ request, key, fingerprint, gist }: Asked): string =>
@@ -47,24 +52,25 @@ export async function openDenials(store: Store): Promise<Denials> {
     add(record) {
       added++
       hasAny = true
-      for (const key of [...exactKeys(record), likeKey(record)]) store.put(key, record.proposal.id)
+      for (const key of [...exactKeys(record), ...likeKeysOf(record)]) store.put(key, record.proposal.id)
     },
     markLapsed(record) {
       hasAny = true
-      store.put(likeKey(record), { lapsed: record.proposal.id })
+      for (const key of likeKeysOf(record)) store.put(key, { lapsed: record.proposal.id })
     },
     find: (asked) => store.get(exactKey(asked), v.string()),
     undo(record) {
-      for (const key of [...exactKeys(record), likeKey(record)]) store.put(key, undefined)
+      for (const key of [...exactKeys(record), ...likeKeysOf(record)]) store.put(key, undefined)
     },
-    forgive(asked) {
-      if (hasAny) store.put(likeKey(asked), undefined)
+    forgive(record) {
+      for (const key of hasAny ? likeKeysOf(record) : []) store.put(key, undefined)
     },
-    async objectionsTo(asked) {
+    async objectionsTo(asked, action) {
       if (!hasAny) return []
-      const [same, like] = await Promise.all(
-        [exactKey(asked), likeKey(asked)].map((key) => store.get(key, Denial)),
+      const [same, ...likes] = await Promise.all(
+        [exactKey(asked), ...likeKeys(asked, action)].map((key) => store.get(key, Denial)),
       )
+      const like = likes.find((each) => each !== undefined)
       if (same !== undefined)
         return [block(DENIED, `This same request was denied as ${same}. Only the owner can undo that.`)]
       if (like === undefined) return []

@@ -9,6 +9,7 @@ import {
   decisionOf,
   type Money,
   OWNER,
+  type Proposal,
   type Violation,
 } from '../../shared/money/proposal.ts'
 import { PASSING_RULES } from '../../shared/policy/conduct.ts'
@@ -103,9 +104,20 @@ function warnsOwner({ policies }: Wallet, { rule, decision }: Violation): boolea
 
 const isBlock = ({ decision }: Violation): boolean => decision === 'block'
 
+const hasRule = (list: readonly Violation[], { rule }: Violation): boolean =>
+  list.some((each) => each.rule === rule)
+
+/** What a policy that was sealed since the decision asks about. The owner has not answered that. */
+function asksSince({ policies }: Wallet, findings: Violation[], decided?: Proposal): Violation[] {
+  if (decided?.policyVersion === policies.current().sealed.version) return []
+  return findings
+    .filter((each) => each.byPolicy && !isBlock(each) && !hasRule(decided?.approval?.violations ?? [], each))
+    .map(({ rule, message }) => block(rule, `The policy has changed, and would now ask. ${message}`))
+}
+
 /** The findings that stand. The owner's signature answers asks, and nothing lifts a block on an agent. */
 function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violation[] {
-  const { occasion, action, asker, objections, ceiling, answered = [] } = trial
+  const { occasion, action, asker, objections, ceiling, answered = [], shown = [] } = trial
   const overCeiling = checkCeiling(action.fee, ceiling)
   const isUnanswered = ({ rule }: Violation): boolean => !answered.includes(rule)
   if (occasion === 'undo') return overCeiling
@@ -135,19 +147,23 @@ function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violatio
           ask(FEE_ROSE, `The largest fee has risen since it was shown. ${message}`),
         ),
         ...all.filter((each) => isBlock(each) || each.rule === TWIN),
-        ...checkShownDoubts(wallet, action, all, trial.shown ?? []),
+        // The new plan may warn of more than the card did.
+        ...objections.filter((each) => !isBlock(each) && each.rule !== TWIN && !hasRule(shown, each)),
+        ...checkShownDoubts(all, shown),
       ]
     // The pause between payments has run since this one was reserved.
     case 'deferred':
       return [
         ...overCeiling,
         ...all.filter((each) => isBlock(each) && each.rule !== 'cooldown_seconds'),
+        ...asksSince(wallet, all, trial.replaces?.proposal),
         ...unagreedFee,
       ]
     case 'bump':
       return [
         ...overCeiling,
         ...all.filter((each) => isBlock(each) && !PASSING_RULES.includes(each.rule)),
+        ...asksSince(wallet, all, trial.replaces?.proposal),
         ...unagreedFee,
       ]
   }

@@ -24,14 +24,14 @@ import { judgeAndSign } from './judge.ts'
 import type { ProposalRecord, Work } from './record.ts'
 import { identify, identifyBatch, unlessRepeated } from './repeats.ts'
 import { acceptShownSpends } from './rollback-checks.ts'
-import type { Wallet } from './wallet.ts'
+import type { Signatory, Wallet } from './wallet.ts'
 
 /** Together under the 45 s that a call may wait. The tracker goes on sending after the answer. */
 const PLANNING_MS = 33_000
 const BROADCAST_MS = 10_000
 const STATUS_OF = { allow: 'submitted', ask: 'pending_approval', block: 'rejected' } as const
 
-function requireAgent({ agent }: Asker): void {
+export function requireAgent({ agent }: Pick<Asker, 'agent'>): void {
   if (agent === OWNER) throw new PurserError('not_owner', 'No agent is named "owner".', 'Use another name.')
 }
 
@@ -63,7 +63,7 @@ export function proposeBatch(wallet: Wallet, jobs: Job[], idempotencyKey?: strin
   )
 }
 
-/** Runs the jobs as a new batch. Where they are the owner's, the caller has checked the signature. */
+/** Runs the jobs as a new batch. */
 export async function runBatch(wallet: Wallet, jobs: Job[]): Promise<Proposal> {
   const batch = newId(wallet.clock.now(), 'b')
   return batchOf(
@@ -75,25 +75,35 @@ export async function runBatch(wallet: Wallet, jobs: Job[]): Promise<Proposal> {
   )
 }
 
-/** The owner's own spend. The caller has checked the owner's signature. */
-export async function spendAsOwner(wallet: Wallet, request: Request, word: OwnerWord): Promise<Proposal> {
+/** The owner's own spend. */
+export async function spendAsOwner(
+  wallet: Wallet,
+  request: Request,
+  word: OwnerWord,
+  signatory: Signatory,
+): Promise<Proposal> {
   const intent = await wallet.plugins.parse(wallet, request, true)
   const asker = { agent: OWNER, reason: word.reason, reference: word.reference }
   const identity = identify({ ...asker, request }, intent)
-  return unlessRepeated(wallet, identity, [intent], () => runOne(wallet, { intent, asker, identity, word }))
+  return unlessRepeated(wallet, identity, [intent], () =>
+    runOne(wallet, { intent, asker, identity, word, signatory }),
+  )
 }
 
-/** Runs waiting proposals as one. The caller has checked the signature of `by`, who approved them. */
+/** Runs waiting proposals as one. */
 export async function runApproved(
   wallet: Wallet,
   records: ProposalRecord[],
-  by: string,
+  signatory: Signatory,
 ): Promise<Proposal[]> {
   const jobs = records.map(async (record): Promise<Job> => {
     const { proposal: shown, request, key, fingerprint } = record
     const intent = await wallet.plugins.parse(wallet, request, false)
-    const approved = { record, shown, by }
-    return { intent, asker: askerOf(shown), identity: { key, fingerprint }, batch: shown.batch, approved }
+    const [identity, approved] = [
+      { key, fingerprint },
+      { record, shown },
+    ]
+    return { intent, asker: askerOf(shown), identity, batch: shown.batch, approved, signatory }
   })
   return run(wallet, await Promise.all(jobs))
 }
@@ -126,7 +136,8 @@ async function run(wallet: Wallet, jobs: Job[]): Promise<Proposal[]> {
     if (jobs.some(({ approved }) => approved?.record.proposal !== approved?.shown))
       throw overtaken('It was answered')
     if (wallet.denials.count() !== denied)
-      for (const each of planned) each.denials = await denialsOf(wallet, each.job)
+      for (const each of planned) each.denials = await denialsOf(wallet, each.job, each.plan.action)
+    for (const { signatory } of jobs) signatory?.check()
     return wallet.store.together(() => decide(wallet, casesOf(wallet, planned)))
   })
 
@@ -183,7 +194,7 @@ function reserve(
   work?: Work,
 ): ProposalRecord {
   const { job, asker, action, ceiling } = trial
-  const { approved, identity } = job
+  const { approved, identity, signatory } = job
   const now = wallet.clock.now()
   // The owner is not asked later: an unacknowledged warning refuses the spend.
   const decision = decided === 'ask' && asker.agent === OWNER ? 'block' : decided
@@ -209,7 +220,10 @@ function reserve(
         decision === 'ask'
           ? (approved?.shown.expiresAt ?? askExpiry(wallet.policies.current().compiled, now))
           : undefined,
-      approval: approved && !asksAgain ? { by: approved.by, at: now, violations: earlierAsks } : undefined,
+      approval:
+        approved && signatory && !asksAgain
+          ? { by: signatory.name, at: now, violations: earlierAsks }
+          : undefined,
     },
     request: job.intent.request,
     ...identity,

@@ -35,6 +35,7 @@ const Counts = v.record(v.string(), v.number())
 
 /** What the stores add to a record and its journal entry, beyond their text. */
 const OVERHEAD_BYTES = 2000
+export const MAX_TWINS_NAMED = 1000
 
 /** Every proposal, with the budgets and indexes that follow from them. */
 export interface Proposals {
@@ -156,6 +157,17 @@ export async function openProposals(
     store.put(`proposal/${record.proposal.id}`, { ...record, work })
   }
 
+  /** The index of recent proposals keeps only the last twin, and for a day. A card may wait for longer. */
+  function tellWaitingTwins({ id, action }: Proposal): void {
+    const effect = effectOf(action)
+    for (const other of effect === undefined ? [] : recent.find(effect, 0)) {
+      const twin = open.get(other)
+      if (twin?.proposal.status !== 'pending_approval') continue
+      twin.signedSince = [...(twin.signedSince ?? []), id].slice(-MAX_TWINS_NAMED)
+      put(twin)
+    }
+  }
+
   function count(record: ProposalRecord): void {
     const { status, agent, action, feePaid } = record.proposal
     const before = counted.get(record)
@@ -195,6 +207,7 @@ export async function openProposals(
     }
     if (isOpen(proposal)) open.set(id, record)
     else open.delete(id)
+    if (status === 'submitted' && counted.get(record) !== status) tellWaitingTwins(proposal)
     count(record)
     journal.append({
       type: `proposal.${entry.change ?? status}`,

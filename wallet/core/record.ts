@@ -30,6 +30,8 @@ export const ProposalRecord = v.object({
   maxFee: v.optional(v.string()),
   /** The rules of the warnings that the owner acknowledged. */
   acknowledged: v.optional(v.array(v.string())),
+  /** While it waits for the owner: the proposals with the same effect that were signed meanwhile. */
+  signedSince: v.optional(v.array(v.string())),
   /** How often the tracker has signed it again by itself. */
   bumps: v.optional(v.number()),
   /** Set once the owner has asked to cancel it. */

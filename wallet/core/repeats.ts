@@ -11,12 +11,11 @@ import { HOUR } from '../../shared/time.ts'
 import { quote } from '../../shared/wording/text.ts'
 import { recordsWith, wholeOf } from './batches.ts'
 import type { Intent } from './plan.ts'
-import { effectOf } from './proposals.ts'
+import { effectOf, MAX_TWINS_NAMED } from './proposals.ts'
 import type { ProposalRecord } from './record.ts'
 import type { Wallet } from './wallet.ts'
 
 export const TWIN = 'duplicate_window'
-const MAX_TWINS_NAMED = 1000
 
 /** The ways in which a request can be known again. */
 export type Identity = Pick<ProposalRecord, 'key' | 'fingerprint' | 'gist'>
@@ -129,15 +128,16 @@ export async function unlessRepeated(
 const batchWindowOf = (wallet: Wallet): number =>
   Math.max(windowOf(wallet), windowOf(wallet) < DEFAULT_DUPLICATE_WINDOW_SECONDS * 1000 ? 0 : 12 * HOUR)
 
-/** Asks about another proposal with the same effect. `approved` is the waiting proposal that this one is. */
+/** Asks about another proposal with the same effect. `waiting` is the approved proposal that this one is. */
 export function twinOf(
   wallet: Wallet,
   action: Action,
   agent: string,
-  approved?: Proposal,
+  waiting?: ProposalRecord,
   inBatch = false,
 ): Violation[] {
   const { proposals, clock } = wallet
+  const { proposal: approved, signedSince = [] } = waiting ?? {}
   const effect = effectOf(action)
   if (effect === undefined) return []
   const statusOf = (id: string) => proposals.open.get(id)?.proposal.status
@@ -147,11 +147,13 @@ export function twinOf(
   const waited = approved ? Math.max(0, clock.now() - approved.createdAt) : 0
   const windowMs = inBatch ? batchWindowOf(wallet) : agent === OWNER ? 0 : windowOf(wallet)
   const shown = approved?.violations.flatMap(({ twins = [] }) => twins) ?? []
-  const found = proposals.recent(effect, windowMs + waited).filter((other) => {
-    const open = proposals.open.get(other)?.proposal
-    if (agent === OWNER) return !open || open.action.chain === action.chain
-    return !approved || (open?.status !== 'pending_approval' && !shown.includes(other))
-  })
+  const found = [...new Set([...proposals.recent(effect, windowMs + waited), ...signedSince])].filter(
+    (other) => {
+      const open = proposals.open.get(other)?.proposal
+      if (agent === OWNER) return !open || open.action.chain === action.chain
+      return !approved || (open?.status !== 'pending_approval' && !shown.includes(other))
+    },
+  )
   const [id] = found
   if (id === undefined) return []
   const same = action.to === undefined ? `${action.type} of the same amount` : 'amount to the same recipient'

@@ -1,12 +1,17 @@
 // The judge's checks against a journal that may be an older copy, and so may count too little.
-import { assetsOf, type Chain, hasAddress } from '../../shared/money/assets.ts'
+import { PurserError } from '../../shared/errors.ts'
+import { assetsOf, type Chain } from '../../shared/money/assets.ts'
 import { type Action, ask, type Violation } from '../../shared/money/proposal.ts'
 import { capsOn } from '../../shared/policy/caps.ts'
 import { opensSpending, USD } from '../../shared/policy/document.ts'
+import { within } from '../../shared/time.ts'
 import type { Rail } from './rail.ts'
 import { accountOn, chainsOf, type Wallet } from './wallet.ts'
 
 const UNKNOWN_SPENDS = 'unknown_spends'
+const UNVERIFIED = 'budget_unverified'
+/** Enough for a slow node, and for the second looks that tell a lagging one from a rollback. */
+const APPROVAL_PATIENCE_MS = 6000
 
 const railsOn = ({ tracker }: Wallet, { chainId }: Chain): Rail[] =>
   tracker.followersOn(chainId).map(({ rail }) => rail)
@@ -19,31 +24,27 @@ function doubtsOn(wallet: Wallet, chain: Chain): Violation[] {
     .map(({ message }) => ask(UNKNOWN_SPENDS, message))
   if (!rails.some((rail) => rail.isUncompared?.())) return doubts
   const message = `The journal has not been compared with ${chain.name} since the unlock, so what was spent is not confirmed.`
-  return [...doubts, ask('budget_unverified', message)]
+  return [...doubts, ask(UNVERIFIED, message)]
 }
 
 /**
- * An approved card may be an older journal's, and have been paid since. No freeze guards a chain without an
- * address, so the card must have shown each such doubt as it stands. If it did not, they are all asked again.
+ * An approved card may be an older journal's, and have been paid since, or the limits may count too little.
+ * So the card must have shown each such doubt as it stands. If it did not, they are all asked again.
  */
-export function checkShownDoubts(
-  wallet: Wallet,
-  action: Action,
-  findings: readonly Violation[],
-  shown: readonly Violation[],
-): Violation[] {
-  const { chain } = accountOn(wallet, action.chain)
-  const own = hasAddress(chain) ? [] : doubtsOn(wallet, chain)
-  const isIn = (list: readonly Violation[], { message }: Violation): boolean =>
-    list.some((each) => each.message === message)
-  const doubts = findings.filter((each) => each.rule === UNKNOWN_SPENDS || isIn(own, each))
-  return doubts.every((each) => isIn(shown, each)) ? [] : doubts
+export function checkShownDoubts(findings: readonly Violation[], shown: readonly Violation[]): Violation[] {
+  const doubts = findings.filter(({ rule }) => rule === UNKNOWN_SPENDS || rule === UNVERIFIED)
+  return doubts.every(({ message }) => shown.some((each) => each.message === message)) ? [] : doubts
 }
 
-/** An unlock may not have compared the card's chain: a node was slow, or it was for the owner alone. */
-export async function compareForApproval(wallet: Wallet, { chain }: Action): Promise<void> {
-  await Promise.all(
-    railsOn(wallet, accountOn(wallet, chain).chain).map((rail) => rail.compareForApproval?.()),
+/** The card's own chain could show that it was paid since, so nothing is signed while that is in doubt. */
+export async function compareForApproval(wallet: Wallet, action: Action): Promise<void> {
+  const { chain } = accountOn(wallet, action.chain)
+  const comparing = railsOn(wallet, chain).map((rail) => rail.compareForApproval?.())
+  if (await within(APPROVAL_PATIENCE_MS, Promise.all(comparing))) return
+  throw new PurserError(
+    UNVERIFIED,
+    `The nodes of ${chain.name} do not yet show what became of an earlier payment, so nothing was signed.`,
+    'Try again in a moment. If it lasts, run `purser doctor`.',
   )
 }
 

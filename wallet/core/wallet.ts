@@ -86,9 +86,17 @@ export interface Authority {
   reportRollback(reason: string): void
 }
 
+/** The passphrase, device or phone whose signature on the owner's word the caller has checked. */
+export interface Signatory {
+  /** As the ledger names it. */
+  name: string
+  /** Throws if it no longer speaks for the owner. It may be revoked or suspended while its word is planned. */
+  check(): void
+}
+
 /** The families and the actions, as wallet/plugins.ts lists them. */
 export interface Plugins {
-  payBatch(wallet: Wallet, word: BatchWord): Promise<Proposal>
+  payBatch(wallet: Wallet, word: BatchWord, signatory: Signatory): Promise<Proposal>
   openAccount(wallet: Wallet, chain: Chain): Promise<Account>
   /** Hands a request to the planner of its kind. */
   parse(wallet: Wallet, request: Request, byOwner: boolean): Promise<Intent>

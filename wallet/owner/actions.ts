@@ -4,6 +4,7 @@ import type { OwnerAction } from '../../shared/messages/owner-action.ts'
 import type { WalletApi } from '../../shared/messages/wallet-api.ts'
 import { block } from '../../shared/money/proposal.ts'
 import { digestOf } from '../../shared/store/digest.ts'
+import { compareAccounts } from '../core/accounts.ts'
 import { spendAsOwner } from '../core/money-path.ts'
 import { accountOn } from '../core/wallet.ts'
 import { approve, deny, noteOwnersPayment, undoDenial, withdraw } from './approvals.ts'
@@ -56,11 +57,15 @@ export async function actAsOwner(
   watching: boolean,
 ): Promise<Result<WalletApi, 'owner'>> {
   const { devices, phones, agents, strategies } = wallet
+  const signatory = devices.signatoryOf(signer)
+  // An older journal would lack that a device was revoked, or that a card was answered.
+  if (signer !== wallet.keys.owner || action.type === 'approve') await compareAccounts(wallet)
+  signatory.check()
   switch (action.type) {
     case 'keep-open':
       return {}
     case 'approve':
-      return { proposal: await approve(wallet, action, devices.nameOf(signer)) }
+      return { proposal: await approve(wallet, action, signatory) }
     case 'deny':
       return { proposal: await deny(wallet, action.id, action.words) }
     case 'undo-denial':
@@ -68,14 +73,14 @@ export async function actAsOwner(
     case 'spend':
     case 'spend-batch': {
       const proposal = await (action.type === 'spend'
-        ? spendAsOwner(wallet, action.request, action)
-        : wallet.plugins.payBatch(wallet, action))
+        ? spendAsOwner(wallet, action.request, action, signatory)
+        : wallet.plugins.payBatch(wallet, action, signatory))
       await noteOwnersPayment(wallet, proposal)
       return { proposal }
     }
     case 'speed-up':
     case 'cancel':
-      return { proposal: await replace(wallet, action.id, action.type, action) }
+      return { proposal: await replace(wallet, action.id, action.type, action, signatory) }
     case 'seal':
       return { version: await seal(wallet, action, watching) }
     case 'pair-device':

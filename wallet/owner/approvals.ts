@@ -5,13 +5,13 @@ import { LEFT_OUT } from '../../shared/money/batch.ts'
 import { ask, block, type Proposal, type Violation } from '../../shared/money/proposal.ts'
 import { askExpiry } from '../../shared/policy/compile.ts'
 import { digestOf } from '../../shared/store/digest.ts'
-import { readProposal, recordsOf, wholeOf } from '../core/batches.ts'
+import { readProposal, recordsOf, recordsWith, wholeOf } from '../core/batches.ts'
 import { DENIED, DENIED_BEFORE } from '../core/denials.ts'
 import { judge, lastingBlocks } from '../core/judge.ts'
-import { askerOf, runApproved } from '../core/money-path.ts'
+import { askerOf, requireAgent, runApproved } from '../core/money-path.ts'
 import type { ProposalRecord } from '../core/record.ts'
 import { giveUp } from '../core/resigning.ts'
-import type { Wallet } from '../core/wallet.ts'
+import type { Signatory, Wallet } from '../core/wallet.ts'
 
 const isWaiting = ({ proposal }: ProposalRecord): boolean => proposal.status === 'pending_approval'
 const waiting = (wallet: Wallet): ProposalRecord[] => [...wallet.proposals.open.values()].filter(isWaiting)
@@ -113,11 +113,11 @@ function refuseForGood(wallet: Wallet, records: ProposalRecord[], why: Violation
   }
 }
 
-/** `shown` is the digest of the approval that the owner saw, and `by` names the passphrase or the device. */
+/** `shown` is the digest of the approval that the owner saw. */
 export async function approve(
   wallet: Wallet,
   { id, shown, leaveOut = [] }: Extract<OwnerAction, { type: 'approve' }>,
-  by: string,
+  signatory: Signatory,
 ): Promise<Proposal> {
   await expireAsks(wallet)
   const all = await recordsOf(wallet, id)
@@ -137,7 +137,7 @@ export async function approve(
   // The denials come first, so that no crash leaves a payment waiting that the owner has left out.
   const why = block(LEFT_OUT, 'The owner left it out of the batch.')
   const denying = wallet.inTurn(async () => refuseForGood(wallet, leftOut.filter(isWaiting), why))
-  const [results] = await Promise.all([runApproved(wallet, chosen, by), denying])
+  const [results] = await Promise.all([runApproved(wallet, chosen, signatory), denying])
   const reason = results.find(({ status, violations }) => status === 'pending_approval' && violations[0])
     ?.violations[0]
   if (reason) {
@@ -161,6 +161,7 @@ export async function noteOwnersPayment(wallet: Wallet, paid: Proposal): Promise
 
 /** It leaves no denial behind, so the agent may propose the same again. */
 export async function withdrawOwn(wallet: Wallet, id: string, agent: string): Promise<Proposal> {
+  requireAgent({ agent })
   const proposal = await readProposal(wallet, id)
   if (proposal.agent !== agent)
     throw new PurserError('not_own', `${id} is not this agent's proposal.`, 'The owner can deny it.')
@@ -183,17 +184,30 @@ export async function deny(wallet: Wallet, id: string, words?: string): Promise<
 }
 
 function restore(wallet: Wallet, record: ProposalRecord): void {
-  const asks = record.proposal.violations.filter(
-    ({ decision, rule }) => decision === 'ask' && rule !== DENIED_BEFORE,
-  )
+  // Nothing has watched for twins since the denial, so the card names none, and its approval looks afresh.
+  const asks = record.proposal.violations
+    .filter(({ decision, rule }) => decision === 'ask' && rule !== DENIED_BEFORE)
+    .map(({ twins: _, ...violation }) => violation)
+  const message = 'It was denied, and the owner has undone that. Check that it has not been paid since.'
   record.proposal = {
     ...record.proposal,
     status: 'pending_approval',
-    violations: [ask(DENIED_BEFORE, 'It was denied, and the owner has undone that.'), ...asks],
+    violations: [ask(DENIED_BEFORE, message), ...asks],
     expiresAt: askExpiry(wallet.policies.current().compiled, wallet.clock.now()),
   }
   wallet.denials.undo(record)
   wallet.proposals.save(record, { change: 'denial_undone' })
+}
+
+/** Equal rows of a batch share one denial, which names only the last of them. */
+async function deniedWith(wallet: Wallet, id: string): Promise<ProposalRecord[]> {
+  const named = await wallet.proposals.find(id)
+  return (await recordsWith(wallet, named)).filter(
+    ({ proposal: { status, violations }, request }) =>
+      status === 'rejected' &&
+      [DENIED, LEFT_OUT].includes(violations[0]?.rule ?? '') &&
+      digestOf(request) === digestOf(named.request),
+  )
 }
 
 /** Puts a denied request back among those that wait. `id` may also be that of a refused repeat of it. */
@@ -201,9 +215,9 @@ export function undoDenial(wallet: Wallet, id: string): Promise<Proposal> {
   return wallet.inTurn(async () => {
     const found = await Promise.all((await recordsOf(wallet, id)).map(wallet.denials.find))
     const deniedIds = new Set(found.filter((each) => each !== undefined))
-    if (deniedIds.size === 0)
+    const records = (await Promise.all([...deniedIds].map((each) => deniedWith(wallet, each)))).flat()
+    if (records.length === 0)
       throw new PurserError('not_denied', `No denial stands against ${id}.`, 'See `purser ledger`.')
-    const records = await Promise.all([...deniedIds].map(wallet.proposals.find))
     for (const record of records) restore(wallet, record)
     return wholeOf(records)
   })

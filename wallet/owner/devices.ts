@@ -1,10 +1,11 @@
 import * as v from 'valibot'
 import { PurserError } from '../../shared/errors.ts'
-import { Device, NewDevice, type Owners } from '../../shared/messages/devices.ts'
+import { Device, NewDevice, type Owners, speaksForOwner } from '../../shared/messages/devices.ts'
 import { hex } from '../../shared/schema.ts'
 import type { Store } from '../../shared/store/store.ts'
 import { quote } from '../../shared/wording/text.ts'
 import type { Clock } from '../core/clock.ts'
+import type { Signatory } from '../core/wallet.ts'
 import type { Journal } from '../store/journal.ts'
 import { SUSPENDED_BECAUSE, type Suspendable } from './suspension.ts'
 
@@ -21,8 +22,7 @@ const Stored = v.object({
 type Stored = v.InferOutput<typeof Stored>
 
 export interface Devices extends Suspendable {
-  /** Whose key this is, for the ledger. */
-  nameOf(signer: string): string
+  signatoryOf(signer: string): Signatory
   owners(): Owners
   /** `signer` signed the action. */
   pair(device: NewDevice, signer: string): void
@@ -101,7 +101,14 @@ export async function openDevices(
 
   return {
     owners: () => ownersOf(owner, stored),
-    nameOf: (signer) => stored.find(({ key }) => key === signer)?.name ?? 'passphrase',
+    signatoryOf: (signer) => ({
+      name: stored.find(({ key }) => key === signer)?.name ?? 'passphrase',
+      check() {
+        if (speaksForOwner(ownersOf(owner, stored), signer)) return
+        const message = 'This device has been revoked or suspended, so nothing was done.'
+        throw new PurserError('not_owner', message, 'See `purser devices` on the server.')
+      },
+    }),
     suspendAll() {
       for (const device of stored)
         if (!device.suspended) save(setSuspended(device, true), 'suspended', device)

@@ -10,7 +10,7 @@ import type { ProposalRecord } from '../core/record.ts'
 import { casesFor, giveUp, type Order, resign, wholeFeeOf } from '../core/resigning.ts'
 import { refusalOf } from '../core/sending.ts'
 import { outcomeOf } from '../core/simulate.ts'
-import type { Wallet } from '../core/wallet.ts'
+import type { Signatory, Wallet } from '../core/wallet.ts'
 
 type How = 'speed-up' | 'cancel'
 
@@ -77,7 +77,13 @@ export function simulateReplacement(wallet: Wallet, id: string, how: How): Promi
 }
 
 /** Fails unless a node has taken the replacement. */
-export async function replace(wallet: Wallet, id: string, how: How, word: OwnerWord): Promise<Proposal> {
+export async function replace(
+  wallet: Wallet,
+  id: string,
+  how: How,
+  word: OwnerWord,
+  signatory: Signatory,
+): Promise<Proposal> {
   const record = await wallet.proposals.find(id)
   const cancelled = [block('cancelled', 'The owner cancelled it before anything was signed.')]
   if (how === 'cancel' && (await wallet.inTurn(async () => giveUp(wallet, record, cancelled, true))))
@@ -87,6 +93,7 @@ export async function replace(wallet: Wallet, id: string, how: How, word: OwnerW
   for (let tries = 1; ; tries++) {
     const list = await price(wallet, record, how, order)
     const signed = await wallet.inTurn(async () => {
+      signatory.check()
       const resignings = list()
       const [violation] = await resign(wallet, resignings, order)
       if (!violation) return resignings

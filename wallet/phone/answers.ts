@@ -3,6 +3,7 @@ import { messageOf } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/messages/approval.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import { riskOf } from '../../shared/wording/risk.ts'
+import type { Signatory } from '../core/wallet.ts'
 import { approve, deny } from '../owner/approvals.ts'
 import { describePhone } from '../owner/phones.ts'
 import type { Verb } from './buttons.ts'
@@ -14,6 +15,16 @@ import { failureOf } from './wording.ts'
 export const FROZEN = 'The wallet is frozen. Only `purser unfreeze` or the app can lift that.'
 
 export const signatureOf = ({ phone }: Line): string => `${phone.name} (${phone.id})`
+
+/** The owner may remove the phone or lower its limit while its approval is planned. */
+const signatoryOf = (line: Line, approval: Approval): Signatory => ({
+  name: signatureOf(line),
+  check() {
+    const phone = line.wallet.phones.trusted().find(({ epoch }) => epoch === line.phone.epoch)
+    const objection = phone ? objectionTo({ ...line, phone }, approval) : 'This phone is no longer trusted.'
+    if (objection) throw new Error(objection)
+  },
+})
 
 export function freeze({ wallet, phone }: Line): void {
   wallet.freeze.set(`It was frozen from the phone ${describePhone(phone)}.`)
@@ -52,7 +63,7 @@ async function decide(line: Line, card: Card, approval: Approval, approves: bool
     if (approval.kind !== 'proposal') cards.update(card, { state: answer, tapped: true, unsent: undefined })
     else {
       if (approves)
-        await approve(wallet, { type: 'approve', id, shown: digestOf(approval) }, signatureOf(line))
+        await approve(wallet, { type: 'approve', id, shown: digestOf(approval) }, signatoryOf(line, approval))
       else await deny(wallet, id)
       cards.update(card, { state: 'closed', tapped: true, following: '' })
     }

@@ -8,9 +8,6 @@ import type {
   BatchWord,
   batchApi,
 } from '../../../shared/messages/batch-api.ts'
-import { formatAmount, parseAmount } from '../../../shared/money/amount.ts'
-import { BATCH_TOTAL } from '../../../shared/money/batch.ts'
-import { dollarsAt } from '../../../shared/money/dollars.ts'
 import {
   ask,
   decisionOf,
@@ -20,16 +17,13 @@ import {
   type Violation,
 } from '../../../shared/money/proposal.ts'
 import type { PaymentRequest } from '../../../shared/money/request.ts'
-import { capsOn } from '../../../shared/policy/caps.ts'
 import { isVouched } from '../../../shared/policy/compile.ts'
-import { USD } from '../../../shared/policy/document.ts'
 import { isPoisoning } from '../../../shared/policy/lookalike.ts'
 import { casesOf, type Job, planJob } from '../../core/cases.ts'
 import { judge } from '../../core/judge.ts'
 import { proposeBatch, runBatch } from '../../core/money-path.ts'
-import { freshPrice } from '../../core/prices.ts'
 import { TWIN } from '../../core/repeats.ts'
-import type { Wallet } from '../../core/wallet.ts'
+import type { Signatory, Wallet } from '../../core/wallet.ts'
 import { parsePayment } from './payment.ts'
 
 /** A script's batch shares the default fee ceiling among this many payments at most. */
@@ -84,47 +78,15 @@ async function jobsOf(wallet: Wallet, payments: BatchPayment[], asker: Job['aske
   return jobs.map((job, at) => ({ ...job, objections: doubts[at] }))
 }
 
-/** The approval threshold holds for the whole, or a large sum could be paid unasked in small parts. */
-async function askAboutTotal(wallet: Wallet, jobs: Job[], agent: string): Promise<Violation[]> {
-  const { compiled } = wallet.policies.current()
-  const prices = new Map<string, bigint | undefined>()
-  async function priceOf(chain: string, symbol: string): Promise<bigint | undefined> {
-    const key = `${chain} ${symbol}`
-    if (!prices.has(key)) prices.set(key, await freshPrice(wallet, chain, symbol))
-    return prices.get(key)
-  }
-  const sums = new Map<string, { max: bigint; total: bigint; unit: string }>()
-  for (const { symbol, chain, amount } of paymentsOf(jobs)) {
-    for (const cap of capsOn(compiled, symbol, chain, agent, 'payment').filter(
-      ({ type }) => type === 'ask_above',
-    )) {
-      const key = `${cap.symbol} ${cap.chain} ${cap.agent} ${cap.amount}`
-      // Without a price, a limit in dollars blocks the payment itself.
-      const value = cap.symbol === USD ? (dollarsAt(amount, await priceOf(chain, symbol)) ?? amount) : amount
-      sums.set(key, {
-        max: cap.max,
-        unit: cap.symbol,
-        total: (sums.get(key)?.total ?? 0n) + parseAmount(value),
-      })
-    }
-  }
-  const over = jobs.length > 1 ? [...sums.values()].find(({ total, max }) => total > max) : undefined
-  if (!over) return []
-  const [total, max] = [over.total, over.max].map((amount) => `${formatAmount(amount)} ${over.unit}`)
-  return [ask(BATCH_TOTAL, `The total of ${total} is over the approval threshold: ${max}.`)]
-}
-
 async function proposePayments(
   wallet: Wallet,
   { payments, idempotencyKey, ...asker }: BatchSubmission,
 ): Promise<Proposal> {
-  const jobs = await jobsOf(wallet, payments, asker)
-  jobs[0]?.objections?.unshift(...(await askAboutTotal(wallet, jobs, asker.agent)))
-  return proposeBatch(wallet, jobs, idempotencyKey)
+  return proposeBatch(wallet, await jobsOf(wallet, payments, asker), idempotencyKey)
 }
 
-/** The owner's own batch. The caller has checked the owner's signature. */
-export async function payBatch(wallet: Wallet, word: BatchWord): Promise<Proposal> {
+/** The owner's own batch. */
+export async function payBatch(wallet: Wallet, word: BatchWord, signatory: Signatory): Promise<Proposal> {
   const { payments, reason, acknowledged } = word
   const share =
     BigInt(payments.length) < PAYMENTS_PER_CEILING ? BigInt(payments.length) : PAYMENTS_PER_CEILING
@@ -133,7 +95,7 @@ export async function payBatch(wallet: Wallet, word: BatchWord): Promise<Proposa
     wallet,
     jobs.map((job, at) => {
       const { maxFee, feeSymbol } = payments[at] ?? {}
-      return { ...job, sharers: share, word: { acknowledged, maxFee, feeSymbol } }
+      return { ...job, signatory, sharers: share, word: { acknowledged, maxFee, feeSymbol } }
     }),
   )
 }

@@ -5,10 +5,14 @@ import { type BlockTag, readContract } from './rpc/reads.ts'
 
 const coder = AbiCoder.defaultAbiCoder()
 
+/** As hex digits, without the prefix. */
+export const encode = (types: Parameters<AbiCoder['encode']>[0], values: unknown[]): string =>
+  coder.encode(types, values).slice(2)
+
 /** Makes the calldata of a function, such as "approve(address,uint256)". */
 export function method(signature: string): (...args: unknown[]) => string {
   const { selector, inputs } = FunctionFragment.from(signature)
-  return (...args) => selector + coder.encode(inputs, args).slice(2)
+  return (...args) => selector + encode(inputs, args)
 }
 
 export const eventTopic = (signature: string): string => id(signature)

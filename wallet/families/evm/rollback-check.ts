@@ -1,27 +1,44 @@
 import { MINUTE, sleep } from '../../../shared/time.ts'
 import type { Evm } from './evm.ts'
 import { nullIfRefused } from './rpc/node.ts'
-import { pollReceipts, readCode, readNonce, readReceipt } from './rpc/reads.ts'
+import { pollReceipts, pollTransaction, readCode, readNonce, readReceipt } from './rpc/reads.ts'
 import type { Transaction } from './work.ts'
 
 /** A node may count a transaction a moment before it has its receipt. All the looks fit into an unlock. */
 const LOOKS = 3
 const BETWEEN_LOOKS_MS = 700
-const AFTER_OUTAGE_MS = 5000
+const WITHOUT_VERDICT_MS = 5000
 /** For a node that does not answer, which may be the one that keeps old receipts. */
 const PATIENCE_MS = MINUTE
 
-/** The count and the receipts come in one batch, so a node that lags does so for both. Undefined is no verdict yet. */
+/** Whether a node has a transaction with this nonce in its pool, and none has the journal's. */
+async function isContested(evm: Evm, { nonce, attempts }: Transaction, pending: number): Promise<boolean> {
+  if (nonce >= pending) return false
+  const polls = await Promise.all(attempts.map(({ hash }) => pollTransaction(evm.node(), hash)))
+  return !polls.flat().some(Boolean)
+}
+
+/** The transactions whose nonce another may hold. Only the block that uses the nonce can tell. */
+const contested = new WeakSet<Transaction>()
+
+/** The counts and the receipts come in one batch, so a node that lags does so for all. Undefined is no verdict yet. */
 async function isUnexplained(
   evm: Evm,
-  { nonce, attempts }: Transaction,
+  transaction: Transaction,
   patient: boolean,
 ): Promise<boolean | undefined> {
-  const [mined, ...receipts] = await Promise.all([
+  const { nonce, attempts } = transaction
+  const [mined, pending, ...receipts] = await Promise.all([
     readNonce(evm.node(), evm.address, 'latest'),
+    readNonce(evm.node(), evm.address, 'pending'),
     ...attempts.map(({ hash }) => readReceipt(evm.node(), hash).catch(nullIfRefused)),
   ])
-  if (nonce >= mined || receipts.some(Boolean)) return false
+  if (receipts.some(Boolean)) return false
+  if (nonce >= mined) {
+    if (contested.has(transaction) || (await isContested(evm, transaction, pending)))
+      contested.add(transaction)
+    return contested.has(transaction) ? undefined : false
+  }
   const lentFor = evm.nonces.lentFor(nonce)
   if (lentFor !== undefined && lentFor === (await readCode(evm.node(), evm.address))) return false
   const polls = await Promise.all(attempts.map(({ hash }) => pollReceipts(evm.node(), hash)))
@@ -42,7 +59,7 @@ export async function checkUsedNonce(evm: Evm, transaction: Transaction): Promis
       () => undefined,
     )
     if (unexplained === false || transaction.outcome) return
-    if (unexplained === undefined) await sleep(AFTER_OUTAGE_MS)
+    if (unexplained === undefined) await sleep(WITHOUT_VERDICT_MS)
     else if (++misses < LOOKS) await sleep(BETWEEN_LOOKS_MS)
   }
   evm.wallet.authority.reportRollback(

@@ -28,7 +28,8 @@ export function parseIssue(rgb: Rgb, given: RgbIssueRequest): Intent {
       const { chain } = rgb
       const { nia } = await ask(rgb, 'listassets', EVERY_ASSET)
       const like = nia.filter((each) => each.ticker === ticker)
-      const again = like.length > 0 ? ' The node already has an asset with this ticker.' : ''
+      const again =
+        like.length > 0 ? [askOwner('ticker_taken', 'The node already has an asset with this ticker.')] : []
       const summary = `Issue ${total} of a new RGB token with the ticker ${ticker}, named ${quote(name)}`
       return {
         action: {
@@ -40,7 +41,7 @@ export function parseIssue(rgb: Rgb, given: RgbIssueRequest): Intent {
           spends: false,
           details: { ticker, supply: total, precision: `${precision}` },
         },
-        objections: () => [askOwner('rgb_issue', `Issuing a token cannot be undone.${again}`)],
+        objections: () => [askOwner('rgb_issue', 'Issuing a token cannot be undone.'), ...again],
         async sign(grant) {
           const authorized = accessOf(rgb).spend(grant, { chainId: chain.chainId }, 'issueassetnia')
           const facts: RgbWork = {

@@ -4,11 +4,11 @@ import { ENTRY_POINT } from '../../../../shared/families/evm/gasless.ts'
 import { larger } from '../../../../shared/money/amount.ts'
 import type { Outcome } from '../../../core/rail.ts'
 import type { Anchor } from '../../../core/record.ts'
-import { addressTopic, decode, eventTopic } from '../contracts.ts'
+import { addressTopic, decode, encode, eventTopic } from '../contracts.ts'
 import type { Evm } from '../evm.ts'
 import { failureIn, proofIn, receivedOn } from '../outcome.ts'
 import { readLogsAfter } from '../rpc/logs.ts'
-import { type Log, pollReceipts, type Receipt, readReceipt, TRANSFER_TOPIC } from '../rpc/reads.ts'
+import { type Log, pollReceipts, type Receipt, readInput, readReceipt, TRANSFER_TOPIC } from '../rpc/reads.ts'
 import { workOf } from '../work.ts'
 import type { Bundler } from './bundler.ts'
 import { fullNonce, type History, readCount } from './history.ts'
@@ -36,18 +36,18 @@ const isExecutionOf = (evm: Evm, { nonce = -1 }: OperationWork, log: Log): boole
   log.topics[2] === addressTopic(evm.address) &&
   decode(['uint256'], log.data)[0] === fullNonce(nonce)
 
-/** Whether the log is that of a step which calls a token's `transfer`. */
-const showsTransferOf = ({ to, data }: OperationWork['steps'][number], log: Log): boolean =>
-  log.address === to.toLowerCase() &&
-  log.topics[0] === TRANSFER_TOPIC &&
-  data.toLowerCase().slice(10) === `${log.topics[2]?.slice(2)}${log.data.slice(2)}`
+/** The operation of another journal that used the nonce, and whether its logs fit what this one was to do. */
+interface Foreign {
+  hash: string
+  fits: boolean
+}
 
 /** Reads a bundle's receipt. Undefined if the operation's nonce was not used in it. */
 function endingIn(
   evm: Evm,
   work: OperationWork,
   receipt: Receipt,
-): (Ending & { foreign?: string }) | undefined {
+): (Ending & { foreign?: Foreign }) | undefined {
   const { logs: all, transactionHash: txHash, blockNumber: block, blockHash } = receipt
   const end = all.findIndex((log) => isExecutionOf(evm, work, log))
   const event = all[end]
@@ -61,18 +61,16 @@ function endingIn(
     before.findLastIndex((log) => isLogOf(EXECUTED, log) || isLogOf(BEFORE_EXECUTION, log)) + 1,
   )
   const attempt = work.attempts.find(({ hash }) => hash === event.topics[1])
-  if (!attempt) {
-    // A restored journal lacks the later signatures of what it has, and this may be one of those.
-    const isSame = work.steps.some((step) => logs.some((log) => showsTransferOf(step, log)))
-    const note = `Operation ${event.topics[1]} took its place${isSame ? ', and made the same transfer' : ''}.`
-    return {
-      anchor,
-      outcome: isSame ? { status: 'confirmed', txHash, note } : { status: 'failed', note },
-      foreign: event.topics[1],
-    }
-  }
   const [, succeeded] = decode(['uint256', 'bool'], event.data)
   const main = work.steps.at(-1) ?? {}
+  if (!attempt) {
+    const foreign = { hash: event.topics[1] ?? '', fits: succeeded && !failureIn(evm, main, logs) }
+    return {
+      anchor,
+      foreign,
+      outcome: { status: 'failed', note: `Operation ${foreign.hash} took its place.` },
+    }
+  }
   const reverted = logs.some((log) => isLogOf(FEE_NOT_COLLECTED, log))
     ? 'The operation was undone: its calls failed, or the paymaster asked for more than its allowance.'
     : 'The operation reverted.'
@@ -91,6 +89,14 @@ function endingIn(
     proof &&
     receivedOn(evm.chain.name, work.returns, decode(['uint256'], proof.data)[0], txHash)
   return { anchor, outcome: { status: 'confirmed', txHash, feePaid, received } }
+}
+
+/** A restored journal lacks the later signatures of what it has, and the bundle may carry one of those. */
+async function carriesMainCall(evm: Evm, { steps }: OperationWork, bundle: string): Promise<boolean> {
+  const { to, data } = steps.at(-1) ?? {}
+  return (await readInput(evm.node(), bundle)).includes(
+    encode(['address', 'uint256', 'bytes'], [to, 0, data]),
+  )
 }
 
 /** An undoing skips a nonce. If the count then stands just past the operation's, the operation never ran. */
@@ -143,12 +149,17 @@ export function createSearch(evm: Evm, history: History, bundler: () => Bundler)
     const receipt = hash === undefined ? null : await readReceipt(evm.node(), hash, true)
     const ending = receipt && endingIn(evm, work, receipt)
     if (!ending) return findVoiding(evm, history, work)
-    if (ending.foreign) {
+    const { foreign, anchor } = ending
+    if (foreign) {
       authority.reportRollback(
-        `On ${evm.chain.name}, operation ${ending.foreign} was signed with this wallet's key but is not in the journal.`,
+        `On ${evm.chain.name}, operation ${foreign.hash} was signed with this wallet's key but is not in the journal.`,
       )
     }
     if (receipt.blockNumber > head - evm.chain.confirmations + 1) return 'shallow'
+    if (foreign?.fits && (await carriesMainCall(evm, work, receipt.transactionHash))) {
+      const note = `Operation ${foreign.hash} took its place, and did the same.`
+      return { anchor, outcome: { status: 'confirmed', txHash: receipt.transactionHash, note } }
+    }
     const isDoubtful =
       ending.outcome.status === 'failed' && (await isContradicted(work, receipt.transactionHash))
     return isDoubtful ? 'shallow' : ending

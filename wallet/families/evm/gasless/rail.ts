@@ -86,6 +86,8 @@ export async function followRail(signing: Signing): Promise<ReadonlyMap<string, 
     return { sightings, pauseMs: pauseOf(evm, open.length > 0) }
   }
 
+  const compare = async (): Promise<void> => void (await observe([...follower.open.values()]))
+
   async function send(record: ProposalRecord): Promise<Refusal | undefined> {
     const last = operationOf(record).attempts.at(-1)
     if (!last) return undefined
@@ -132,9 +134,9 @@ export async function followRail(signing: Signing): Promise<ReadonlyMap<string, 
       store.put(creditsKey + ordered(operationOf(record).nonce ?? 0), undefined)
       record.proposal = { ...record.proposal, txHash: undefined }
     },
-    compare: async () => void (await observe([...follower.open.values()])),
+    compare,
     // An operation takes none of the account's nonces, so the plan of a transaction does not find it out.
-    compareForApproval: async () => history.compare((await readCount(evm)) ?? 0),
+    compareForApproval: async () => void (isCompared || (await compare())),
     isUncompared: () => history.get().next > 0 && !isCompared,
     adoptHistory: history.adopt,
   }

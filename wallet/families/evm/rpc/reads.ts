@@ -78,6 +78,15 @@ export const readReceipt = (node: Node, hash: string, expected = false): Promise
 export const pollReceipts = (node: Node, hash: string): Promise<(Receipt | null | undefined)[]> =>
   node.poll('eth_getTransactionReceipt', [hash], v.nullish(Receipt))
 
+const Sent = v.object({ input: Bytes })
+
+export const readInput = async (node: Node, hash: string): Promise<string> =>
+  (await node.call('eth_getTransactionByHash', [hash], Sent, true)).input
+
+/** As `pollReceipts`, for a transaction that may still be in the pool. */
+export const pollTransaction = (node: Node, hash: string): Promise<unknown[]> =>
+  node.poll('eth_getTransactionByHash', [hash], v.nullish(Sent))
+
 export const readCode = (node: Node, address: string, block: BlockTag = 'latest'): Promise<string> =>
   node.call('eth_getCode', [address, tag(block)], Bytes)
 

@@ -1,0 +1,98 @@
+import { join } from 'node:path'
+import test from 'brittle'
+import crypto from 'hypercore-crypto'
+import { act, approve, replace, spend } from '../../../app/owner/actions.ts'
+import { startChain } from '../../support/chain.js'
+import { policyWith, recipient, startWallet } from '../../support/purser.js'
+import { copyHome, swapJournal } from '../../support/rollback.js'
+import { losingBroadcasts, startProxy } from '../../support/rpc-proxy.js'
+
+const payment = (amount, to, chain) => ({ type: 'payment', amount, symbol: 'USDT', chain, to })
+
+test("the owner's word, where a limit spans two chains", { timeout: 300_000 }, async (t) => {
+  const [ethereum, plasma] = [await startChain(t), await startProxy(t, await startChain(t, 'plasma'))]
+  const policy = policyWith(['type: max_per_day, symbol: USDT, amount: 30'])
+  const wallet = await startWallet(t, { chains: [ethereum, plasma], policy, funds: { USDT: '100' } })
+  await ethereum.fund(wallet.address, { ETH: '1' })
+  await plasma.fund(wallet.address, { XPL: '1' })
+  const there = { chain: 'plasma' }
+
+  await t.test('a twin that the card named does not hide one that it did not', async (t) => {
+    await ethereum.rpc('evm_setAutomine', false)
+    const stuck = await wallet.pay('7')
+    const card = await wallet.pay('7', recipient(0), { reason: 'Again', ...there })
+    const own = await wallet.asOwner((owner) =>
+      spend(owner, payment('7', recipient(0), 'plasma'), { acknowledged: ['duplicate_window'] }),
+    )
+    t.is((await wallet.outcome(own)).status, 'confirmed')
+    await wallet.asOwner((owner) => replace(owner, stuck.id, 'cancel'))
+    await ethereum.rpc('evm_setAutomine', true)
+    await ethereum.rpc('anvil_mine', 2)
+    t.is((await wallet.outcome(stuck)).status, 'failed')
+    await t.exception(wallet.approve(card.id), new RegExp(`proposed as ${own.id}.*still waits`))
+    const daemon = await wallet.daemon()
+    await t.exception(daemon.wallet('withdraw', { id: own.id, agent: 'owner' }), /No agent is named/)
+    await daemon.wallet('deny', { id: card.id })
+  })
+
+  const signing = crypto.keyPair()
+  const key = signing.publicKey.toString('hex')
+  const device = { name: 'Laptop', key, linkKey: key }
+  await wallet.asOwner((owner) => act(owner, { type: 'pair-device', device }))
+  const card = await wallet.pay('8', recipient(9))
+  const [shown] = await wallet.approvals()
+  const putBack = await copyHome(t, wallet)
+  await wallet.unlock()
+  await wallet.asOwner((owner) => act(owner, { type: 'revoke-device', id: `d_${key.slice(0, 10)}` }))
+  t.is((await wallet.outcome(await wallet.pay('29', recipient(0), there))).status, 'confirmed')
+
+  await t.test('an approval while locked finds a rollback on the other chain', async (t) => {
+    await putBack()
+    await t.exception(
+      wallet.asOwner((owner) => approve(owner, shown)),
+      /lapsed/,
+    )
+  })
+
+  await t.test('a device that was revoked before the rollback spends nothing', async (t) => {
+    await putBack()
+    await t.exception(
+      wallet.asOwner(({ daemon }) => spend({ daemon, signing }, payment('9', recipient(9), 'ethereum'))),
+      /revoked or suspended/,
+    )
+  })
+
+  await t.test('an approval asks again while the other chain is not compared', async (t) => {
+    await putBack()
+    plasma.intercept = () => 503
+    await wallet.unlock()
+    await t.exception(wallet.approve(card.id), /not been compared with plasma.*still waits/)
+  })
+  t.is(Number(await ethereum.balanceOf(recipient(9), 'USDT')), 0)
+})
+
+test('a card that is in the pool on the nonce of a lost transaction is not paid again', {
+  timeout: 120_000,
+}, async (t) => {
+  const node = await startProxy(t, await startChain(t))
+  const wallet = await startWallet(t, { chains: [node] })
+  const [waiting, lost] = ['waiting', 'lost'].map((name) => join(wallet.home.dir, name))
+  const card = await wallet.pay('7', recipient(9))
+  const [shown] = await wallet.approvals()
+  await swapJournal(wallet, waiting)
+  node.intercept = losingBroadcasts
+  await wallet.unlock()
+  await wallet.pay('1')
+  await swapJournal(wallet, lost, waiting)
+  node.intercept = undefined
+  await node.rpc('evm_setAutomine', false)
+  await wallet.unlock()
+  await wallet.approve(card.id)
+  await swapJournal(wallet, undefined, lost)
+  await t.exception(
+    wallet.asOwner((owner) => approve(owner, shown)),
+    /do not yet show what became of an earlier payment/,
+  )
+  await node.rpc('anvil_mine', 2)
+  t.is(await node.balanceOf(recipient(9), 'USDT'), '7')
+})
