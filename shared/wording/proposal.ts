@@ -61,7 +61,7 @@ const CHANGES: Record<string, string> = {
   repriced: 'Waiting for approval of a higher fee',
   rejudged: 'Waiting for approval under a new policy',
   denial_undone: 'No longer denied, and waiting for approval',
-  reopened: 'Undone by a reorg, and open again',
+  reopened: 'Undone, and open again',
   revoking: 'Taking back its allowance',
   departed: 'On its way to the other chain',
   resumed: 'Signed for the seller',

@@ -2,7 +2,7 @@ import { cpSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import test from 'brittle'
 import { startChain } from '../support/chain.js'
-import { eventually, recipient } from '../support/purser.js'
+import { eventually, policyWith, recipient } from '../support/purser.js'
 import {
   askFor,
   failure,
@@ -11,10 +11,12 @@ import {
   policyAllowing,
   STRANGER,
   settle,
+  shareClock,
   startBuyer,
   startSeller,
 } from './support.js'
 
+const passTrueTime = shareClock()
 const nonces = (payments) => new Set(payments.map(({ payload }) => payload.authorization.nonce))
 const rulesOf = ({ violations }) => violations.map(({ rule }) => rule)
 
@@ -98,7 +100,7 @@ test('authorizations under a budget', { timeout: 300_000 }, async (t) => {
       t.is(await spent(), '9.2')
       await chain.fund(wallet.address, { XPL: '1' })
       t.alike(rulesOf(await wallet.pay('5', recipient(0), { chain: 'plasma' })), ['insufficient_funds'])
-      await passTime(chain, 200)
+      await passTrueTime(wallet, chain, 200)
       t.alike([(await wallet.outcome(payment)).status, await spent()], ['failed', '1.2'])
     },
   )
@@ -140,6 +142,18 @@ test('authorizations under a budget', { timeout: 300_000 }, async (t) => {
         .map(({ payload }) => payload.signature === used.payload.signature),
       [true, false, false],
     )
+  })
+
+  await t.test('an earlier authorization is not handed out once the policy blocks it', async (t) => {
+    const url = seller.sell('/ruled-out', [dime], fail)
+    const { payment } = await wallet.fetch(url)
+    await wallet.seal(policyWith(['type: max_per_day, symbol: USDT, amount: 0.05']))
+    t.alike(
+      [(await failure(wallet.fetch(url))).code, seller.payments('/ruled-out').length],
+      ['max_per_day', 1],
+    )
+    await wallet.seal(policyAllowing(50))
+    t.is((await wallet.fetch(url)).payment.id, payment.id)
   })
 
   await t.test('a frozen wallet hands out no authorization, not even an earlier one', async (t) => {

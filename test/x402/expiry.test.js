@@ -1,9 +1,11 @@
 import test from 'brittle'
+import { unfreeze } from '../../app/owner/actions.ts'
 import { DAY } from '../../shared/time.ts'
 import { startChain } from '../support/chain.js'
+import { setClockOffset } from '../support/isolate.js'
 import { eventually } from '../support/purser.js'
-import { refusal, startProxy } from '../support/rpc-proxy.js'
-import { askFor, failure, offerOn, passTime, settle, startBuyer, startSeller } from './support.js'
+import { answering, refusal, startProxy } from '../support/rpc-proxy.js'
+import { askFor, failure, offerOn, passTime, settle, shareClock, startBuyer, startSeller } from './support.js'
 
 test('repeating a call whose authorization is still open', { timeout: 240_000 }, async (t) => {
   const [chain, seller] = await Promise.all([startChain(t, 'plasma'), startSeller(t)])
@@ -74,5 +76,77 @@ test('repeating a call whose authorization is still open', { timeout: 240_000 },
     t.is((await wallet.outcome(payment)).status, 'failed')
     seller.sell('/unused', [offer])
     t.alike([(await wallet.fetch(url)).body, signed('/unused')], ['goods', 2])
+  })
+})
+
+test("one node's word releases no authorization", { timeout: 240_000 }, async (t) => {
+  const passTrueTime = shareClock()
+  const [chain, seller] = await Promise.all([startChain(t, 'plasma'), startSeller(t)])
+  const nodes = await Promise.all([startProxy(t, chain), startProxy(t, chain)])
+  const wallet = await startBuyer(t, [nodes[0]], [seller], {
+    config: { chains: { plasma: { rpc: nodes.map(({ url }) => url) } } },
+  })
+  const read = ({ id }) => wallet.tool('proposal_status', { id })
+  const spent = async () => (await wallet.limit('max_per_day')).spent
+  function intercept(first, second = first) {
+    nodes[0].intercept = first ?? undefined
+    nodes[1].intercept = second ?? undefined
+  }
+  async function buy(path) {
+    const { payment } = await wallet.fetch(seller.sell(path, [offerOn(chain)]))
+    return { ...payment, send: () => settle(chain, seller.payments(path)[0]) }
+  }
+  const isHeld = (payment, why) =>
+    eventually(async () => {
+      const { status, note = '' } = await read(payment)
+      return (status !== 'submitted' || note.includes(why)) && status
+    }).then((status) => status === 'submitted')
+  const ahead = answering(({ method }, answer) => {
+    if (method !== 'eth_getBlockByNumber' || !answer.result) return answer
+    const timestamp = `0x${(Number(answer.result.timestamp) + 400).toString(16)}`
+    return { ...answer, result: { ...answer.result, timestamp } }
+  })
+  const hidden = { eth_getLogs: [], eth_call: `0x${'0'.repeat(64)}` }
+  const hiding = answering(({ method }, answer) => ({ ...answer, result: hidden[method] ?? answer.result }))
+
+  await t.test("a wrong block time needs the machine's clock, and every other node", async (t) => {
+    const payment = await buy('/early')
+    intercept(ahead)
+    t.ok(await isHeld(payment, "this machine's clock does not"))
+    intercept(ahead, null)
+    setClockOffset(wallet.home, 400_000)
+    t.ok(await isHeld(payment, 'and another does not.'))
+    intercept(ahead, () => 503)
+    t.ok(await isHeld(payment, 'another does not answer'))
+    intercept()
+    setClockOffset(wallet.home, 0)
+    await payment.send()
+    t.alike([(await wallet.outcome(payment)).status, await spent()], ['confirmed', '0.01'])
+  })
+
+  await t.test('a use that only another node shows keeps it reserved', async (t) => {
+    const payment = await buy('/hidden')
+    intercept(hiding, null)
+    await payment.send()
+    await passTrueTime(wallet, chain, 400)
+    t.ok(await isHeld(payment, 'another shows it used'))
+    intercept()
+    t.alike([(await wallet.outcome(payment)).status, await spent()], ['confirmed', '0.02'])
+  })
+
+  await t.test('one that every node was wrong about is counted after all, and freezes', async (t) => {
+    const payment = await buy('/all-wrong')
+    intercept(hiding)
+    await payment.send()
+    await passTrueTime(wallet, chain, 400)
+    t.alike([(await wallet.outcome(payment)).status, await spent()], ['failed', '0.02'])
+    await wallet.stop()
+    intercept()
+    await wallet.unlock()
+    await eventually(async () => (await read(payment)).status === 'confirmed')
+    const { frozenReason } = await wallet.status()
+    t.alike([await spent(), frozenReason.includes(payment.id)], ['0.03', true])
+    await wallet.asOwner((owner) => unfreeze(owner, frozenReason))
+    t.is((await wallet.unlock()).frozen, false, 'once')
   })
 })

@@ -1,4 +1,5 @@
 import test from 'brittle'
+import { act } from '../../app/owner/actions.ts'
 import { HOUR } from '../../shared/time.ts'
 import { startChain } from '../support/chain.js'
 import { setClockOffset, startIsolate } from '../support/isolate.js'
@@ -17,13 +18,13 @@ test('the isolate, with a test in the place of the daemon', { timeout: 120_000 }
   await chain.fund(made.address, { USDT: '10' })
   node.intercept = answerLogs((call) => refusal(call, 'method not found'))
   setClockOffset(made.home, 0)
-  const { wallet, kill } = await startIsolate(made)
+  const { wallet, owner, kill } = await startIsolate(made)
   t.teardown(kill, { order: -1 })
 
   const price = { type: 'x402', chain: 'plasma', symbol: 'USDT', amount: '1', to: STRANGER, domain: DOMAIN }
-  function authorize(url = 'http://127.0.0.1/goods') {
+  function authorize(url = 'http://127.0.0.1/goods', agent = 'agent') {
     const request = { ...price, seconds: 60, url, call: '0'.repeat(64) }
-    return wallet('x402/authorize', { agent: 'agent', offers: [{ request }] })
+    return wallet('x402/authorize', { agent, offers: [{ request }] })
   }
 
   await t.test('nothing is authorized until the used authorizations have been read', async (t) => {
@@ -34,6 +35,16 @@ test('the isolate, with a test in the place of the daemon', { timeout: 120_000 }
   await t.test("a sandbox's wallet pays no seller beyond loopback", async (t) => {
     const { proposal, transfer } = await authorize('https://seller.example/goods')
     t.alike([proposal.violations.map(({ rule }) => rule), transfer], [['sandbox'], undefined])
+  })
+
+  await t.test('a revoked agent is not handed what was signed for it', async (t) => {
+    await act(owner, { type: 'add-agent', name: 'scout', tokenDigest: 'a'.repeat(64) })
+    const { proposal, transfer } = await authorize(undefined, 'scout')
+    await wallet('x402/answered', { id: proposal.id, delivered: false })
+    await act(owner, { type: 'revoke-agent', name: 'scout' })
+    const again = await authorize(undefined, 'scout')
+    t.ok(transfer)
+    t.alike([again.transfer, again.proposal.violations[0].rule], [undefined, 'revoked'])
   })
 
   await t.test(

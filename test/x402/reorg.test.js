@@ -2,7 +2,9 @@ import test from 'brittle'
 import { startChain } from '../support/chain.js'
 import { eventually } from '../support/purser.js'
 import { startProxy } from '../support/rpc-proxy.js'
-import { offerOn, passTime, settle, startBuyer, startSeller } from './support.js'
+import { offerOn, settle, shareClock, startBuyer, startSeller } from './support.js'
+
+const passTrueTime = shareClock()
 
 test('a reorg past the confirmation depth opens a purchase again', { timeout: 240_000 }, async (t) => {
   const [chain, seller] = await Promise.all([startChain(t, 'plasma'), startSeller(t)])
@@ -13,7 +15,7 @@ test('a reorg past the confirmation depth opens a purchase again', { timeout: 24
   const proposal = ({ id }) => wallet.tool('proposal_status', { id })
   const becomes = (payment, status) => eventually(async () => (await proposal(payment)).status === status)
   const booked = async () => (await wallet.cli(['ledger', 'export', '--money'])).stdout
-  const expire = () => passTime(chain, 400)
+  const expire = () => passTrueTime(wallet, chain, 400)
 
   /** Returns what drops the blocks that come after this call, and mines others. */
   async function fork() {
@@ -105,7 +107,7 @@ test('a reorg past the confirmation depth opens a purchase again', { timeout: 24
     await reorg(payment.send)
     await wallet.unlock()
     await becomes(payment, 'confirmed')
-    t.is(await spent(), '0.04')
+    t.alike([await spent(), (await wallet.status()).frozen], ['0.04', false])
     t.ok((await booked()).includes(payment.id))
   })
 })

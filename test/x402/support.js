@@ -5,6 +5,7 @@ import { Interface } from 'ethers'
 import mutexify from 'mutexify/promise.js'
 import { transact } from '../../app/sandbox/operator.ts'
 import { dollarOf } from '../sandbox/assets.js'
+import { setClockOffset } from '../support/isolate.js'
 import { policyWith, recipient, startWallet } from '../support/purser.js'
 
 export const DOMAIN = { name: 'USDT0', version: '1' }
@@ -96,6 +97,17 @@ export async function settle(chain, { payload: { authorization, signature } }, s
 export async function passTime(chain, seconds) {
   await chain.rpc('evm_increaseTime', seconds)
   await chain.rpc('evm_mine')
+}
+
+/** Has this file's daemons take their clock from the test. Returns what moves it on with a chain's. */
+export function shareClock() {
+  process.env.NODE_OPTIONS = `--import ${new URL('../support/shifted-machine.js', import.meta.url)}`
+  let passed = 0
+  return async ({ home }, chain, seconds) => {
+    passed += seconds
+    setClockOffset(home, passed * 1000)
+    await passTime(chain, seconds)
+  }
 }
 
 export const policyAllowing = (forStrangers, symbol = 'USDT') =>

@@ -63,8 +63,11 @@ export interface Repricing {
   ceiling?: bigint
 }
 
-/** What has become of an anchor. "unreached" is a node's that has not got to its block. "final" ends the watch. */
-export type Finding = { id: string } & (
+/**
+ * What has become of an anchor. "unreached" is a node's that has not got to its block. "final" ends the watch.
+ * `note` says what has undone an outcome, where no reorg has.
+ */
+export type Finding = { id: string; note?: string } & (
   | { state: 'undone' | 'unreached' | 'final' }
   | { state: 'moved'; anchor: Anchor }
 )

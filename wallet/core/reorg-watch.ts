@@ -2,7 +2,7 @@
 import mutexify from 'mutexify/promise.js'
 import * as v from 'valibot'
 import { Entry } from '../../shared/messages/ledger.ts'
-import type { Rail } from './rail.ts'
+import type { Finding, Rail } from './rail.ts'
 import { Anchor } from './record.ts'
 import type { Follower, Wallet } from './wallet.ts'
 
@@ -11,6 +11,8 @@ const LOOKS_TO_BELIEVE = { undone: 2, unreached: 10 }
 
 /** A reorg's transactions are mostly mined again at once, and their receipts then need no reversal. */
 const RETURN_MS = 3000
+
+const REORGED = 'A reorg undid its outcome, so it is followed again and counts as spent.'
 
 const Receipt = v.object({ anchor: Anchor, reversal: v.pick(Entry, ['type', 'summary', 'data']) })
 
@@ -43,7 +45,7 @@ export async function openReorgWatch(wallet: Wallet, chainId: number, rail: Rail
     if (receipts.delete(id)) store.put(prefix + id, undefined)
   }
 
-  async function undo(id: string): Promise<void> {
+  async function undo({ id, note = REORGED }: Finding): Promise<void> {
     const reversal = receipts.get(id)?.reversal
     if (reversal) {
       const stage = await rail.reverse?.(id, reversal.data ?? {})
@@ -54,7 +56,6 @@ export async function openReorgWatch(wallet: Wallet, chainId: number, rail: Rail
     const record = await proposals.find(id)
     const stage = await rail.reopen?.(record)
     stage?.()
-    const note = 'A reorg undid its outcome, so it is followed again and counts as spent.'
     record.proposal = {
       ...record.proposal,
       status: 'submitted',
@@ -81,7 +82,7 @@ export async function openReorgWatch(wallet: Wallet, chainId: number, rail: Rail
       else {
         const { looks, since } = before.get(id) ?? { looks: 1, since: clock.elapsed() }
         const mayReturn = reversal !== undefined && clock.elapsed() - since < RETURN_MS
-        if (looks >= LOOKS_TO_BELIEVE[state] && !mayReturn) await wallet.inTurn(() => undo(id))
+        if (looks >= LOOKS_TO_BELIEVE[state] && !mayReturn) await wallet.inTurn(() => undo(finding))
         else doubts.set(id, { looks: looks + 1, since })
         isSound &&= state === 'unreached' && doubts.has(id)
       }

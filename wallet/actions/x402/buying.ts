@@ -5,11 +5,12 @@ import type { Params, Result } from '../../../shared/messages/api.ts'
 import { parseAmount } from '../../../shared/money/amount.ts'
 import { findAsset } from '../../../shared/money/assets.ts'
 import { dollarsOf } from '../../../shared/money/dollars.ts'
-import type { Simulation, Violation } from '../../../shared/money/proposal.ts'
+import type { Proposal, Simulation, Violation } from '../../../shared/money/proposal.ts'
 import type { X402IsolateApi } from '../../../shared/x402/isolate-api.ts'
 import { isFinalAnswer, type PurchaseRequest } from '../../../shared/x402/request.ts'
 import { checkFreeze } from '../../core/checks.ts'
-import { propose } from '../../core/money-path.ts'
+import { lastingBlocks } from '../../core/judge.ts'
+import { askerOf, propose } from '../../core/money-path.ts'
 import type { ProposalRecord } from '../../core/record.ts'
 import { giveUp, resign } from '../../core/resigning.ts'
 import { simulate } from '../../core/simulate.ts'
@@ -134,6 +135,11 @@ async function choose(
 export const quote = async (wallet: Wallet, asked: Asked): Promise<Simulation> =>
   (await choose(wallet, asked)).simulation
 
+const barsTo = (wallet: Wallet, agent: string): Violation[] => [
+  ...checkFreeze(wallet),
+  ...wallet.authority.objectionsTo({ agent }),
+]
+
 /**
  * Takes up what an earlier call left: a paid answer that never came, an unused authorization or a question
  * for the owner. It is one turn, so that no purchase is missed as it goes from open to owed.
@@ -141,12 +147,13 @@ export const quote = async (wallet: Wallet, asked: Asked): Promise<Simulation> =
 function takeEarlier(
   wallet: Wallet,
   asked: Asked,
-): Promise<{ first?: ProposalRecord; frozen?: Violation[] }> {
+): Promise<{ first?: ProposalRecord; barred?: Violation[] }> {
   return wallet.inTurn(async () => {
     const call = asked.offers[0]?.request.call
     const owed = call && !asked.anew ? await owedFor(wallet, call) : []
     // What is left stays untouched, and the new request is refused even if the freeze is lifted meanwhile.
-    if (wallet.freeze.reason()) return { frozen: checkFreeze(wallet) }
+    const barred = barsTo(wallet, asked.agent)
+    if (barred.length > 0) return { barred }
     const open = [...wallet.proposals.open.values()]
     const left = open.filter((record) => isLeftBy(wallet, record, asked))
     const earlier = [...owed, ...(left.length > 0 ? left : open)].filter(
@@ -161,7 +168,7 @@ function takeEarlier(
 
 async function findOrSign(wallet: Wallet, asked: Asked): Promise<Authorized> {
   const { proposals, store } = wallet
-  const { first, frozen } = await takeEarlier(wallet, asked)
+  const { first, barred } = await takeEarlier(wallet, asked)
   if (first) {
     if (first.work) await resume(wallet, first, asked.offers[offerOf(first, asked)]?.request)
     const again = {
@@ -175,31 +182,41 @@ async function findOrSign(wallet: Wallet, asked: Asked): Promise<Authorized> {
   const offer = asked.offers.length === 1 ? 0 : (await choose(wallet, asked)).index
   const chosen = asked.offers[offer]
   if (!chosen) throw new Error('A choice without an offer')
-  const proposal = await propose(wallet, { agent: asked.agent, ...chosen }, frozen)
+  const proposal = await propose(wallet, { agent: asked.agent, ...chosen }, barred)
   const signed = proposal.status === 'submitted' ? proposals.open.get(proposal.id) : undefined
   return { offer, proposal, transfer: transferOf(wallet, signed) }
+}
+
+function refuseOn([bar]: Violation[]): void {
+  if (bar) throw new PurserError(bar.rule, bar.message, 'Repeat the call once the owner allows it.')
+}
+
+/** Handing it over is what spends it, so what the owner has ruled out since it was signed still stops it. */
+function requireAllowed(wallet: Wallet, proposal: Proposal): void {
+  const lasting =
+    proposal.status === 'submitted' ? lastingBlocks(wallet, proposal.action, askerOf(proposal)) : []
+  refuseOn([...barsTo(wallet, proposal.agent), ...lasting])
 }
 
 /** An authorization leaves only once the funds are there, which may take a draw from the reserve. */
 export async function authorize(wallet: Wallet, asked: Asked): Promise<Authorized> {
   const authorized = await findOrSign(wallet, asked)
   const { proposal, transfer } = authorized
-  if (!transfer || !('authorization' in transfer) || proposal.status !== 'submitted') return authorized
-  const evm = evmOn(wallet, proposal.action.chain)
+  if (!transfer) return authorized
+  const { chain, symbol, amount } = proposal.action
   try {
-    if (evm.chain.reserve)
-      await cover(
-        evm,
-        findAsset(evm.chain, proposal.action.symbol),
-        parseAmount(proposal.action.amount),
-        asked.agent,
-      )
-    // A draw takes blocks, and the owner may have frozen the wallet meanwhile.
-    const [frozen] = checkFreeze(wallet)
-    if (frozen) throw new PurserError(frozen.rule, frozen.message, 'Repeat the call once it is lifted.')
+    if (proposal.duplicate) requireAllowed(wallet, proposal)
+    else refuseOn(barsTo(wallet, asked.agent))
+    if (!('authorization' in transfer) || proposal.status !== 'submitted') return authorized
+    const evm = evmOn(wallet, chain)
+    if (!evm.chain.reserve) return authorized
+    await cover(evm, findAsset(evm.chain, symbol), parseAmount(amount), asked.agent)
+    // A draw takes blocks.
+    requireAllowed(wallet, proposal)
     return authorized
   } catch (error) {
-    authorizationsOn(evm).carry(transfer.authorization.nonce, false)
+    const record = await wallet.proposals.find(proposal.id)
+    schemeOf(wallet, record).carry(purchaseWorkOf(record).authorization.nonce, false)
     throw error
   }
 }

@@ -32,6 +32,9 @@ const LOOK_MS = 5000
 const nowOf = ({ wallet, chain }: Evm, blockTime: number): number =>
   signingTime(Math.floor(wallet.clock.now() / 1000), blockTime, isTestChain(wallet, chain))
 
+const aheadOf = ({ wallet, chain }: Evm, blockTime: number): number =>
+  isTestChain(wallet, chain) ? Math.max(0, blockTime - Math.floor(wallet.clock.now() / 1000)) : 0
+
 /** Signs for as long as the seller asked, within bounds, and never past the time that was reserved. */
 export async function signWork(
   evm: Evm,
@@ -44,7 +47,7 @@ export async function signWork(
   const validBefore = `${Math.min(wanted, Number(work.authorization.validBefore))}`
   const authorization = { ...work.authorization, validBefore }
   const signature = await signTransfer(evm, grant, findAsset(evm.chain, symbol), { ...work, authorization })
-  Object.assign(work, { authorization, signature })
+  Object.assign(work, { authorization, signature, chainAhead: aheadOf(evm, blockTime) })
 }
 
 function domainFaults({ symbol, chain, domain }: PurchaseRequest, signing?: Signing): Violation[] {
@@ -146,6 +149,7 @@ async function planPurchase(
         token: addressOf(evm, asset),
         domain,
         ...(signing?.formOf(domain) === 'salted' && { salted: true }),
+        chainAhead: aheadOf(evm, snapshot.time),
         authorization: {
           from: evm.address,
           to,

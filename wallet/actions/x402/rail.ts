@@ -9,7 +9,9 @@ import type { Evm } from '../../families/evm/evm.ts'
 import { readHead } from '../../families/evm/fees.ts'
 import { checkBlocks } from '../../families/evm/reorg-watch.ts'
 import { type Block, readBlock } from '../../families/evm/rpc/reads.ts'
-import { isNearby } from '../../families/nodes.ts'
+import { isNearby, noteUnknown } from '../../families/nodes.ts'
+import { openReleased } from '../../families/released.ts'
+import { doubtAbout } from './expiry.ts'
 import { markOwed } from './owed.ts'
 import { openUsage } from './rollback-check.ts'
 import { count, noteUndelivered, spendingOf, uncount } from './tallies.ts'
@@ -29,6 +31,8 @@ interface Held {
   work: AuthorizationWork
   amount: bigint
   used?: { block: number; txHash?: string }
+  /** While its expiry is in doubt, when to ask again on the steady clock. */
+  askAt?: number
 }
 
 /** The account's authorizations, as its purchases see them. */
@@ -68,6 +72,12 @@ export async function followAuthorizations(evm: Evm): Promise<void> {
   let unread: string | undefined = 'It has not begun.'
   let headNumber = 0
   let lookers: (() => void)[] = []
+  const released = await openReleased(wallet, evm.chain, RAIL, (record) => {
+    const { token, authorization } = authorizationOf(record)
+    return isUsed(evm, token, authorization, headNumber)
+  })
+  /** The blocks in which the logs show released authorizations used, by nonce. */
+  const lateUses = new Map<string, number>()
 
   const isCarried = (nonce: string): boolean => (carriedUntil.get(nonce) ?? 0) > clock.elapsed()
   const pause = (): number => (isNearby(evm.chain) ? 250 : Math.max(1000, evm.chain.blockSeconds * 500))
@@ -108,6 +118,7 @@ export async function followAuthorizations(evm: Evm): Promise<void> {
         stageDebt?.()
         if (stageDebt) noteUndelivered(wallet, record)
         release(record)
+        if (!used && work.signature) released.watch(record, work.authorization.nonce)
         if (!used) return
         settled.add(entry)
         clock.after(MINUTE, () => settled.delete(entry))
@@ -130,18 +141,27 @@ export async function followAuthorizations(evm: Evm): Promise<void> {
       entry.used ??= { block: safe.number }
       return true
     }
-    if (!entry.used) return true
-    usage.rewind(entry.used.block)
+    if (entry.used) {
+      usage.rewind(entry.used.block)
+      return false
+    }
+    const doubt = await doubtAbout(evm, entry.work, safe)
+    if (!doubt) return true
+    noteUnknown(entry.record, `A node shows it expired unused, and ${doubt}.`)
+    entry.askAt = clock.elapsed() + 4 * pause()
     return false
   }
 
   async function findDecided(head: Block, safeBlock: number): Promise<Sighting[]> {
     const dueAt = ({ timestamp }: Block): Held[] =>
       [...open.values()]
-        .filter(({ work, used }) =>
-          used ? used.block <= safeBlock : Number(work.authorization.validBefore) <= timestamp,
+        .filter(({ work, used, askAt = 0 }) =>
+          used
+            ? used.block <= safeBlock
+            : Number(work.authorization.validBefore) <= timestamp && askAt <= clock.elapsed(),
         )
         .filter(mayEnd)
+        .sort((a, b) => (a.askAt ?? 0) - (b.askAt ?? 0))
     if (dueAt(head).length === 0) return []
     // Its hash is read before what it vouches for, so a reorg in between shows at the next look.
     const safe = await readBlock(evm.node(), safeBlock)
@@ -166,7 +186,9 @@ export async function followAuthorizations(evm: Evm): Promise<void> {
     for (const entry of open.values())
       if (entry.used && entry.used.block > finalBefore) entry.used = undefined
     for (const { address, topics, blockNumber, transactionHash } of logs) {
-      const entry = open.get(topics[2] ?? '')
+      const [, , nonce = ''] = topics
+      const entry = open.get(nonce)
+      if (!entry && released.suspect(nonce)) lateUses.set(nonce, blockNumber)
       if (entry?.work.token.toLowerCase() === address)
         entry.used = { block: blockNumber, txHash: transactionHash }
     }
@@ -236,7 +258,11 @@ export async function followAuthorizations(evm: Evm): Promise<void> {
         throw error
       }),
     isUnsigned: (record) => !authorizationOf(record).signature,
-    check: (anchors) => checkBlocks(evm, anchors, headNumber),
+    async check(anchors) {
+      const findings = await checkBlocks(evm, anchors, headNumber)
+      const reorged = findings.filter(({ state }) => state === 'undone').map(({ id }) => id)
+      return [...findings, ...(await released.check(reorged))]
+    },
     async reopen(record) {
       const stageTally = record.proposal.status === 'confirmed' ? await uncount(wallet, record) : undefined
       const stageDebt = await markOwed(wallet, record, false)
@@ -244,7 +270,10 @@ export async function followAuthorizations(evm: Evm): Promise<void> {
         stageTally?.()
         stageDebt()
         record.proposal = { ...record.proposal, txHash: undefined }
-        usage.rewind(authorizationOf(record).endedIn ?? headNumber)
+        const { authorization, endedIn = headNumber } = authorizationOf(record)
+        usage.rewind(lateUses.get(authorization.nonce) ?? endedIn)
+        lateUses.delete(authorization.nonce)
+        released.reopen(record)
       }
     },
     compare: look,

@@ -7,7 +7,7 @@ import type { Domain, SignedTransfer } from '../../../shared/x402/request.ts'
 import { askContract, decode, eventTopic, method } from '../../families/evm/contracts.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { isRevert } from '../../families/evm/rpc/node.ts'
-import { type Call, readContract } from '../../families/evm/rpc/reads.ts'
+import { type Call, Quantity, quantity, readContract } from '../../families/evm/rpc/reads.ts'
 import type { Grant } from '../../keys/grant.ts'
 import type { AuthorizationWork } from './work.ts'
 
@@ -98,6 +98,18 @@ export async function isUsed(
 ): Promise<boolean> {
   const contract = { name: 'token with EIP-3009', address: token }
   return (await askContract(evm, contract, authorizationState(from, nonce), ['bool'], block))[0]
+}
+
+/** The same, from each node that can tell. */
+export async function pollUsed(
+  evm: Evm,
+  token: string,
+  { from, nonce }: SignedTransfer['authorization'],
+  block: number,
+): Promise<boolean[]> {
+  const call = { to: token, data: authorizationState(from, nonce) }
+  const answers = await evm.node().poll('eth_call', [call, quantity(block)], Quantity)
+  return answers.map((answer) => answer !== 0n)
 }
 
 export function settlingCall(token: string, { authorization, signature }: SignedTransfer): Call {

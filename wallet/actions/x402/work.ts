@@ -41,6 +41,8 @@ const AuthorizationWork = v.object({
   /** The domain has the chain's id as its salt. */
   salted: v.optional(v.boolean()),
   authorization: SignedTransfer.entries.authorization,
+  /** The seconds by which a test chain had been moved past the machine's clock when its life was set. */
+  chainAhead: v.optional(v.number()),
   /** The block in which it was seen used, or expired unused. */
   endedIn: v.optional(v.number()),
 })

@@ -65,6 +65,10 @@ export interface Call {
 export const readBlock = (node: Node, block: BlockTag): Promise<Block> =>
   node.call('eth_getBlockByNumber', [tag(block), false], Block, true)
 
+/** One entry for each node that has the block. */
+export const pollBlocks = (node: Node, block: BlockTag): Promise<Block[]> =>
+  node.poll('eth_getBlockByNumber', [tag(block), false], Block)
+
 export const readTransactions = async (node: Node, block: number) =>
   (await node.call('eth_getBlockByNumber', [tag(block), true], FullBlock)).transactions
 

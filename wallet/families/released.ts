@@ -1,0 +1,87 @@
+// A payment that has failed was released on the word of nodes or of the owner, and either may have been wrong.
+// So it is asked about for a while. If it was paid after all, it is opened again and the wallet is frozen.
+import * as v from 'valibot'
+import type { Chain } from '../../shared/money/assets.ts'
+import { DAY, HOUR } from '../../shared/time.ts'
+import type { Finding } from '../core/rail.ts'
+import type { ProposalRecord } from '../core/record.ts'
+import type { Wallet } from '../core/wallet.ts'
+import { isNearby } from './nodes.ts'
+
+const ASKED_AT_ONCE = 5
+const NOTE = 'It was paid after it had been taken as failed, so it is followed again and counts as spent.'
+
+/** `mark` is what the rail knows the payment by. */
+const Watched = v.object({ mark: v.string(), until: v.number() })
+
+export interface Released {
+  /** Call it in the tick in which the payment fails. */
+  watch(record: ProposalRecord, mark: string): void
+  /** Has the payment with this mark asked about at the next look. Returns whether it is watched. */
+  suspect(mark: string): boolean
+  /** For the rail's `check`. `reorged` are the ids that are opened again in any case. */
+  check(reorged?: string[]): Promise<Finding[]>
+  /** For the rail's `reopen`. */
+  reopen(record: ProposalRecord): void
+}
+
+export async function openReleased(
+  wallet: Wallet,
+  chain: Chain,
+  rail: string,
+  isPaid: (record: ProposalRecord) => Promise<boolean>,
+): Promise<Released> {
+  const { store, clock, proposals, freeze } = wallet
+  const prefix = `released/${chain.chainId}/${rail}/`
+  const firstPauseMs = isNearby(chain) ? 500 : 10_000
+  const afresh = () => ({ askAt: 0, pauseMs: firstPauseMs })
+  const stored = await store.scan({ prefix }, Watched)
+  const watched = new Map(stored.map(([id, entry]) => [id, { ...entry, ...afresh() }]))
+  let paid: string[] = []
+
+  function forget(id: string): void {
+    if (watched.delete(id)) store.put(prefix + id, undefined)
+  }
+
+  async function ask(id: string): Promise<string[]> {
+    const entry = watched.get(id)
+    const answer = await proposals
+      .find(id)
+      .then(isPaid)
+      .catch(() => undefined)
+    if (answer) return [id]
+    if (!entry) return []
+    entry.askAt = clock.elapsed() + entry.pauseMs
+    entry.pauseMs = Math.min(2 * entry.pauseMs, HOUR)
+    if (answer === false && clock.proven() > entry.until) forget(id)
+    return []
+  }
+
+  return {
+    watch({ proposal: { id } }, mark) {
+      const entry = { mark, until: clock.now() + DAY }
+      watched.set(id, { ...entry, ...afresh() })
+      store.put(prefix + id, entry)
+    },
+    suspect(mark) {
+      const entry = [...watched.values()].find((each) => each.mark === mark)
+      if (entry) Object.assign(entry, afresh())
+      return entry !== undefined
+    },
+    async check(reorged = []) {
+      const due = [...watched]
+        .filter(([id, { askAt }]) => askAt <= clock.elapsed() && !reorged.includes(id))
+        .sort(([, a], [, b]) => a.askAt - b.askAt)
+        .slice(0, ASKED_AT_ONCE)
+      paid = (await Promise.all(due.map(([id]) => ask(id)))).flat()
+      return paid.map((id) => ({ id, state: 'undone', note: NOTE }))
+    },
+    reopen({ proposal: { id } }) {
+      forget(id)
+      if (!paid.includes(id)) return
+      freeze.set(
+        `On ${chain.name}, ${id} was paid after it had been taken as failed, so it may have been paid twice or past a limit.`,
+      )
+    },
+  }
+}
