@@ -10,6 +10,16 @@ const wordsOf = (number, length) =>
   [...number.toString(32).padStart(length, '0')].map((digit) => parseInt(digit, 32))
 export const field = (type, words) => [type, ...wordsOf(words.length, 2), ...words]
 
+/** A route hint, from each hop's base fee and millionths. */
+export function routeOf(...hops) {
+  const bytes = Buffer.alloc(51 * hops.length, 2)
+  for (const [at, [base, millionths]] of hops.entries()) {
+    bytes.writeUInt32BE(base, 51 * at + 41)
+    bytes.writeUInt32BE(millionths, 51 * at + 45)
+  }
+  return field(3, bech32.toWords(bytes))
+}
+
 /** `more` are the words of further fields. */
 export function invoiceOf({
   prefix,

@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import test from 'brittle'
+import { replace } from '../../app/owner/actions.ts'
 import { parseConnection } from '../../shared/families/lightning/connection.ts'
 import { policyFor } from '../support/bitcoin.js'
 import { createHome, eventually, PASSPHRASE, rules } from '../support/purser.js'
@@ -144,8 +145,12 @@ async function lightningTests(t) {
 
     const unroutable = await pay('0.00005', invoiceOf({ prefix: 'lnbcrt50u' }))
     await wallet.approve(unroutable.id)
-    const { status, note } = await wallet.outcome(unroutable)
-    t.alike([status, /PAYMENT_FAILED/.test(note)], ['failed', true])
+    const read = () => wallet.tool('proposal_status', { id: unroutable.id })
+    await eventually(async () => /PAYMENT_FAILED/.test((await read()).note))
+    t.is((await read()).status, 'submitted', 'a copy of the request could still be paid')
+    await wallet.unlock()
+    await wallet.asOwner((owner) => replace(owner, unroutable.id, 'cancel'))
+    t.is((await wallet.outcome(unroutable)).status, 'failed')
 
     relay.isDown = true
     await wallet.unlock()

@@ -53,7 +53,8 @@ function schemesFor(shared) {
 
 /**
  * It takes the schemes in `offers`, and says so in an info event if it `announces`. While `withholds` is
- * set, the relay keeps payment requests in `withheld`. `offsetMs` moves the wallet's clock.
+ * set, the relay keeps payment requests in `withheld`. `offsetMs` moves the wallet's clock, and
+ * `refusal` is the error code with which it declines payments.
  */
 export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announces = true } = {}) {
   const relay = await startRelay()
@@ -90,6 +91,7 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
     },
     pay_invoice({ invoice }) {
       const { hash } = decodeInvoice(invoice, 'regtest')
+      if (standIn.refusal) return { error: { code: standIn.refusal } }
       if (standIn.paid.includes(hash)) return { error: { code: 'QUOTA_EXCEEDED' } }
       standIn.paid.push(hash)
       return { result: { preimage: preimages.get(hash), fees_paid: 0 } }
@@ -115,16 +117,18 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
     made: [],
     lookups: 0,
     failsToList: false,
+    refusal: undefined,
     withholds: false,
     withheld: [],
     offsetMs: 0,
     serve,
     /** An invoice for 10 sat that is good for an hour. */
-    invoice() {
+    invoice: () => standIn.invoiceWith({}),
+    invoiceWith(terms) {
       const preimage = randomBytes(32)
       const hash = sha256(preimage)
       preimages.set(hex(hash), hex(preimage))
-      return { invoice: invoiceOf({ prefix: 'lnbcrt100n', hash }), hash: hex(hash) }
+      return { invoice: invoiceOf({ prefix: 'lnbcrt100n', hash, ...terms }), hash: hex(hash) }
     },
   }
   relay.drops = (event) => void (event.kind === 23194 && serve(event))

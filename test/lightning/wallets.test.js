@@ -9,7 +9,7 @@ import { policyFor } from '../support/bitcoin.js'
 import { setClockOffset, startIsolate } from '../support/isolate.js'
 import { createHome, eventually, PASSPHRASE, rules, startWallet } from '../support/purser.js'
 import { copyHome } from '../support/rollback.js'
-import { invoiceOf, PAYEE } from './invoice.js'
+import { invoiceOf, PAYEE, routeOf } from './invoice.js'
 import { PRICE, startSeller } from './seller.js'
 import { startStandIn } from './stand-in.js'
 
@@ -96,12 +96,13 @@ async function startShifted(t, offsetMs, start = startWallet) {
   await connect(home, standIn)
   await home.stop()
   setClockOffset(home.home, offsetMs)
-  const { wallet, kill } = await startIsolate(home)
+  const { wallet, owner, kill } = await startIsolate(home)
   t.teardown(kill, { order: -1 })
   const statusOf = async ({ id }) => (await wallet('proposal', { id })).status
   return {
     standIn,
     wallet,
+    owner,
     statusOf,
     spent: async () =>
       (await wallet('policyStatus', {})).limits.find(({ type }) => type === 'max_per_day').spent,
@@ -109,9 +110,8 @@ async function startShifted(t, offsetMs, start = startWallet) {
       setClockOffset(home.home, machineMs)
       standIn.offsetMs = walletMs
     },
-    pay() {
-      const to = standIn.invoice().invoice
-      const request = { type: 'payment', chain: 'lightning', symbol: 'BTC', amount: PRICE, to }
+    pay(to = standIn.invoice().invoice, amount = PRICE) {
+      const request = { type: 'payment', chain: 'lightning', symbol: 'BTC', amount, to }
       return wallet('propose', { agent: 'agent', confidence: 1, request })
     },
     async statusAfterLooks(payment) {
@@ -150,6 +150,64 @@ test('a refusal of the second copy of a request does not release what the first 
   standIn.serve(request)
   await eventually(async () => (await statusOf(payment)) !== 'submitted')
   t.alike([await statusOf(payment), await spent()], ['confirmed', PRICE])
+})
+
+test('an error releases nothing while a copy of the request can be paid', { timeout: 120_000 }, async (t) => {
+  const { standIn, wallet, owner, spent, setClocks, pay, statusOf, statusAfterLooks } = await startShifted(
+    t,
+    0,
+    createHome,
+  )
+  const becomes = (payment, status) => eventually(async () => (await statusOf(payment)) === status)
+  let satoshis = 0
+  async function refused(refusal) {
+    // The twin of an open payment would be asked about.
+    const { invoice } = standIn.invoiceWith({ prefix: `lnbcrt${++satoshis}0n` })
+    const amount = `0.0000000${satoshis}`
+    Object.assign(standIn, { withholds: true, withheld: [] })
+    const { id } = await pay(invoice, amount)
+    const request = await eventually(() => standIn.withheld[0])
+    Object.assign(standIn, { withholds: false, refusal })
+    standIn.serve(request)
+    standIn.refusal = undefined
+    await eventually(async () => (await wallet('proposal', { id })).note?.includes(refusal))
+    return { id, invoice, amount, deliverAgain: () => standIn.serve(request, { isAnswerLost: true }) }
+  }
+
+  const payments = []
+  for (const code of ['QUOTA_EXCEEDED', 'PAYMENT_FAILED', 'RESTRICTED']) payments.push(await refused(code))
+  setClocks(10 * MINUTE)
+  await statusAfterLooks(payments[0])
+  for (const payment of payments) {
+    t.alike(
+      [await statusOf(payment), (await pay(payment.invoice, payment.amount)).id],
+      ['submitted', payment.id],
+    )
+    payment.deliverAgain()
+  }
+  for (const payment of payments) await becomes(payment, 'confirmed')
+  t.is(await spent(), '0.00000006')
+
+  const [cancelled, lapsed] = [await refused('INTERNAL'), await refused('INSUFFICIENT_BALANCE')]
+  await act(owner, { type: 'cancel', id: cancelled.id })
+  await becomes(cancelled, 'failed')
+  setClocks(2 * HOUR)
+  await becomes(lapsed, 'failed')
+  t.is(await spent(), '0.00000006', "the owner's cancel and the invoice's expiry release it")
+
+  cancelled.deliverAgain()
+  await becomes(cancelled, 'confirmed')
+  const { frozenReason } = await wallet('state', {})
+  t.alike([await spent(), frozenReason.includes(cancelled.id)], ['0.0000001', true], 'paid after all')
+})
+
+test('an invoice is refused if a route that it names costs more than is reserved', async (t) => {
+  const { standIn, pay } = await startShifted(t, 0, createHome)
+  const rulesFor = async (...routes) => rules(await pay(standIn.invoiceWith({ more: routes.flat() }).invoice))
+  t.alike(await rulesFor(routeOf([10_001, 0])), ['route_fee'])
+  t.alike(await rulesFor(routeOf([0, 500_000], [0, 500_000])), ['route_fee'], 'fees on fees')
+  t.alike(await rulesFor(routeOf([2 ** 32 - 1, 0]), routeOf([0, 0])), ['route_fee'], 'beside a cheap one')
+  t.alike(await rulesFor(routeOf([10_000, 0]), routeOf([1000, 100], [1000, 100])), [])
 })
 
 test('another account on the same node cannot say that a request failed', async (t) => {

@@ -81,7 +81,7 @@ export async function startRgbNode(t) {
       if (node.losesReplyTo === path) response.destroy()
       else response.end(JSON.stringify(answer))
     } catch ({ message }) {
-      response.writeHead(403).end(JSON.stringify({ error: message, code: 403 }))
+      response.writeHead(node.errorStatus ?? 403).end(JSON.stringify({ error: message, code: 403 }))
     }
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import test from 'brittle'
-import { PASSPHRASE, policyWith, purser, ROOMY, rules, startWallet } from '../support/purser.js'
+import { unfreeze } from '../../app/owner/actions.ts'
+import { eventually, PASSPHRASE, policyWith, purser, ROOMY, rules, startWallet } from '../support/purser.js'
 import { startRgbNode, TOKEN } from './node.js'
 
 test('RGB through a stand-in for the node', { timeout: 400_000 }, async (t) => {
@@ -110,6 +111,28 @@ test('RGB through a stand-in for the node', { timeout: 400_000 }, async (t) => {
     const { feePaid } = await approved(transfer(invoiceOf('wvout:8', { recipient_type: 'Witness' })))
     t.is(feePaid.amount, '0.0000131')
   })
+
+  await t.test(
+    "a server's error releases nothing, and a failure that settles after all is counted",
+    async (t) => {
+      await wallet.seal(policyWith([...ROOMY, 'type: max_per_day, symbol: POINTS, amount: 100']))
+      Object.assign(node, { refusal: 'Timed out', errorStatus: 504 })
+      const { id } = await transfer(invoiceOf('utxob:9'))
+      await wallet.approve(id)
+      const statusOf = async (waitSeconds) =>
+        (await wallet.tool('proposal_status', { id, waitSeconds })).status
+      t.is(await statusOf(1), 'submitted')
+      const late = { ...node.transfers.at(-1), idx: 99, recipient_id: 'utxob:9', status: 'Failed' }
+      node.transfers.push(late)
+      t.alike([await statusOf(30), await spent()], ['failed', '10'])
+      late.status = 'Settled'
+      await wallet.unlock()
+      await eventually(async () => (await statusOf(0)) === 'confirmed')
+      const { frozenReason } = await wallet.status()
+      t.alike([await spent(), frozenReason.includes(id)], ['15', true])
+      await wallet.asOwner((owner) => unfreeze(owner, frozenReason))
+    },
+  )
 
   await t.test('a node that is down is named, also by the doctor', async (t) => {
     node.stop()

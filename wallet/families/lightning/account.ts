@@ -26,9 +26,7 @@ export async function openLightningAccount(wallet: Wallet, chain: Chain): Promis
     taken: new Map(),
     unpaid: await readUnpaid(wallet, network),
   }
-  const rail = openRail(lightning)
-  const follower = await wallet.tracker.follow(chain.chainId, rail)
-  rail.started()
+  const follower = await wallet.tracker.follow(chain.chainId, await openRail(lightning))
 
   const account: Account = {
     get chain() {

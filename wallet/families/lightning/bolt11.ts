@@ -5,7 +5,7 @@ import { bech32, hex } from '@scure/base'
 import { PurserError } from '../../../shared/errors.ts'
 import type { BitcoinNetwork } from '../../../shared/families/bitcoin/network.ts'
 import { MILLISATOSHIS } from '../../../shared/families/lightning/chain.ts'
-import { formatAmount, fromBaseUnits } from '../../../shared/money/amount.ts'
+import { formatAmount, fromBaseUnits, larger } from '../../../shared/money/amount.ts'
 
 export interface Bolt11 {
   /** In lower case, without "lightning:". */
@@ -16,6 +16,14 @@ export interface Bolt11 {
   /** The public key of the node that is paid. */
   payee: string
   expiresAt: number
+  /** The last hops by which the payee asks to be reached. */
+  routes: Hop[][]
+}
+
+/** A hop's fee: millisatoshis, and millionths of what it passes on. */
+interface Hop {
+  base: bigint
+  millionths: bigint
 }
 
 const MAX_LENGTH = 2000
@@ -24,6 +32,10 @@ const NETWORKS: Record<string, string> = { bc: 'mainnet', tb: 'testnet', tbs: 's
 const MULTIPLIERS: Record<string, bigint> = { '': 10n ** 12n, m: 10n ** 9n, u: 10n ** 6n, n: 1000n, p: 1n }
 const ALL_BITCOIN = 21_000_000n * 10n ** 11n
 const FIELD = { hash: 1, expiry: 6, payee: 19 }
+/** These may come many times. A blinded path is LND's (bLIP 39), and begins with the fee of all its hops. */
+const ROUTE = { hinted: 3, blinded: 20 }
+/** A hinted hop is a key, a channel, its fee and a delay. */
+const HOP_BYTES = { all: 51, beforeFee: 41, fee: 8 }
 /** Lengths in words of five bits. */
 const WORDS = { time: 7, hash: 52, payee: 53, signature: 104 }
 const DEFAULT_EXPIRY_SECONDS = 3600
@@ -56,18 +68,41 @@ function amountOf(digits: string, multiplier: string): bigint {
   return tenths / 10n
 }
 
-/** A field that is read may come once, since the paying node might take another copy than this does. */
-function fieldsOf(words: number[]): Map<number, number[]> {
+function hopsOf(type: number, words: number[]): Hop[] {
+  const bytes = Buffer.from(bytesOf(words).subarray(0, Math.floor((words.length * 5) / 8)))
+  const hopAt = (at: number): Hop => ({
+    base: BigInt(bytes.readUInt32BE(at)),
+    millionths: BigInt(bytes.readUInt32BE(at + 4)),
+  })
+  if (type === ROUTE.blinded && bytes.length >= HOP_BYTES.fee) return [hopAt(0)]
+  const length = bytes.length / HOP_BYTES.all
+  if (!Number.isInteger(length)) throw refuse('has a route that is cut short')
+  return Array.from({ length }, (_, hop) => hopAt(hop * HOP_BYTES.all + HOP_BYTES.beforeFee))
+}
+
+/** The fees on the dearest of an invoice's routes, since its payee can make the others fail. */
+export const hintedFee = ({ routes }: Bolt11, millisatoshis: bigint): bigint =>
+  routes
+    .map((hops) =>
+      hops.reduceRight((sum, hop) => sum + hop.base + (sum * hop.millionths) / 1_000_000n, millisatoshis),
+    )
+    .reduce(larger, millisatoshis) - millisatoshis
+
+/** But for routes, a field that is read may come once, since the paying node might take another copy than this does. */
+function fieldsOf(words: number[]): { fields: Map<number, number[]>; routes: Hop[][] } {
   const fields = new Map<number, number[]>()
+  const routes: Hop[][] = []
   for (let at = 0; at < words.length; ) {
     const [type = 0, ...length] = words.slice(at, at + 3)
     const end = at + 3 + numberOf(length)
     if (end > words.length) throw refuse('has a field that is cut short')
     if (fields.has(type) && Object.values(FIELD).includes(type)) throw refuse('repeats a field')
-    fields.set(type, words.slice(at + 3, end))
+    const value = words.slice(at + 3, end)
+    if (Object.values(ROUTE).includes(type)) routes.push(hopsOf(type, value))
+    else fields.set(type, value)
     at = end
   }
-  return fields
+  return { fields, routes }
 }
 
 function signerOf(digest: Uint8Array, signature: Uint8Array): string {
@@ -93,7 +128,7 @@ export function decodeInvoice(given: string, network: BitcoinNetwork): Bolt11 {
   }
 
   const signed = words.slice(0, -WORDS.signature)
-  const fields = fieldsOf(signed.slice(WORDS.time))
+  const { fields, routes } = fieldsOf(signed.slice(WORDS.time))
   const hash = fields.get(FIELD.hash)
   if (hash?.length !== WORDS.hash) throw refuse('has no payment hash')
   const digest = sha256(Uint8Array.of(...Buffer.from(prefix), ...bytesOf(signed)))
@@ -110,6 +145,7 @@ export function decodeInvoice(given: string, network: BitcoinNetwork): Bolt11 {
     hash: hex.encode(bytesOf(hash).subarray(0, 32)),
     payee,
     expiresAt: Math.min(seconds * 1000, Number.MAX_SAFE_INTEGER),
+    routes,
   }
 }
 

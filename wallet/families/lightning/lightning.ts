@@ -35,8 +35,8 @@ export const LightningWork = v.object({
   event: NostrEvent,
   /** When the invoice expires. */
   expiresAt: v.number(),
-  /** Set where the wallet had failed to pay this invoice before, so that a failure in its list may be that one. */
-  isRetry: v.boolean(),
+  /** The wallet's words, where it has answered the request with an error or lists the payment as failed. */
+  refusal: v.optional(v.string()),
   preimage: v.optional(v.string()),
 })
 export type LightningWork = v.InferOutput<typeof LightningWork>

@@ -6,7 +6,7 @@ import { block, type Violation } from '../../../shared/money/proposal.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { Plan } from '../../core/plan.ts'
 import { invoiceFrom, parseLightningAddress } from './address.ts'
-import { type Bolt11, decodeInvoice, inBtc, isInvoice, isPreimageOf } from './bolt11.ts'
+import { type Bolt11, decodeInvoice, hintedFee, inBtc, isInvoice, isPreimageOf } from './bolt11.ts'
 import { hashKey, type Lightning, type LightningWork, RAIL } from './lightning.ts'
 import { hasFailed } from './node.ts'
 
@@ -90,6 +90,11 @@ export async function planInvoice(
         const when = new Date(invoice.expiresAt).toISOString()
         return [block('invoice_expired', `The invoice expired at ${when}. Ask the payee for a new one.`)]
       }
+      const [hinted, reserved] = [hintedFee(invoice, millisatoshis), feeFor(millisatoshis)]
+      if (hinted > reserved) {
+        const message = `The invoice names a route whose fees are ${inBtc(hinted)} BTC, and at most ${inBtc(reserved)} BTC is reserved for fees. Ask the payee for one with a cheaper route.`
+        return [block('route_fee', message)]
+      }
       const needed = before.reduce((sum, each) => sum + each.millisatoshis, millisatoshis)
       if (needed <= balance) return []
       const message = `This needs ${inBtc(needed)} BTC, and the Lightning wallet has ${inBtc(balance)} BTC.`
@@ -105,7 +110,6 @@ export async function planInvoice(
         rail: RAIL,
         hash,
         expiresAt: invoice.expiresAt,
-        isRetry: known !== undefined,
         event: node.signer.pay(grant, cost, { invoice: invoice.text, amount }),
       }
     },

@@ -1,5 +1,6 @@
-// Follows payments to their end. A preimage proves that one was made. One has failed only when the wallet
-// says so and the request can no longer be carried out. Until then its amount stays reserved.
+// Follows payments to their end. A preimage proves that one was made. An error proves nothing: relays can
+// deliver a request twice or late, and the wallet may pay another copy. So a payment has failed only when the
+// wallet shows it unpaid and no copy can be carried out any more. Until then its amount stays reserved.
 
 import * as v from 'valibot'
 import { messageOf, PurserError } from '../../../shared/errors.ts'
@@ -9,6 +10,7 @@ import type { ProposalRecord } from '../../core/record.ts'
 import { REQUEST_SECONDS } from '../../keys/lightning.ts'
 import { SKEW_SECONDS } from '../comparison.ts'
 import { isNearby, noteUnknown, timeWithoutBlocks } from '../nodes.ts'
+import { openReleased } from '../released.ts'
 import { inBtc, isPreimageOf } from './bolt11.ts'
 import { lookForReceipts } from './invoices.ts'
 import { hashKey, type Lightning, LightningWork, RAIL } from './lightning.ts'
@@ -16,29 +18,31 @@ import { hasFailed, LISTED, type Response, Transaction, wordsOf } from './node.t
 
 /** A relay can deliver a request late. Alby Hub ignores the expiration tag, and pays one for six hours. */
 const LATEST_SECONDS = DAY / 1000
-/**
- * The errors with which a wallet declines every copy of a request. Relays can deliver one twice, so a used-up
- * balance, quota or rate is not among them: the first copy may be what has used it up.
- */
-const DECLINED = ['NOT_IMPLEMENTED', 'RESTRICTED', 'UNAUTHORIZED', 'UNSUPPORTED_ENCRYPTION']
 
 interface Attempt {
   work: LightningWork
-  /** How often the request may have been sent. After a restart, it may have been sent already. */
-  sends: number
   response?: Response
 }
 
-export function openRail(lightning: Lightning): Rail & { started(): void } {
+const lapseOf = ({ expiresAt, event }: LightningWork): number =>
+  Math.min(expiresAt / 1000, event.created_at + LATEST_SECONDS)
+
+const isPaid = (hash: string, found?: Transaction): found is Transaction & { preimage: string } =>
+  found?.type !== 'incoming' && isPreimageOf(hash, found?.preimage)
+
+export async function openRail(lightning: Lightning): Promise<Rail> {
   const { wallet, taken } = lightning
   const attempts = new WeakMap<ProposalRecord, Attempt>()
-  let isStarted = false
+  const released = await openReleased(wallet, lightning.chain, RAIL, async (record) => {
+    const { hash, event } = v.parse(LightningWork, record.work)
+    const node = lightning.node()
+    const found = node.isOwn(event) ? await node.lookUp(hash) : undefined
+    // A later proposal for the same invoice has counted it.
+    return isPaid(hash, found) && !(taken.has(hash) || (await wallet.store.get(hashKey(hash), v.string())))
+  })
 
   function attemptOf(record: ProposalRecord): Attempt {
-    const attempt = attempts.get(record) ?? {
-      work: v.parse(LightningWork, record.work),
-      sends: isStarted ? 0 : 1,
-    }
+    const attempt = attempts.get(record) ?? { work: v.parse(LightningWork, record.work) }
     attempts.set(record, attempt)
     return attempt
   }
@@ -52,6 +56,7 @@ export function openRail(lightning: Lightning): Rail & { started(): void } {
       if (preimage) return
       taken.delete(work.hash)
       wallet.store.put(hashKey(work.hash), undefined)
+      released.watch(record, work.hash)
     }
     async function conclude() {
       record.work = { ...work, preimage }
@@ -60,24 +65,39 @@ export function openRail(lightning: Lightning): Rail & { started(): void } {
     return { record, state: 'decided', conclude }
   }
 
-  /** Some wallets look up only their own invoices, so a payment that is not found is sought in their list. */
+  /**
+   * Some wallets look up only their own invoices, or only one of several tries. So a payment that is not found,
+   * or has failed, is sought in their list, where any try that has not failed counts.
+   */
   async function findListed({ hash, event }: LightningWork): Promise<Transaction | undefined> {
     const from = event.created_at - SKEW_SECONDS
     const node = lightning.node()
+    let failed: Transaction | undefined
     for (let offset = 0; offset < LISTED * LISTED; offset += LISTED) {
       const page = { type: 'outgoing', unpaid: true, from, limit: LISTED, offset }
       const { transactions } = await node.call('list_transactions', page)
-      const found = transactions.find(({ payment_hash }) => payment_hash === hash)
-      if (found || transactions.length < LISTED) return found
+      const tries = transactions.filter(({ payment_hash }) => payment_hash === hash)
+      const live = tries.find((each) => isPaid(hash, each)) ?? tries.find((each) => !hasFailed(each))
+      failed ??= tries[0]
+      if (live || transactions.length < LISTED) return live ?? failed
     }
-    return { state: 'unknown' }
+    return failed ?? { state: 'unknown' }
+  }
+
+  /** It is saved, so that the owner can cancel the payment also after a restart. */
+  function noteRefusal(record: ProposalRecord, refusal: string): void {
+    const { work } = attemptOf(record)
+    const until = new Date(lapseOf(work) * 1000).toISOString()
+    const note = `${refusal} It could still pay a copy of the request, so the amount stays reserved until ${until}, unless the owner cancels it.`
+    if (record.proposal.status !== 'submitted' || record.proposal.note === note) return
+    record.work = Object.assign(work, { refusal })
+    wallet.proposals.annotate(record, note)
   }
 
   async function sight(record: ProposalRecord): Promise<Sighting> {
-    const { work, sends, response } = attemptOf(record)
+    const { work, response } = attemptOf(record)
     const { hash } = work
     const node = lightning.node()
-    const failed = (why: string) => decided(record, { status: 'failed', note: `Nothing was paid. ${why}` })
     function paid(preimage: string, fee?: bigint): Sighting {
       // A fee that the wallet does not tell counts as what was reserved.
       const feePaid = fee === undefined ? record.proposal.action.fee : { symbol: 'BTC', amount: inBtc(fee) }
@@ -90,33 +110,31 @@ export function openRail(lightning: Lightning): Rail & { started(): void } {
         result.preimage,
         result.fees_paid ?? (await node.lookUp(hash).catch(() => undefined))?.fees_paid,
       )
-    // An error may answer a second copy of the request, while the first is being paid.
-    const refusal = sends === 1 ? response?.error : undefined
-    const words = response?.error && `The Lightning wallet says ${wordsOf(response.error)}.`
-    if (refusal && DECLINED.includes(refusal.code)) return failed(`${words}`)
+    if (response?.error) noteRefusal(record, `The Lightning wallet says ${wordsOf(response.error)}.`)
 
-    await node.identify()
+    const { methods } = await node.identify()
     // Anyone may have set this machine's clock, so the wallet's must agree, and before it is asked.
     const seconds = Math.min(wallet.clock.now() / 1000, node.answeredAt()) - SKEW_SECONDS
-    const { created_at: signedAt } = work.event
-    const isOld = Boolean(refusal) || seconds > signedAt + REQUEST_SECONDS
-    const found = (await node.lookUp(hash)) ?? (isOld ? await findListed(work) : undefined)
-    if (found?.type !== 'incoming' && isPreimageOf(hash, found?.preimage))
-      return paid(found.preimage, found.fees_paid)
+    const hasLapsed = seconds > Math.max(lapseOf(work), work.event.created_at + REQUEST_SECONDS)
+    const mayFail = hasLapsed || (record.cancelling && work.refusal !== undefined)
+    let found = await node.lookUp(hash)
+    if (mayFail && (!found || (hasFailed(found) && methods.includes('list_transactions'))))
+      found = isPaid(hash, found) ? found : ((await findListed(work)) ?? found)
+    if (isPaid(hash, found)) return paid(found.preimage, found.fees_paid)
     if (!node.isOwn(work.event) && !record.cancelling)
       throw new PurserError(
         'node_wrong',
         'Another connection was asked to pay it. Connect that one again, or cancel it if that wallet has not paid it.',
         '',
       )
-    const wasTakenUp = response !== undefined || (found !== undefined && !work.isRetry)
-    const hasLapsed = seconds > Math.min(work.expiresAt / 1000, signedAt + LATEST_SECONDS)
-    if (isOld && (wasTakenUp || hasLapsed) && (!found || hasFailed(found))) {
-      if (record.cancelling)
-        return decided(record, { status: 'failed', note: 'The owner cancelled it as unpaid.' })
-      return failed(words ?? `The Lightning wallet ${found ? 'could not pay it' : 'never got the request'}.`)
+    if (found && hasFailed(found))
+      noteRefusal(record, work.refusal ?? 'The Lightning wallet could not pay it.')
+    if (mayFail && (!found || hasFailed(found))) {
+      const why = work.refusal ?? 'The Lightning wallet never got the request.'
+      const note = record.cancelling ? 'The owner cancelled it as unpaid.' : `Nothing was paid. ${why}`
+      return decided(record, { status: 'failed', note })
     }
-    const isMissing = !found && !response && secondsOld(work) < REQUEST_SECONDS
+    const isMissing = !found && !response && !work.refusal && secondsOld(work) < REQUEST_SECONDS
     return { record, state: 'unmined', isMissing, hasStalled: false }
   }
 
@@ -126,9 +144,6 @@ export function openRail(lightning: Lightning): Rail & { started(): void } {
     firstLookMs: 1000,
     stalledNote:
       'The Lightning wallet has not taken it up. Its amount stays reserved until the outcome is known.',
-    started() {
-      isStarted = true
-    },
     hold(record) {
       const { hash } = attemptOf(record).work
       taken.set(hash, record.proposal.id)
@@ -144,7 +159,6 @@ export function openRail(lightning: Lightning): Rail & { started(): void } {
     async send(record) {
       if (record.cancelling) return undefined
       const attempt = attemptOf(record)
-      attempt.sends += 1
       await lightning.node().send(attempt.work.event, (response) => {
         if (!attempt.response?.result) attempt.response = response
         lightning.follower().wake(0)
@@ -152,13 +166,18 @@ export function openRail(lightning: Lightning): Rail & { started(): void } {
       return undefined
     },
     async reprice(record, { cancel }) {
-      // Where its connection is gone, the owner's word stands in for the wallet's. It signs nothing.
-      if (cancel && !lightning.node().isOwn(attemptOf(record).work.event))
+      const { refusal, event } = attemptOf(record).work
+      // Where the wallet has refused it or its connection is gone, the owner's word will do. It signs nothing.
+      if (cancel && (refusal || !lightning.node().isOwn(event)))
         return () => [{ record, sign: async () => {} }]
       const message = `${record.proposal.id} is with the Lightning wallet, so it can be neither sped up nor cancelled.`
       throw new PurserError('not_replaceable', message, 'Wait until it is paid or has failed.')
     },
-    // Nothing undoes a Lightning payment.
-    check: async (anchors) => [...anchors.keys()].map((id) => ({ id, state: 'final' })),
+    // Nothing undoes a Lightning payment that was made.
+    check: async (anchors) => [
+      ...[...anchors.keys()].map((id) => ({ id, state: 'final' as const })),
+      ...(await released.check()),
+    ],
+    reopen: async (record) => () => released.reopen(record),
   }
 }

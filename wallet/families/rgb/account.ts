@@ -16,7 +16,7 @@ function refusePayment(): never {
 export async function openRgbAccount(wallet: Wallet, chain: Chain): Promise<Account> {
   const comparison = await openComparison(wallet, chain, (since) => listUnknown(rgb, since))
   const rgb: Rgb = { wallet, chain, comparison, follower: () => follower }
-  const follower = await wallet.tracker.follow(chain.chainId, openRail(rgb))
+  const follower = await wallet.tracker.follow(chain.chainId, await openRail(rgb))
 
   async function balanceOf(asset: Asset) {
     const { settled } = asset.address

@@ -71,7 +71,7 @@ export interface Rgb {
 export const accessOf = ({ wallet, chain }: Rgb): RgbAccess =>
   openRgbAccess(wallet.keys, chain.connection ?? '', chain.rpc[0] ?? '')
 
-/** Fails with "node_refused" only where the node itself has said no. */
+/** Fails with "node_refused" where the answer is an error in the node's form. */
 export async function request(rgb: Rgb, { url, authorization }: Authorized, body?: object): Promise<string> {
   const asking = exchange(body ? 'POST' : 'GET', url, body ? exactJsonOf(body) : '', ANSWER_MS, authorization)
   const { status, body: text } = await asking.catch((error) => {
@@ -83,8 +83,18 @@ export async function request(rgb: Rgb, { url, authorization }: Authorized, body
   const refusal = v.safeParse(Refusal, text)
   if (!refusal.success)
     throw new PurserError('node_wrong', `The RGB node answered with HTTP ${status}.`, HINT)
-  throw new PurserError('node_refused', `The RGB node said ${quote(refusal.output.error, 200)}.`, HINT)
+  throw new PurserError('node_refused', `The RGB node said ${quote(refusal.output.error, 200)}.`, HINT, {
+    status,
+  })
 }
+
+const Declined = v.object({
+  code: v.literal('node_refused'),
+  cause: v.object({ status: v.pipe(v.number(), v.minValue(400), v.maxValue(499), v.notValue(408)) }),
+})
+
+/** Whether a request was turned away. After a timeout or a server's error, it may still be carried out. */
+export const isDeclined = (error: unknown): boolean => v.is(Declined, error)
 
 export async function ask<Path extends Question>(rgb: Rgb, path: Path, body?: object): Promise<Answer<Path>> {
   const json = v.safeParse(ExactJson, await request(rgb, accessOf(rgb).ask(path), body))

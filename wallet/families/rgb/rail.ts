@@ -1,26 +1,37 @@
 // A request to the node is not safe to repeat. So each is sent once, and its outcome is looked up.
 
 import * as v from 'valibot'
-import { hasCode, messageOf, PurserError } from '../../../shared/errors.ts'
+import { messageOf, PurserError } from '../../../shared/errors.ts'
 import { formatAmount, fromBaseUnits } from '../../../shared/money/amount.ts'
 import { MINUTE } from '../../../shared/time.ts'
 import type { Outcome, Rail, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord, Work } from '../../core/record.ts'
+import { SKEW_SECONDS } from '../comparison.ts'
 import { noteUnknown, timeWithoutBlocks } from '../nodes.ts'
-import { ask, EVERY_ASSET, type Rgb, transfersOf } from './node.ts'
+import { openReleased } from '../released.ts'
+import { ask, EVERY_ASSET, isDeclined, type Rgb, type Transfer, transfersOf } from './node.ts'
 import { openReceipts } from './receipts.ts'
 import { proveTime } from './time.ts'
+import { isRecorded } from './unknown.ts'
 
 export const RAIL = 'rgb'
 
 /** The node serves one request at a time, so by then its lists show any that has reached it. */
 const ARRIVAL_MS = 3 * MINUTE
 
-/** `known` are the transfers' numbers, or the asset ids, that the node had before. `along` is in satoshis. */
+/**
+ * `known` are the transfers' numbers, or the asset ids, that the node had before. `along` is in satoshis.
+ * `expiry` is the time in seconds past which the node no longer carries the request out.
+ */
 const RgbWork = v.intersect([
   v.object({ node: v.string(), known: v.array(v.string()) }),
   v.union([
-    v.object({ assetId: v.string(), recipientId: v.string(), along: v.string() }),
+    v.object({
+      assetId: v.string(),
+      recipientId: v.string(),
+      along: v.string(),
+      expiry: v.optional(v.number()),
+    }),
     v.object({ ticker: v.string(), name: v.string(), supply: v.string() }),
   ]),
 ])
@@ -28,6 +39,20 @@ export type RgbWork = v.InferOutput<typeof RgbWork>
 
 /** The requests that this run has yet to send. After a restart none is left, since one may have gone out. */
 export const unsent = new WeakMap<Work, () => Promise<unknown>>()
+
+/** Of several for one request, one that has not failed counts. */
+async function findTransfer(
+  rgb: Rgb,
+  work: Extract<RgbWork, { assetId: string }>,
+): Promise<Transfer | undefined> {
+  const own = (await transfersOf(rgb, work.assetId)).filter(
+    ({ idx, kind, recipient_id }) =>
+      kind === 'Send' && recipient_id === work.recipientId && !work.known.includes(`${idx}`),
+  )
+  return (
+    own.find(({ status }) => status === 'Settled') ?? own.find(({ status }) => status !== 'Failed') ?? own[0]
+  )
+}
 
 /** Undefined where the node knows nothing of it. */
 async function lookUp(
@@ -52,10 +77,7 @@ async function lookUp(
   }
   // The node broadcasts only once a refresh has found the recipient's consent.
   await ask(rgb, 'refreshtransfers', { asset_id: work.assetId, filter: [], skip_sync: false }).catch(() => {})
-  const transfer = (await transfersOf(rgb, work.assetId)).find(
-    ({ idx, kind, recipient_id }) =>
-      kind === 'Send' && recipient_id === work.recipientId && !work.known.includes(`${idx}`),
-  )
+  const transfer = await findTransfer(rgb, work)
   if (transfer?.status === 'Failed')
     return { status: 'failed', note: 'The recipient refused it, or did not answer in time.' }
   // No refresh ends one that the recipient never answers. This has the node fail all that have expired.
@@ -73,8 +95,15 @@ async function lookUp(
   return { status: 'confirmed', txHash: transfer.txid ?? undefined, feePaid }
 }
 
-export function openRail(rgb: Rgb): Rail {
+export async function openRail(rgb: Rgb): Promise<Rail> {
   const { clock } = rgb.wallet
+  const released = await openReleased(rgb.wallet, rgb.chain, RAIL, async (record) => {
+    const work = v.parse(RgbWork, record.work)
+    if ('ticker' in work || work.node !== rgb.chain.rpc[0]) return false
+    const { status = 'Failed' } = (await findTransfer(rgb, work)) ?? {}
+    // A later proposal for the same invoice has counted it.
+    return status !== 'Failed' && !(await isRecorded(rgb, work.recipientId))
+  })
   const lookForReceipts = openReceipts(rgb)
   /** `since` is on the steady clock. `refusal` is the node's own, after which it does nothing more. */
   const waits = new WeakMap<ProposalRecord, { since: number; refusal?: string }>()
@@ -86,20 +115,19 @@ export function openRail(rgb: Rgb): Rail {
       throw new PurserError('node_wrong', `It was sent to ${work.node}. Connect that node again.`, '')
     const { since, refusal } = waits.get(record) ?? { since: clock.elapsed() }
     if (!waits.has(record)) waits.set(record, { since })
-    const isOver = refusal !== undefined || clock.elapsed() - since > ARRIVAL_MS
+    const hasExpired = 'ticker' in work || clock.now() / 1000 > (work.expiry ?? 0) + SKEW_SECONDS
+    const isOver = refusal !== undefined || (hasExpired && clock.elapsed() - since > ARRIVAL_MS)
     const found = await lookUp(rgb, work, record)
     if (found === 'pending' || (!found && !isOver)) return []
     const outcome: Outcome = found ?? {
       status: 'failed',
       note: refusal ?? 'The RGB node never got the request.',
     }
-    return [
-      {
-        record,
-        state: 'decided',
-        conclude: async () => ({ outcome, blockTimeMs: timeWithoutBlocks(rgb.wallet) }),
-      },
-    ]
+    function stage(): void {
+      if (outcome.status === 'failed' && 'recipientId' in work) released.watch(record, work.recipientId)
+    }
+    const conclude = async () => ({ outcome, blockTimeMs: timeWithoutBlocks(rgb.wallet), stage })
+    return [{ record, state: 'decided', conclude }]
   }
 
   return {
@@ -115,14 +143,18 @@ export function openRail(rgb: Rgb): Rail {
       return { sightings: sightings.flat(), pauseMs: open.length > 0 ? 10_000 : MINUTE }
     },
     // The node never takes a settled transfer back.
-    check: async (anchors) => [...anchors.keys()].map((id) => ({ id, state: 'final' })),
+    check: async (anchors) => [
+      ...[...anchors.keys()].map((id) => ({ id, state: 'final' as const })),
+      ...(await released.check()),
+    ],
+    reopen: async (record) => () => released.reopen(record),
     async send(record) {
       const send = record.work && unsent.get(record.work)
       if (!record.work || !send) return undefined
       unsent.delete(record.work)
       const refusal = await send().then(
         () => undefined,
-        (error) => (hasCode(error, 'node_refused') ? messageOf(error) : undefined),
+        (error) => (isDeclined(error) ? messageOf(error) : undefined),
       )
       waits.set(record, { since: clock.elapsed(), refusal })
       return undefined

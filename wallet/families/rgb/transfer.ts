@@ -124,6 +124,7 @@ async function planTransfer(
         assetId,
         recipientId: to,
         along: `${along}`,
+        expiry: body.expiration_timestamp,
       }
       const work = { rail: RAIL, ...facts }
       unsent.set(work, () => request(rgb, authorized, body))
