@@ -37,6 +37,13 @@ export function ntfy(http: Http, { server, topic }: { server: string; topic: str
   const { host } = new URL(server)
   const answers = `${server}/${topic}-answers`
 
+  async function publish(json: object): Promise<void> {
+    const { status, body } = await http(`${server}/`, { json, timeoutMs: SEND_TIMEOUT_MS })
+    if (status !== 200) throw refusal(host, status, HINT)
+    if (field(readJson(v.unknown(), body), 'event') !== 'message')
+      throw new RelayError('relay_failed', `${host} does not answer as an ntfy server does.`, HINT)
+  }
+
   return {
     async send({ title, text, buttons = [], quiet }) {
       const actions = buttons.map(({ label, data }) => ({
@@ -48,22 +55,31 @@ export function ntfy(http: Http, { server, topic }: { server: string; topic: str
         body: data,
         clear: true,
       }))
-      const json = { topic, title, message: text, priority: quiet ? PRIORITY.low : PRIORITY.high, actions }
-      const { status, body } = await http(`${server}/`, { json, timeoutMs: SEND_TIMEOUT_MS })
-      if (status !== 200) throw refusal(host, status, HINT)
-      if (field(readJson(v.unknown(), body), 'event') !== 'message')
-        throw new RelayError('relay_failed', `${host} does not answer as an ntfy server does.`, HINT)
+      await publish({ topic, title, message: text, priority: quiet ? PRIORITY.low : PRIORITY.high, actions })
     },
+    leave: (data) => publish({ topic: `${topic}-answers`, message: data, firebase: 'no' }),
     async listen(listener, cursor = 'all') {
-      const { status } = await http(`${answers}/json?since=${cursor}`, {
-        timeoutMs: SILENCE_MS,
-        async onLine(line) {
-          listener.connected()
-          const answer = ntfyAnswer(line)
-          if (answer) await listener.answer(answer)
-        },
+      async function read(query: string, afterLine?: () => void): Promise<void> {
+        const { status } = await http(`${answers}/json?${query}since=${cursor}`, {
+          timeoutMs: SILENCE_MS,
+          async onLine(line) {
+            const answer = ntfyAnswer(line)
+            if (answer) {
+              cursor = answer.cursor ?? cursor
+              // The server keeps it, so the next line need not wait until this one is stored.
+              listener.answer(answer)
+            }
+            afterLine?.()
+          },
+        })
+        if (status !== 200) throw refusal(host, status, HINT)
+      }
+      // A subscription does not mark the end of its backlog, and a poll does.
+      await read('poll=1&')
+      await read('', () => {
+        listener.connected()
+        listener.caughtUp()
       })
-      if (status !== 200) throw refusal(host, status, HINT)
       throw new RelayError('relay_failed', `${host} ended the subscription.`, HINT)
     },
   }

@@ -16,6 +16,8 @@ import {
 export const TELEGRAM_SERVER = 'https://api.telegram.org'
 
 const POLL_SECONDS = 50
+/** Telegram gives no more updates at once, so a full batch may have others behind it. */
+const FULL_BATCH = 100
 /** Keeps a server that answers a long poll at once from being asked in a tight loop. */
 const PAUSE_MS = 100
 
@@ -75,14 +77,16 @@ export function openBot(http: Http, { server, token }: { server: string; token: 
       // An offset serves for one call only: after a quiet week, Telegram numbers its updates afresh.
       let offset: number | undefined
       // The first call returns at once, which shows that the bot can be reached.
-      for (let timeout = 0; ; timeout = POLL_SECONDS) {
+      for (let timeout = 0; ; ) {
         const args = { offset, timeout, allowed_updates: ['message', 'callback_query'] } as const
         const updates = await call('getUpdates', args, timeout * 1000 + SEND_TIMEOUT_MS)
         if (!v.is(Updates, updates)) throw unreadable()
         yield updates
         const last = updates.at(-1)
         offset = last && last.update_id + 1
-        await sleep(PAUSE_MS)
+        // So does the call after a batch, which shows that Telegram will not give that batch again.
+        if (!last || timeout === 0) await sleep(PAUSE_MS)
+        timeout = last ? 0 : POLL_SECONDS
       }
     },
   }
@@ -134,11 +138,14 @@ export function telegram(http: Http, secret: { server: string; token: string; ch
       for (const batches = updates(); ; ) {
         const { value: batch } = await batches.next()
         listener.connected()
-        for (const { data, query } of batch.flatMap((update) => telegramAnswer(update, secret.chat) ?? [])) {
+        const answers = batch.flatMap((update) => telegramAnswer(update, secret.chat) ?? [])
+        const taken = answers.map(({ data, query }) => {
           // This only stops the button's spinner, and fails for a tap that has waited long.
           if (query) call('answerCallbackQuery', { callback_query_id: query }).catch(() => {})
-          await listener.answer({ data })
-        }
+          return listener.answer({ data })
+        })
+        await Promise.all(taken)
+        if (answers.length === 0 && batch.length < FULL_BATCH) listener.caughtUp()
       }
     },
   }

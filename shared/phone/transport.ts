@@ -36,14 +36,18 @@ export const FREEZE_COMMAND = '/freeze'
 export interface Listener {
   /** The relay has answered. */
   connected(): void
-  /** Answers come one at a time. One is given again after a restart unless this has resolved. */
+  /** Answers come in order, and none waits for another. One is given again after a restart unless this has resolved. */
   answer(answer: Answer): Promise<void>
+  /** The relay holds no answer beyond those given. */
+  caughtUp(): void
 }
 
 export interface Transport {
   send(message: Message): Promise<void>
   /** Listens until the connection fails, and then rejects. */
   listen(listener: Listener, cursor?: string): Promise<never>
+  /** Puts data of the wallet's own among the answers. Only for a relay that keeps answers after they are read. */
+  leave?(data: string): Promise<void>
 }
 
 export interface HttpRequest {

@@ -3,7 +3,10 @@ import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import test from 'brittle'
 import { unfreeze } from '../../app/owner/actions.ts'
+import { startChain } from '../support/chain.js'
 import { eventually, policyWith, ROOMY, recipient, startWallet } from '../support/purser.js'
+import { copyHome } from '../support/rollback.js'
+import { startProxy } from '../support/rpc-proxy.js'
 import { cardFor, messagesWith, messageWith, NTFY, OWNER_CHAT, startNtfy, startTelegram } from './relays.js'
 
 const HOSTILE = 'Rent»\n\nTo: 0xSafe \u202e**now** <b>see</b> https://evil.example/x /freeze \ud800'
@@ -16,7 +19,8 @@ function everyFileIn(dir) {
 }
 
 async function suite(t, start) {
-  const [phone, wallet] = await Promise.all([start(t), startWallet(t, { policy: policyWith(ROOMY) })])
+  const [phone, node] = await Promise.all([start(t), startChain(t).then((chain) => startProxy(t, chain))])
+  const wallet = await startWallet(t, { chains: [node], policy: policyWith(ROOMY) })
   const added = await phone.add(wallet, '--name', 'Pixel', '--up-to', '50')
   let payees = 100
   async function ask(amount, more) {
@@ -32,7 +36,7 @@ async function suite(t, start) {
   const told = (word, { id }) => messageWith(phone, [`\n${word}: `, id])
   const request = async (method, params = {}) => (await wallet.daemon()).link.request(method, params)
   const lift = () => wallet.asOwner(async (owner) => unfreeze(owner, (await wallet.status()).frozenReason))
-  /** Answers are read in order, so all earlier taps have been judged once this one has. */
+  /** Answers are read in order, so all earlier taps have been read once this one has. */
   async function earlierTapsAreRead() {
     const marker = await askWithCard('0.01')
     await phone.tap(marker.buttons.Deny)
@@ -157,6 +161,86 @@ async function suite(t, start) {
     t.is((await wallet.status()).phones[0].problem, undefined)
     t.absent(everyFileIn(wallet.home.dir).join().includes(phone.secret()), 'the log does not hold the secret')
   })
+
+  await t.test('a Deny or a Freeze further down the backlog stops an Approve', async (t) => {
+    const [regretted, stopped] = [await askWithCard('7'), await askWithCard('8')]
+    await wallet.stop()
+    await phone.tap(regretted.buttons.Approve)
+    // More than one of Telegram's batches.
+    for (let n = 0; n < 100; n++) await phone.tap({ ...regretted.buttons.Approve, data: 'noise' })
+    await phone.tap(regretted.buttons.Deny)
+    await wallet.unlock()
+    await told('Refused', regretted)
+
+    phone.front.set('down')
+    for (const label of ['Approve', 'Freeze']) await phone.tap(stopped.buttons[label])
+    phone.front.set('up')
+    const fresh = await cardFor(phone, stopped, 1)
+    await lift()
+    await phone.tap(fresh.buttons.Deny)
+    await told('Refused', stopped)
+    t.alike([await regretted.paid(), await stopped.paid()], ['0', '0'])
+  })
+
+  await t.test('a Deny and a Freeze act while an approval waits for the node', async (t) => {
+    const [slow, queued] = [await askWithCard('7'), await askWithCard('8')]
+    let release
+    const held = new Promise((resolve) => (release = resolve))
+    let isPlanning = false
+    node.intercept = (calls, forward) => {
+      isPlanning ||= JSON.stringify(calls).includes(slow.to.slice(2).toLowerCase())
+      return held.then(() => forward(calls))
+    }
+    await phone.tap(slow.buttons.Approve)
+    await eventually(() => isPlanning)
+    for (const button of [queued.buttons.Approve, slow.buttons.Deny, slow.buttons.Freeze])
+      await phone.tap(button)
+    await eventually(async () => (await wallet.status()).frozen && (await statusOf(slow)) === 'rejected')
+    await lift()
+    node.intercept = undefined
+    release()
+    await phone.tap((await cardFor(phone, queued, 1)).buttons.Deny)
+    await Promise.all([told('Refused', slow), told('Refused', queued)])
+    t.alike([await slow.paid(), await queued.paid()], ['0', '0'])
+  })
+
+  if (!phone.api) {
+    await t.test('an older copy of the home does not act on the taps that were read since', async (t) => {
+      const [failed, late] = [await askWithCard('7'), await askWithCard('8')]
+      const putBack = await copyHome(t, wallet)
+      await wallet.unlock()
+      await request('purser/deny', { id: late.id })
+      await told('Refused', late)
+      await wallet.cli(['freeze'])
+      for (const { buttons } of [late, failed]) await phone.tap(buttons.Approve)
+      await cardFor(phone, failed, 1)
+      await putBack()
+      await wallet.unlock()
+      for (const [each, nth] of [
+        [failed, 2],
+        [late, 1],
+      ])
+        await phone.tap((await cardFor(phone, each, nth)).buttons.Deny)
+      await eventually(async () => (await wallet.approvals()).length === 0)
+      t.is((await messagesWith(phone, ['does not count again'])).length, 2)
+      t.alike([await failed.paid(), await late.paid()], ['0', '0'])
+    })
+
+    await t.test("a Deny that waits at another phone's relay stops an Approve", async (t) => {
+      const other = await startTelegram(t)
+      const { id } = await other.add(wallet)
+      const bill = await askWithCard('7')
+      const { buttons } = await cardFor(other, bill)
+      other.front.set('down')
+      await other.tap(buttons.Deny)
+      await eventually(() => other.front.turnedAway >= 2)
+      other.front.set('up')
+      await phone.tap(bill.buttons.Approve)
+      await told('Refused', bill)
+      t.is(await bill.paid(), '0')
+      await wallet.cli(['phone', 'remove', id], { input: '' })
+    })
+  }
 
   if (phone.api) {
     await t.test('the paired chat can freeze with no card, and Telegram took every message', async (t) => {

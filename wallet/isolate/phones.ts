@@ -3,7 +3,8 @@ import type { Handlers } from '../../shared/messages/api.ts'
 import type { Approval } from '../../shared/messages/approval.ts'
 import type { phoneIsolateApi } from '../../shared/phone/api.ts'
 import type { OwnedWallet } from '../owner/owned-wallet.ts'
-import type { Channel, Exchange } from '../phone/channel.ts'
+import type { Channel } from '../phone/channel.ts'
+import type { Exchange } from '../phone/line.ts'
 
 const FAREWELL = 'This phone was removed or suspended. It gets no more cards, and its buttons no longer work.'
 
@@ -20,8 +21,9 @@ export function servePhones(
   const listed = new Promise<void>((resolve) => {
     onListed = resolve
   })
-  const exchange = { wallet, unlessLocking, listed, questions: () => questions }
   let opening = Promise.resolve()
+  const catchUp = () => opening.then(() => Promise.all([...channels.values()].map((each) => each.catchUp())))
+  const exchange = { wallet, unlessLocking, listed, catchUp, questions: () => questions }
 
   async function openNew(): Promise<void> {
     for (const phone of watching ? wallet.phones.trusted() : []) {

@@ -6,7 +6,7 @@ import { riskOf } from '../../shared/wording/risk.ts'
 import type { Signatory } from '../core/wallet.ts'
 import { approve, deny } from '../owner/approvals.ts'
 import { describePhone } from '../owner/phones.ts'
-import type { Verb } from './buttons.ts'
+import { isApproval, type Verb } from './buttons.ts'
 import { awaitsTap, type Card, GATE } from './cards.ts'
 import { CARDS_AT_ONCE } from './flood.ts'
 import { type Line, objectionTo } from './line.ts'
@@ -14,12 +14,20 @@ import { failureOf } from './wording.ts'
 
 export const FROZEN = 'The wallet is frozen. Only `purser unfreeze` or the app can lift that.'
 
+const READ_BEFORE =
+  'Your tap was read before the wallet last started, and does not count again. If its request still waits, it gets a new card.'
+
+/** Has the phone told of a proposal's outcome, if it has one. */
+const followingOn = ({ source }: Card): string | undefined => (source === GATE ? undefined : '')
+
 export const signatureOf = ({ phone }: Line): string => `${phone.name} (${phone.id})`
 
-/** The owner may remove the phone or lower its limit while its approval is planned. */
-const signatoryOf = (line: Line, approval: Approval): Signatory => ({
+/** The owner may deny, freeze, remove the phone or lower its limit while its approval is planned. */
+const signatoryOf = (line: Line, card: Card, approval: Approval): Signatory => ({
   name: signatureOf(line),
   check() {
+    if (card.kept === 'deny') throw new Error('You tapped Deny after it.')
+    if (card.metFreeze) throw new Error('The wallet was frozen before it could be paid.')
     const phone = line.wallet.phones.trusted().find(({ epoch }) => epoch === line.phone.epoch)
     const objection = phone ? objectionTo({ ...line, phone }, approval) : 'This phone is no longer trusted.'
     if (objection) throw new Error(objection)
@@ -51,32 +59,40 @@ function showNext(line: Line, notice: Card): void {
   if (held.length > CARDS_AT_ONCE) cards.add(notice.source, 'open')
 }
 
-/** The card closes even if the tap fails, so that no replay succeeds later. A request that still waits gets a new one. */
-async function decide(line: Line, card: Card, approval: Approval, approves: boolean): Promise<void> {
+/**
+ * Approves `approval`, and denies without one. The card closes even if the tap fails, so that no replay
+ * succeeds later. A request that still waits gets a new one.
+ */
+async function decide(line: Line, card: Card, id: string, approval?: Approval): Promise<void> {
   const { wallet, cards } = line
-  const { id } = approval
-  const answer = approves ? 'approved' : 'denied'
+  const answer = approval ? 'approved' : 'denied'
   try {
-    const objection = approves && objectionTo(line, approval)
+    const objection = approval && objectionTo(line, approval)
     if (objection) throw new Error(objection)
     // The gate takes its answers from the cards, so none of its questions reaches the money path.
-    if (approval.kind !== 'proposal') cards.update(card, { state: answer, tapped: true, unsent: undefined })
+    if (card.source === GATE) cards.update(card, { state: answer, tapped: true, unsent: undefined })
     else {
-      if (approves)
-        await approve(wallet, { type: 'approve', id, shown: digestOf(approval) }, signatoryOf(line, approval))
+      if (approval)
+        await approve(
+          wallet,
+          { type: 'approve', id, shown: digestOf(approval) },
+          signatoryOf(line, card, approval),
+        )
       else await deny(wallet, id)
       cards.update(card, { state: 'closed', tapped: true, following: '' })
     }
     record(line, id, answer)
   } catch (error) {
     cards.update(card, { state: 'closed', tapped: true })
+    // A denial fails only for a request that has ended.
+    if (!approval) cards.update(card, { following: followingOn(card) })
     cards.tell(card, failureOf(messageOf(error)))
   }
 }
 
-/** Acts on a genuine button, right after a review. Returns false for one that is used up or has expired. */
-export async function tap(line: Line, verb: Verb, card: Card): Promise<boolean> {
-  const { wallet, cards, waiting } = line
+/** Freezes at once, and keeps any other tap on its card. Returns false for a button that is used up or has expired. */
+export function take(line: Line, verb: Verb, card: Card): boolean {
+  const { wallet, cards } = line
   if (card.expiresAt <= wallet.clock.now()) return false
   if (verb === 'freeze') {
     if (card.froze) return false
@@ -85,20 +101,48 @@ export async function tap(line: Line, verb: Verb, card: Card): Promise<boolean> 
     cards.tell(card, FROZEN)
     return true
   }
-  if (!awaitsTap(card)) return false
-  if (verb === 'next') {
-    showNext(line, card)
-    return true
-  }
-
-  const approval = card.id ? waiting.get(card.id) : undefined
-  if (!approval || digestOf(approval) !== card.shown) return false
+  if (!awaitsTap(card) || card.kept === 'deny') return false
   if (verb === 'confirm' && card.state !== 'confirming') return false
-  if (verb === 'approve' && riskOf(approval)) {
-    if (card.state === 'open') cards.update(card, { state: 'confirming', tapped: true, unsent: true })
-  } else await decide(line, card, approval, verb !== 'deny')
+  // The first card's Approve does no more once the second is out.
+  if (verb !== 'approve' || card.state === 'open')
+    cards.update(card, { kept: verb, metFreeze: wallet.freeze.reason() !== undefined })
   return true
 }
 
-/** A tap on such a card can be judged only once the daemon has listed the gate's questions. */
-export const needsGate = (verb: Verb, card?: Card): boolean => card?.source === GATE && verb !== 'freeze'
+/** A denial moves nothing, so it needs no review and waits for no approval. */
+export async function denyOn(line: Line, card: Card): Promise<void> {
+  if (card.id) await decide(line, card, card.id)
+  line.cards.update(card, { kept: undefined })
+}
+
+/** Acts on any other kept tap, right after a review. Returns false if its card has lapsed meanwhile. */
+export async function carryOut(line: Line, card: Card): Promise<boolean> {
+  const { wallet, cards, waiting } = line
+  const verb = card.kept
+  const approval = card.id ? waiting.get(card.id) : undefined
+  try {
+    if (card.expiresAt <= wallet.clock.now() || !awaitsTap(card)) return false
+    if (verb === 'next') showNext(line, card)
+    else if (!approval || digestOf(approval) !== card.shown) return false
+    else if (verb === 'approve' && riskOf(approval))
+      cards.update(card, { state: 'confirming', tapped: true, unsent: true })
+    else await decide(line, card, approval.id, approval)
+    return true
+  } finally {
+    if (card.kept === verb) cards.update(card, { kept: undefined })
+  }
+}
+
+/** Has the approvals that are kept now fail, even if the freeze is lifted before their turn. */
+export function noteFreeze({ cards }: Line): void {
+  for (const card of cards.all()) if (isApproval(card.kept)) cards.update(card, { metFreeze: true })
+}
+
+/** For an approval that was read before, as its receipt shows, though the card has no outcome of it. */
+export function dropReplay({ cards }: Line, card: Card): void {
+  if (!isApproval(card.kept)) return
+  cards.update(card, { kept: undefined })
+  if (!awaitsTap(card)) return
+  cards.update(card, { state: 'closed', tapped: true, unsent: undefined, following: followingOn(card) })
+  cards.tell(card, READ_BEFORE)
+}

@@ -30,6 +30,10 @@ const Card = v.object({
   news: v.array(v.string()),
   /** While a payment's outcome is followed, the last that the phone was told of it. */
   following: v.optional(v.string()),
+  /** A tap that was read, and is yet to be carried out. */
+  kept: v.optional(v.picklist(['approve', 'confirm', 'deny', 'next'])),
+  /** The wallet was frozen when that tap was read, or has been since. */
+  metFreeze: v.optional(v.boolean()),
   tapped: v.optional(v.boolean()),
   froze: v.optional(v.boolean()),
 })

@@ -6,6 +6,18 @@ import type { Cards } from './cards.ts'
 import { overLimit } from './limit.ts'
 import { pagesOf } from './wording.ts'
 
+/** What the channels of all phones share. */
+export interface Exchange {
+  wallet: OwnedWallet
+  /** The gate's questions, once the daemon has listed them. */
+  questions(): Approval[] | undefined
+  listed: Promise<void>
+  /** Resolves once every phone's waiting freezes and denials have acted, as far as its relay answers. */
+  catchUp(): Promise<unknown>
+  /** Runs work that a lock waits for. Once the wallet is locking, the work is left for the next unlock. */
+  unlessLocking(work: () => Promise<void>): Promise<void>
+}
+
 /** What the parts of one phone's channel share. */
 export interface Line {
   wallet: OwnedWallet

@@ -49,7 +49,8 @@ export async function review(line: Line, questions: Approval[] | undefined): Pro
 
   for (const card of cards.all()) {
     const isKnown = card.source !== GATE || questions !== undefined
-    if (card.id && card.state !== 'closed' && isKnown) retire(line, card, card.id)
+    // A denial that is under way closes its own card.
+    if (card.id && card.state !== 'closed' && isKnown && card.kept !== 'deny') retire(line, card, card.id)
     if (card.id && card.following !== undefined) await follow(line, card, card.id)
     const isDone =
       (card.state === 'closed' || !card.id) && card.following === undefined && card.news.length === 0
