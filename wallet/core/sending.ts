@@ -40,7 +40,7 @@ export function endBackoff(record: ProposalRecord): void {
 }
 
 /** The ledger, and so the owner, hears of it once. */
-function markStuck(wallet: Wallet, record: ProposalRecord, note: string): void {
+export function markStuck(wallet: Wallet, record: ProposalRecord, note: string): void {
   const { proposal } = record
   if (proposal.status !== 'submitted') return
   const isNews = proposal.stage !== 'stuck'

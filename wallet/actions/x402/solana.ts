@@ -1,4 +1,5 @@
 // x402's "exact" scheme on Solana: a transfer that the seller's facilitator signs as fee payer, and sends.
+
 import crypto from 'hypercore-crypto'
 import * as v from 'valibot'
 import { parseSolanaAddress } from '../../../shared/families/solana/address.ts'
@@ -12,18 +13,18 @@ import type { Plan } from '../../core/plan.ts'
 import type { Conclusion, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord } from '../../core/record.ts'
 import type { Account } from '../../core/wallet.ts'
+import type { Spender } from '../../families/solana/attempts.ts'
 import {
   Attempt,
-  fateOf,
+  type Footing,
+  readFooting,
   releaseHold,
-  type Spender,
   signAttempt,
-  signerOf,
 } from '../../families/solana/attempts.ts'
+import { fateOf } from '../../families/solana/fate.ts'
 import { catchUpIfShort, readSnapshot, shortfalls } from '../../families/solana/funds.ts'
 import type { Landing } from '../../families/solana/history.ts'
 import { pauseOn } from '../../families/solana/rail.ts'
-import { type Lifetime, readLifetime } from '../../families/solana/rpc.ts'
 import type { Grant } from '../../keys/grant.ts'
 import { markOwed } from './owed.ts'
 import { actionOf, purchaseFaults } from './purchase.ts'
@@ -43,7 +44,7 @@ function workOf({ work }: ProposalRecord): SolanaWork {
 }
 
 export async function followPurchases(account: Account, spender: Spender): Promise<void> {
-  const { solana, history, holds } = spender
+  const { solana, history, rechecks, holds } = spender
   const { wallet } = solana
   const { clock } = wallet
   const carriedUntil = new Map<string, number>()
@@ -70,8 +71,8 @@ export async function followPurchases(account: Account, spender: Spender): Promi
     }
   }
 
-  async function sign(grant: Grant, work: SolanaWork, transfer: Transfer, lifetime: Lifetime): Promise<void> {
-    const attempt = await signAttempt(spender, grant, transfer, lifetime)
+  async function sign(grant: Grant, work: SolanaWork, transfer: Transfer, footing: Footing): Promise<void> {
+    const attempt = await signAttempt(spender, grant, transfer, footing)
     Object.assign(work, { transfer, attempt, signature: attempt.signature })
     work.authorization.validBefore = inSeconds(FETCH_MS)
   }
@@ -109,7 +110,7 @@ export async function followPurchases(account: Account, spender: Spender): Promi
           transfer,
         }
         // An approval reserves the money for a day, and the blockhash is taken when the fetch is repeated.
-        if (!approved) await sign(grant, work, transfer, snapshot.lifetime)
+        if (!approved) await sign(grant, work, transfer, snapshot)
         carry(nonce, !approved)
         return work
       },
@@ -133,18 +134,18 @@ export async function followPurchases(account: Account, spender: Spender): Promi
         if (stageDebt) noteUndelivered(wallet, record)
         carry(work.authorization.nonce, false)
         releaseHold(spender, record.proposal.id, isPaid)
+        if (landing && work.signature) rechecks.forget(work.signature)
       },
     }
   }
 
   async function sight(record: ProposalRecord): Promise<Sighting[]> {
-    const { attempt, authorization } = workOf(record)
-    const unsigned = Number(authorization.validBefore) * 1000 <= clock.proven() ? 'expired' : 'open'
-    const fate = attempt ? await fateOf(spender, attempt) : unsigned
-    if (fate === 'open') return []
-    return [
-      { record, state: 'decided', conclude: () => conclude(record, fate === 'expired' ? undefined : fate) },
-    ]
+    const { attempt, transfer, authorization } = workOf(record)
+    const fate = attempt && (await fateOf(spender, { record, transfer, attempts: [attempt] }))
+    const isLapsed = Number(authorization.validBefore) * 1000 <= clock.proven()
+    const landing = fate?.state === 'landed' ? fate.landing : undefined
+    if (!landing && !(fate ? fate.state === 'expired' : isLapsed)) return []
+    return [{ record, state: 'decided', conclude: () => conclude(record, landing) }]
   }
 
   await wallet.tracker.follow(solana.chain.chainId, {
@@ -181,12 +182,8 @@ export async function followPurchases(account: Account, spender: Spender): Promi
         { ...purchaseOf(record), sponsor: offer?.sponsor },
         work.authorization.nonce,
       )
-      const [lifetime] = await Promise.all([
-        readLifetime(solana.nodes.any),
-        history.requireCompared(),
-        signerOf(spender),
-      ])
-      return (grant) => sign(grant, work, transfer, lifetime)
+      const footing = await readFooting(spender, transfer.asset)
+      return (grant) => sign(grant, work, transfer, footing)
     },
   })
 }

@@ -1,4 +1,5 @@
 // The wallet on Solana. It is loaded only where config.json turns Solana on, and WDK only for a signature.
+
 import * as v from 'valibot'
 import { parseSolanaAddress } from '../../../shared/families/solana/address.ts'
 import { tokenAccountOf } from '../../../shared/families/solana/programs.ts'
@@ -6,11 +7,11 @@ import type { Chain } from '../../../shared/money/assets.ts'
 import { noWallet } from '../../../shared/store/vault-file.ts'
 import type { Account, Wallet } from '../../core/wallet.ts'
 import type { Spender } from './attempts.ts'
-import { unitsIn } from './funds.ts'
 import { openHistory } from './history.ts'
 import { planPayment } from './payment.ts'
 import { openRail } from './rail.ts'
-import { createNodes, readAccounts } from './rpc.ts'
+import { openRechecks } from './rechecks.ts'
+import { createNodes, readAccounts, unitsIn } from './rpc.ts'
 import { moneyOf, type Solana } from './solana.ts'
 
 /** The store is signed, so the address is derived once and read from there ever after. */
@@ -43,7 +44,13 @@ export async function openSolanaAccount(
     },
     follower: () => follower,
   }
-  const spender: Spender = { solana, history: await openHistory(solana), holds: new Map() }
+  const rechecks = await openRechecks(solana)
+  const spender: Spender = {
+    solana,
+    history: await openHistory(solana, rechecks.add),
+    rechecks,
+    holds: new Map(),
+  }
   const follower = await wallet.tracker.follow(chain.chainId, openRail(spender))
 
   return {

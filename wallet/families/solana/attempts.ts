@@ -1,15 +1,24 @@
-// A signed transfer, and the proof of what became of it.
+// A signed transfer, with what a proof of its fate starts from.
 import * as v from 'valibot'
 import { tokenAccountOf } from '../../../shared/families/solana/programs.ts'
 import type { Transfer } from '../../../shared/families/solana/transfer.ts'
+import type { Asset } from '../../../shared/money/assets.ts'
 import { noWallet } from '../../../shared/store/vault-file.ts'
 import type { Grant } from '../../keys/grant.ts'
 import type { SolanaSigner } from '../../keys/solana.ts'
-import type { Node } from '../evm/rpc/node.ts'
-import { type History, type Landing, requireMined } from './history.ts'
+import type { History, Landing } from './history.ts'
 import { movementOf } from './mined.ts'
-import { isBlockhashLive, type Lifetime, listSince, readFirstSlot, readMined, readTip } from './rpc.ts'
+import type { Rechecks } from './rechecks.ts'
+import { type Lifetime, readAccounts, readLifetime, requireMined, unitsIn } from './rpc.ts'
 import type { Solana } from './solana.ts'
+
+const Last = v.object({ slot: v.number(), signature: v.string() })
+
+/** The accounts that pay, by address: each one's balance in that slot, and the last transaction that was read of it. */
+const Before = v.object({
+  slot: v.number(),
+  accounts: v.record(v.string(), v.object({ units: v.string(), last: v.optional(Last) })),
+})
 
 export const Attempt = v.object({
   /** The wallet's own. It is the transaction's id too, unless a sponsor pays the fees. */
@@ -18,6 +27,7 @@ export const Attempt = v.object({
   blockhash: v.string(),
   slot: v.number(),
   lastValidHeight: v.number(),
+  before: v.optional(Before),
 })
 export type Attempt = v.InferOutput<typeof Attempt>
 
@@ -25,9 +35,26 @@ export type Attempt = v.InferOutput<typeof Attempt>
 export interface Spender {
   solana: Solana
   history: History
+  rechecks: Rechecks
   /** By proposal, what may still leave, or has left so lately that a balance may not show it. */
   holds: Map<string, { transfer: Transfer; signature?: string }>
 }
+
+/** What is read for a signature: a blockhash, and the wallet's balances in one slot. */
+export interface Footing {
+  lifetime: Lifetime
+  slot: number
+  lamports: bigint
+  /** Of the asset that is sent. */
+  units: bigint
+}
+
+/** The assets whose balance a transfer lowers. */
+export const sourcesOf = ({ chain }: Solana, { asset, sponsor }: Transfer): Asset[] =>
+  asset.address && !sponsor ? [asset, chain.coin] : [asset]
+
+export const destinationOf = ({ asset, to }: Transfer): string =>
+  asset.address ? tokenAccountOf(to, asset.address) : to
 
 /** Loads the signer, so call it outside the turn. */
 export function signerOf({ solana }: Spender): Promise<SolanaSigner> {
@@ -36,72 +63,33 @@ export function signerOf({ solana }: Spender): Promise<SolanaSigner> {
   return signer.solana()
 }
 
+/** For a signature that no plan comes before. It also loads the signer and has the journal compared. */
+export async function readFooting(spender: Spender, asset: Asset): Promise<Footing> {
+  const { solana, history } = spender
+  const [{ slot, accounts }, lifetime] = await Promise.all([
+    readAccounts(solana.nodes.any, [solana.address, solana.accountFor(asset)], 'confirmed'),
+    readLifetime(solana.nodes.any),
+    history.requireCompared(),
+    signerOf(spender),
+  ])
+  return { lifetime, slot, lamports: accounts[0]?.lamports ?? 0n, units: unitsIn(accounts[1], asset) }
+}
+
 export async function signAttempt(
   spender: Spender,
   grant: Grant,
   transfer: Transfer,
-  lifetime: Lifetime,
+  { lifetime, slot, lamports, units }: Footing,
 ): Promise<Attempt> {
-  const signer = await signerOf(spender)
-  const signed = await signer.signTransfer(grant, spender.solana.chain.chainId, transfer, lifetime.blockhash)
-  spender.history.own(signed.signature)
-  return { ...signed, ...lifetime }
-}
-
-/** Blocks past the last valid one, against a node that names that one too low. */
-const MARGIN_BLOCKS = 10
-
-/**
- * "live" is a node by which the attempt may yet succeed. "blind" is one that is behind, or has dropped that part
- * of its history. The attempt's slot and height are one node's word, so a witness is also asked without them.
- */
-async function askWitness(
-  { solana, history }: Spender,
-  node: Node,
-  { signature, blockhash, slot, lastValidHeight }: Attempt,
-  failure?: Landing,
-): Promise<'live' | 'unused' | 'blind'> {
-  const isLive = await isBlockhashLive(node, blockhash)
-  if (isLive && !failure) return 'live'
-  const tip = await readTip(node)
-  const mined = (await readMined(node, signature)) ?? (failure && (await readMined(node, failure.txHash)))
-  if (mined ? mined.slot > tip.slot : isLive) return 'live'
-  if (mined) await history.includeMined(mined)
-
-  // Behind one URL there may be many nodes, so the list must come from one that has got as far.
-  const view = { commitment: 'finalized', minContextSlot: tip.slot } as const
-  const [listed, first] = await Promise.all([
-    listSince(node, solana.address, { slot }, view),
-    readFirstSlot(node),
-  ])
-  for (const { signature: txid } of listed) await history.include(txid, node)
-  return tip.height > lastValidHeight + MARGIN_BLOCKS && first <= slot ? 'unused' : 'blind'
-}
-
-/**
- * "expired" is proved: a node has finalized every block that could hold the attempt, and still has them,
- * and no node has it or would take it. A failure too stands only if no node contradicts it. Until then, the
- * attempt stays "open".
- */
-export async function fateOf(spender: Spender, attempt: Attempt): Promise<Landing | 'expired' | 'open'> {
   const { solana, history } = spender
-  const { signature, lastValidHeight } = attempt
-  const claimed = await history.landingOf(signature)
-  if (claimed && !claimed.error) return claimed
-  const mayBeExpired = history.tip().height > lastValidHeight + MARGIN_BLOCKS
-  if (!claimed && (!mayBeExpired || history.slotOf(signature) !== undefined)) return 'open'
-
-  const words = await Promise.all(
-    solana.nodes.each.map((node) => askWitness(spender, node, attempt, claimed).catch(() => 'blind')),
-  )
-  const landing = await history.landingOf(signature)
-  if (landing && !landing.error) return landing
-  if (words.includes('live')) return 'open'
-  // A failure that has only now come to light is put to the other nodes at the next look.
-  if (landing) return claimed ? landing : 'open'
-  if (!words.includes('unused')) return 'open'
-  history.noteExpired(signature)
-  return 'expired'
+  const signer = await signerOf(spender)
+  const accounts = sourcesOf(solana, transfer).map((asset) => {
+    const account = solana.accountFor(asset)
+    return [account, { units: `${asset.address ? units : lamports}`, last: history.lastOf(account) }] as const
+  })
+  const signed = await signer.signTransfer(grant, solana.chain.chainId, transfer, lifetime.blockhash)
+  history.own(signed.signature)
+  return { ...signed, ...lifetime, before: { slot, accounts: Object.fromEntries(accounts) } }
 }
 
 /**
@@ -111,17 +99,17 @@ export async function fateOf(spender: Spender, attempt: Attempt): Promise<Landin
 export async function findLostAttempt(
   { solana, history }: Spender,
   id: string,
-  { asset, to, units }: Transfer,
-  strangers: string[],
+  transfer: Transfer,
+  afterSlot: number,
 ): Promise<Landing | 'open' | undefined> {
-  const destination = asset.address ? tokenAccountOf(to, asset.address) : to
-  for (const signature of strangers) {
+  for (const signature of history.strangersAfter(afterSlot)) {
     const landing = await history.landingOf(signature)
     if (!landing && history.slotOf(signature) !== undefined) return 'open'
     if (!landing || landing.error) continue
     const mined = await requireMined(solana.nodes.any, landing.txHash)
-    const isSame = movementOf(mined, destination, asset.address).units === BigInt(units)
-    if (isSame && history.claim(signature, id)) return landing
+    const isSame =
+      movementOf(mined, destinationOf(transfer), transfer.asset.address).units === BigInt(transfer.units)
+    if (isSame && mined.slot > afterSlot && history.claim(signature, id)) return landing
   }
   return undefined
 }

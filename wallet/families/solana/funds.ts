@@ -1,4 +1,5 @@
 // What a transfer needs of the wallet's balances and of its recipient, read in one round trip.
+
 import { SOLANA } from '../../../shared/families/solana/chains.ts'
 import {
   isKeyless,
@@ -12,23 +13,12 @@ import { larger } from '../../../shared/money/amount.ts'
 import type { Asset } from '../../../shared/money/assets.ts'
 import { ask, block, type Violation } from '../../../shared/money/proposal.ts'
 import type { Plan } from '../../core/plan.ts'
-import { type Spender, signerOf } from './attempts.ts'
-import {
-  type AccountInfo,
-  holdingIn,
-  type Lifetime,
-  readAccounts,
-  readLeastBalance,
-  readLifetime,
-} from './rpc.ts'
+import type { Spender } from './attempts.ts'
+import { type Footing, signerOf } from './attempts.ts'
+import { type AccountInfo, holdingIn, readAccounts, readLeastBalance, readLifetime, unitsIn } from './rpc.ts'
 import { moneyOf, type Solana } from './solana.ts'
 
-export interface Snapshot {
-  slot: number
-  lifetime: Lifetime
-  lamports: bigint
-  /** Of the asset that is sent. */
-  units: bigint
+export interface Snapshot extends Footing {
   /** The fewest lamports that an address may hold, unless it holds none. */
   least: bigint
   recipient: AccountInfo | null
@@ -37,9 +27,6 @@ export interface Snapshot {
   /** Why what is sent would be lost, or would not get there. */
   faults: Violation[]
 }
-
-export const unitsIn = (account: AccountInfo | null | undefined, { address }: Asset): bigint =>
-  (address ? holdingIn(account)?.units : account?.lamports) ?? 0n
 
 function recipientFaults({ address, chain }: Solana, to: string, account: AccountInfo | null): Violation[] {
   const refuse = (what: string) => [block('invalid_recipient', `${to} is ${what}.`)]

@@ -3,16 +3,14 @@ import mutexify from 'mutexify/promise.js'
 import QuickLRU from 'quick-lru'
 import * as v from 'valibot'
 import { PurserError } from '../../../shared/errors.ts'
-import { assetsOf } from '../../../shared/money/assets.ts'
+import { type Asset, assetsOf } from '../../../shared/money/assets.ts'
 import { receive } from '../../core/arrivals.ts'
 import type { Rail } from '../../core/rail.ts'
-import type { Node } from '../evm/rpc/node.ts'
-import { type Mined, movementOf, signatureBy } from './mined.ts'
-import { type Listed, listSince, readFirstSlot, readMined, readNewest, readTip } from './rpc.ts'
-import { moneyOf, type Solana } from './solana.ts'
+import { type OnGap, openCursors } from './cursors.ts'
+import { type Mined, movementOf, signatureBy, stepOf } from './mined.ts'
+import { type Listed, readFirstSlot, readMined, readTip, requireMined } from './rpc.ts'
+import { AT_ONCE, moneyOf, type Solana } from './solana.ts'
 
-/** Public nodes allow few calls of one method at a time. */
-const AT_ONCE = 10
 /** How far the chain moves before an idle wallet notes it on disk: about ten minutes. */
 const SAVE_EVERY_SLOTS = 1500
 
@@ -29,7 +27,6 @@ export type Landing = v.InferOutput<typeof Landing>
 
 const Own = v.union([v.literal('signed'), Landing])
 const Stranger = v.object({ slot: v.number(), claimedBy: v.optional(v.string()) })
-const Cursor = v.object({ slot: v.number(), signature: v.string() })
 
 export interface History extends Required<Pick<Rail, 'isUncompared' | 'gap' | 'adoptHistory'>> {
   /** Reads what is new, records what has arrived, and reports a rollback if the journal lacks a signature. */
@@ -46,25 +43,19 @@ export interface History extends Required<Pick<Rail, 'isUncompared' | 'gap' | 'a
   /** The slot in which a signature was lately seen, finalized or not. */
   slotOf(signature: string): number | undefined
   landingOf(signature: string): Promise<Landing | undefined>
-  /** Compares a finalized transaction that one node lists, in case the others have left it out. */
-  include(txid: string, node: Node): Promise<void>
-  /** The same for one that may have been read before. Its success overrules another node's word that it failed. */
-  includeMined(mined: Mined): Promise<void>
+  /** The last finalized transaction that was read of an account. */
+  lastOf(account: string): { slot: number; signature: string } | undefined
+  hasRead(txid: string): Promise<boolean>
+  /** Reads a finalized transaction that others may have left out. Its success overrules a word that it failed. */
+  include(mined: Mined): Promise<void>
   /** If the signature lands after all, the nodes were wrong, and the wallet freezes. */
   noteExpired(signature: string): void
 }
 
-export async function requireMined(node: Node, txid: string): Promise<Mined> {
-  const mined = await readMined(node, txid)
-  if (mined) return mined
-  const hint = 'Try again, or have the owner choose another RPC URL.'
-  throw new PurserError('node_wrong', `The node lists the transaction ${txid} and does not serve it.`, hint)
-}
-
-export async function openHistory(solana: Solana): Promise<History> {
+export async function openHistory(solana: Solana, onGap: OnGap): Promise<History> {
   const { wallet, prefix, address } = solana
   const { store } = wallet
-  const cursors = new Map(await store.scan({ prefix: `${prefix}cursor/` }, Cursor))
+  const cursors = await openCursors(solana, onGap)
   const hasSigned = (await store.scan({ prefix: `${prefix}own/`, limit: 1 }, Own)).length > 0
   let savedSlot = await store.get(`${prefix}compared`, v.number())
   const strangers = new Map(await store.scan({ prefix: `${prefix}stranger/` }, Stranger))
@@ -76,11 +67,7 @@ export async function openHistory(solana: Solana): Promise<History> {
   const finalized = new QuickLRU<string, number>({ maxSize: 4000 })
 
   const watched = (): string[] => assetsOf(solana.chain).map(solana.accountFor)
-
-  function moveCursor(account: string, { slot, signature }: Listed): void {
-    cursors.set(account, { slot, signature })
-    store.put(`${prefix}cursor/${account}`, { slot, signature })
-  }
+  const hasRead = async (txid: string) => (await store.get(`${prefix}read/${txid}`, v.boolean())) ?? false
 
   function saveCompared(slot: number): void {
     savedSlot = slot
@@ -93,11 +80,10 @@ export async function openHistory(solana: Solana): Promise<History> {
   }
 
   /** Enters what a transaction brought to one of the accounts, once. */
-  async function enter(txid: string, mined: Mined, account: string): Promise<void> {
-    const asset = assetsOf(solana.chain).find((each) => solana.accountFor(each) === account)
-    const { units, from } = movementOf(mined, account, asset?.address)
-    const id = `${txid}/${asset?.symbol}`
-    if (!asset || units <= 0n || (await store.get(`${prefix}received/${id}`, v.boolean()))) return
+  async function enter(txid: string, mined: Mined, asset: Asset): Promise<void> {
+    const { units, from } = movementOf(mined, solana.accountFor(asset), asset.address)
+    const id = `${txid}/${asset.symbol}`
+    if (units <= 0n || (await store.get(`${prefix}received/${id}`, v.boolean()))) return
     store.put(`${prefix}received/${id}`, true)
     const [block, arrivedAt] = [mined.slot, mined.blockTime ? mined.blockTime * 1000 : tip.timeMs]
     const arrival = {
@@ -117,7 +103,7 @@ export async function openHistory(solana: Solana): Promise<History> {
     const key = `${prefix}own/${signature}`
     if (signature && (await store.get(`${prefix}expired/${signature}`, v.boolean()))) {
       wallet.freeze.set(
-        `On ${solana.chain.name}, ${txid} is in a block, which the nodes had shown as expired. Its payment may be uncounted, or made twice. Use another node.`,
+        `On ${solana.chain.name}, ${txid} is in a block, which the nodes had shown as expired. Its payment may have been made twice. Use another node.`,
       )
       store.put(`${prefix}expired/${signature}`, undefined)
     }
@@ -137,11 +123,20 @@ export async function openHistory(solana: Solana): Promise<History> {
         store.put(key, { txHash: txid, slot, error, spent: `${-movementOf(mined, address).units}` })
       finalized.set(signature, slot)
     }
-    if (isFinal) store.put(`${prefix}read/${txid}`, true)
+    if (!isFinal) return signature
+    for (const asset of assetsOf(solana.chain)) await enter(txid, mined, asset)
+    store.put(`${prefix}read/${txid}`, true)
     return signature
   }
 
-  async function readAccount(account: string, listed: Listed[], seen: typeof unfinalized): Promise<void> {
+  /** `done` has what this reading has compared for another account. */
+  async function readAccount(
+    asset: Asset,
+    listed: Listed[],
+    seen: typeof unfinalized,
+    done: QuickLRU<string, Mined>,
+  ): Promise<void> {
+    const account = solana.accountFor(asset)
     let isUnbroken = true
     for (let at = 0; at < listed.length; at += AT_ONCE) {
       const batch = listed.slice(at, at + AT_ONCE)
@@ -149,43 +144,44 @@ export async function openHistory(solana: Solana): Promise<History> {
         const isFinal = confirmationStatus === 'finalized'
         const known = seen.get(txid) ?? unfinalized.get(txid)
         if (!isFinal && known) return void seen.set(txid, { ...known, slot })
-        // The wallet's address comes first, and a payment of its own is done with there.
-        if (isFinal && account !== address && finalized.has(txid)) return undefined
-        return (isFinal ? requireMined : readMined)(solana.nodes.any, txid)
+        return done.get(txid) ?? (isFinal ? requireMined : readMined)(solana.nodes.any, txid)
       })
       const fetched = await Promise.all(fetching)
       for (const [index, entry] of batch.entries()) {
         const { signature: txid, slot, confirmationStatus } = entry
         const [mined, isFinal] = [fetched[index], confirmationStatus === 'finalized']
-        const signature = mined ? await compare(txid, mined, isFinal) : undefined
-        if (mined && isFinal) await enter(txid, mined, account)
+        const signature = mined && !done.has(txid) ? await compare(txid, mined, isFinal) : undefined
+        if (mined && isFinal) done.set(txid, mined)
         else if (mined) seen.set(txid, { slot, signature })
         isUnbroken &&= isFinal
-        if (isUnbroken) moveCursor(account, entry)
+        if (mined && isUnbroken) cursors.move(account, entry, stepOf(mined, account, asset.address))
       }
     }
   }
 
   async function read(): Promise<void> {
     const node = solana.nodes.any
-    const accounts = watched().reverse()
+    const assets = assetsOf(solana.chain).toReversed()
     const [head, first, ...lists] = await Promise.all([
       readTip(node),
       isCompared ? 0 : readFirstSlot(node),
-      ...accounts.map((account) =>
-        listSince(node, account, cursors.get(account) ?? { slot: 0 }, { commitment: 'confirmed' }),
-      ),
+      ...assets.map((asset) => cursors.listNew(node, solana.accountFor(asset), hasRead)),
     ])
     tip = head
+    // A saved slot far past the tip was a wrong node's, and would hide a gap.
+    const lastRead = [...cursors.all.values()].map(({ slot }) => slot).filter((slot) => slot <= tip.slot)
+    const isAhead = savedSlot !== undefined && savedSlot > tip.slot + SAVE_EVERY_SLOTS
+    const comparedTo = isAhead ? Math.max(0, ...lastRead) : savedSlot
     const seen: typeof unfinalized = new Map()
-    for (const [at, account] of accounts.entries()) await readAccount(account, lists[at] ?? [], seen)
+    const done = new QuickLRU<string, Mined>({ maxSize: 1000 })
+    for (const [at, asset] of assets.entries()) await readAccount(asset, lists[at] ?? [], seen, done)
     unfinalized = seen
     wallet.clock.sawBlock(tip.timeMs)
     unserved =
-      savedSlot !== undefined && first > savedSlot + 1 ? { from: savedSlot + 1, to: first - 1 } : undefined
+      comparedTo !== undefined && first > comparedTo + 1 ? { from: comparedTo + 1, to: first - 1 } : undefined
     if (unserved) return
     isCompared = true
-    if (savedSlot === undefined || tip.slot >= savedSlot + SAVE_EVERY_SLOTS) saveCompared(tip.slot)
+    if (savedSlot === undefined || isAhead || tip.slot >= savedSlot + SAVE_EVERY_SLOTS) saveCompared(tip.slot)
   }
 
   // One reading runs at a time, and all who wait for the next one share it.
@@ -200,19 +196,20 @@ export async function openHistory(solana: Solana): Promise<History> {
   }
 
   async function adopt(): Promise<void> {
-    if (savedSlot !== undefined || cursors.size > 0) return
-    const accounts = watched()
-    const newest = await Promise.all(accounts.map((account) => readNewest(solana.nodes.any, account)))
-    for (const [at, account] of accounts.entries()) if (newest[at]) moveCursor(account, newest[at])
+    if (savedSlot === undefined && cursors.all.size === 0) await cursors.adopt(watched())
   }
 
   return {
     refresh,
-    async include(txid, node) {
-      if (await store.get(`${prefix}read/${txid}`, v.boolean())) return
-      await compare(txid, await requireMined(node, txid), true)
+    hasRead,
+    lastOf(account) {
+      const cursor = cursors.all.get(account)
+      return cursor && { slot: cursor.slot, signature: cursor.signature }
     },
-    includeMined: async (mined) => void (await compare(mined.transaction.signatures[0] ?? '', mined, true)),
+    async include(mined) {
+      const release = await lock()
+      await compare(mined.transaction.signatures[0] ?? '', mined, true).finally(release)
+    },
     noteExpired: (signature) => store.put(`${prefix}expired/${signature}`, true),
     async requireCompared() {
       if (!isCompared) await refresh()

@@ -1,8 +1,7 @@
 import { assetsOf } from '../../../shared/money/assets.ts'
 import { isBalanceKnown, lullOn } from '../../core/known-balances.ts'
 import type { Spender } from './attempts.ts'
-import { unitsIn } from './funds.ts'
-import { readAccounts } from './rpc.ts'
+import { readAccounts, unitsIn } from './rpc.ts'
 
 /** Reads the balances that the books lack, at a finalized slot whose receipts are all entered. */
 export async function learnBalances({ solana, history }: Spender): Promise<void> {
@@ -14,6 +13,6 @@ export async function learnBalances({ solana, history }: Spender): Promise<void>
   const addresses = assets.map(solana.accountFor)
   const { slot, accounts } = await readAccounts(solana.nodes.any, addresses, 'finalized', history.tip().slot)
   await history.refresh()
-  if (lull.holds())
+  if (lull.holds() && slot <= history.tip().slot)
     for (const [at, asset] of assets.entries()) lull.keep(asset, unitsIn(accounts[at], asset), slot)
 }

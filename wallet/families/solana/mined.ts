@@ -48,6 +48,22 @@ const keysOf = ({ transaction, meta }: Mined): string[] => [
 export const signatureBy = ({ transaction }: Mined, address: string): string | undefined =>
   transaction.signatures[transaction.message.accountKeys.indexOf(address)]
 
+/** An account's balance on each side of a transaction. */
+export interface Step {
+  before: bigint
+  after: bigint
+}
+
+/** Of lamports, or with a mint of that token. An account that does not exist holds none. */
+export function stepOf(mined: Mined, account: string, mint?: string): Step {
+  const at = keysOf(mined).indexOf(account)
+  const { preBalances, postBalances, preTokenBalances, postTokenBalances } = mined.meta
+  if (!mint) return { before: preBalances[at] ?? 0n, after: postBalances[at] ?? 0n }
+  const held = (balances: typeof preTokenBalances): bigint =>
+    balances.find(({ accountIndex }) => accountIndex === at)?.uiTokenAmount.amount ?? 0n
+  return { before: held(preTokenBalances), after: held(postTokenBalances) }
+}
+
 function movementAt(
   index: number,
   changes: { at: number; units: bigint; holder?: string | null }[],

@@ -3,7 +3,8 @@ import { feeOf, type Transfer } from '../../../shared/families/solana/transfer.t
 import { larger, toBaseUnits } from '../../../shared/money/amount.ts'
 import type { Asset } from '../../../shared/money/assets.ts'
 import type { Plan } from '../../core/plan.ts'
-import { type Spender, signAttempt } from './attempts.ts'
+import type { Spender } from './attempts.ts'
+import { signAttempt } from './attempts.ts'
 import { catchUpIfShort, freeIn, planned, readSnapshot, shortfalls } from './funds.ts'
 import { RAIL } from './rail.ts'
 import { readUnitPrice } from './rpc.ts'
@@ -52,7 +53,7 @@ export async function planPayment(
     sign: async (grant) => ({
       rail: RAIL,
       transfer,
-      attempts: [await signAttempt(spender, grant, transfer, snapshot.lifetime)],
+      attempts: [await signAttempt(spender, grant, transfer, snapshot)],
     }),
   }
   planned.set(plan, transfer)

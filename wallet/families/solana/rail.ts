@@ -1,19 +1,15 @@
 // The rail of payments. One attempt is valid at a time, and the next is signed only once it has expired unused.
+
 import * as v from 'valibot'
 import { messageOf, PurserError } from '../../../shared/errors.ts'
 import { feeOf, Transfer } from '../../../shared/families/solana/transfer.ts'
+import { valuedLike } from '../../../shared/money/dollars.ts'
 import type { Outcome, Rail, Repricing, Resigning, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord } from '../../core/record.ts'
-import { isNearby } from '../nodes.ts'
-import {
-  Attempt,
-  fateOf,
-  findLostAttempt,
-  releaseHold,
-  type Spender,
-  signAttempt,
-  signerOf,
-} from './attempts.ts'
+import { isNearby, noteUnknown } from '../nodes.ts'
+import type { Spender } from './attempts.ts'
+import { Attempt, findLostAttempt, readFooting, releaseHold, signAttempt } from './attempts.ts'
+import { fateOf, recheckUnlanded } from './fate.ts'
 import type { Landing } from './history.ts'
 import { learnBalances } from './known-balances.ts'
 import { readLifetime } from './rpc.ts'
@@ -40,57 +36,109 @@ export function pauseOn({ solana }: Spender, isBusy: boolean): number {
 }
 
 export function openRail(spender: Spender): Rail {
-  const { solana, history, holds } = spender
+  const { solana, history, rechecks, holds } = spender
   /** Attempts that are proved expired, and whether the judge has been asked for the next. */
-  const expired = new WeakMap<Attempt, { wasAsked: boolean }>()
+  const expired = new WeakMap<Attempt, { slot: number; wasAsked: boolean }>()
   // If the journal is an older copy, it may lack an attempt that is still valid. So what an earlier run left
-  // is signed again only when every blockhash from before this unlock has expired.
+  // is signed again or failed only when every blockhash from before this unlock has expired.
   const inherited = new Set(
     [...solana.wallet.proposals.open.values()].filter(({ work }) => work?.rail === RAIL),
   )
   let unlockHeight: number | undefined
+  let isReadingHeight = false
   const refusals = new WeakMap<ProposalRecord, string>()
 
-  function outcomeOf({ asset, units }: Transfer, { txHash, error, spent }: Landing): Outcome {
-    const feePaid = moneyOf(solana.chain.coin, BigInt(spent) - (error || asset.address ? 0n : BigInt(units)))
-    if (!error) return { status: 'confirmed', txHash, feePaid }
-    return { status: 'failed', txHash, feePaid, note: `Only its fee was paid: it failed with ${error}.` }
+  /** It takes every node's answer, and no look waits for it. */
+  function learnUnlockHeight(): void {
+    if (isReadingHeight || unlockHeight !== undefined) return
+    isReadingHeight = true
+    Promise.allSettled(solana.nodes.each.map(readLifetime)).then((answers) => {
+      const heights = answers.flatMap((each) =>
+        each.status === 'fulfilled' ? each.value.lastValidHeight : [],
+      )
+      if (heights.length === answers.length) unlockHeight = Math.max(...heights)
+      isReadingHeight = false
+    })
   }
 
-  function decided(record: ProposalRecord, outcome: Outcome): Sighting {
-    const stage = () => releaseHold(spender, record.proposal.id, outcome.feePaid !== undefined)
-    return {
-      record,
-      state: 'decided',
-      conclude: async () => ({ outcome, blockTimeMs: history.tip().timeMs, stage }),
+  /** Whether any of a proposal's attempts is in a block, finalized or not. */
+  const hasLanded = (attempts: Attempt[]): boolean =>
+    attempts.some(({ signature }) => history.slotOf(signature) !== undefined)
+
+  /** The landings are those of all its attempts, of which wrong nodes may have let several be paid. */
+  function outcomeOf({ asset, units }: Transfer, landings: Landing[]): Outcome {
+    const paid = landings.filter(({ error }) => !error).map(({ txHash }) => txHash)
+    const spent = landings.reduce((sum, each) => sum + BigInt(each.spent), 0n)
+    const feePaid = moneyOf(
+      solana.chain.coin,
+      spent - (asset.address ? 0n : BigInt(units) * BigInt(paid.length)),
+    )
+    if (paid.length === 0) {
+      const note = `Only its fee was paid: it failed with ${landings[0]?.error}.`
+      return { status: 'failed', txHash: landings[0]?.txHash, feePaid, note }
     }
+    const note = `It was paid ${paid.length} times, and its amount is their sum: ${paid.join(', ')}.`
+    return { status: 'confirmed', txHash: paid[0], feePaid, ...(paid.length > 1 && { note }) }
   }
 
-  async function sight(record: ProposalRecord): Promise<Sighting> {
+  function decided(record: ProposalRecord, outcome: Outcome, landings: Landing[] = []): Sighting {
+    const { transfer, attempts } = workOf(record)
+    function stage(): void {
+      releaseHold(spender, record.proposal.id, outcome.feePaid !== undefined)
+      for (const { txHash } of landings) rechecks.forget(txHash)
+    }
+    async function conclude() {
+      if (attempts.length > 1) await recheckUnlanded(spender, { record, transfer, attempts })
+      const times = BigInt(landings.filter(({ error }) => !error).length)
+      if (times > 1n) {
+        const { action } = record.proposal
+        const sum = valuedLike(moneyOf(transfer.asset, BigInt(transfer.units) * times), action)
+        record.proposal = { ...record.proposal, action: { ...action, ...sum } }
+      }
+      return { outcome, blockTimeMs: history.tip().timeMs, stage }
+    }
+    return { record, state: 'decided', conclude }
+  }
+
+  async function sight(record: ProposalRecord): Promise<Sighting | []> {
     const { transfer, attempts } = workOf(record)
     const [attempt] = attempts
-    const fate = expired.has(attempt) ? 'expired' : await fateOf(spender, attempt)
-    if (typeof fate === 'object') return decided(record, outcomeOf(transfer, fate))
-    const unmined = { record, state: 'unmined', isMissing: true, hasStalled: false } as const
-    if (fate === 'open') return { ...unmined, isMissing: history.slotOf(attempt.signature) === undefined }
+    const mayHaveOthers = inherited.has(record) && attempts.length < MAX_ATTEMPTS
+    const othersUntil = mayHaveOthers ? (unlockHeight ?? Number.POSITIVE_INFINITY) : 0
+    const proved = expired.get(attempt)
+    const fate = proved
+      ? ({ state: 'expired', slot: proved.slot } as const)
+      : await fateOf(spender, { record, transfer, attempts, othersUntil })
+    if (fate.state === 'doubtful') return []
+    if (fate.state === 'open' && mayHaveOthers && history.tip().height > attempt.lastValidHeight) {
+      const why = 'Every node must show that all blockhashes from before the unlock have expired.'
+      return noteUnknown(record, why)
+    }
+    const found = await Promise.all(attempts.map(({ signature }) => history.landingOf(signature)))
+    const landings = found.filter((landing) => landing !== undefined)
+    const unmined = { record, state: 'unmined', isMissing: false, hasStalled: false } as const
+    // Once an earlier attempt is in a block, the newest is no longer sent, and only its end is awaited.
+    if (fate.state === 'open') return { ...unmined, isMissing: landings.length === 0 && !hasLanded(attempts) }
+    if (hasLanded(attempts.filter((_, at) => !found[at]))) return unmined
+    if (fate.state !== 'expired' || landings.length > 0)
+      return decided(record, outcomeOf(transfer, landings), landings)
 
     const { wasAsked = false } = expired.get(attempt) ?? {}
-    expired.set(attempt, { wasAsked })
-    const mayHaveOthers = inherited.has(record) && history.tip().height <= (unlockHeight ?? 0)
-    const strangers = history.strangersAfter(attempt.slot)
-    const lost = await findLostAttempt(spender, record.proposal.id, transfer, strangers)
+    expired.set(attempt, { slot: fate.slot, wasAsked })
+    const lost = await findLostAttempt(spender, record.proposal.id, transfer, fate.slot)
     if (typeof lost === 'object') {
       const note = 'A transaction that the journal lacked paid this amount to this recipient.'
-      return decided(record, { ...outcomeOf(transfer, lost), note })
+      return decided(record, { ...outcomeOf(transfer, [lost]), note })
     }
-    if (lost === 'open' || (strangers.length > 0 && mayHaveOthers)) return { ...unmined, isMissing: false }
+    if (lost === 'open') return unmined
     // The journal may also lack the owner's cancel, so past a stranger nothing is signed again.
-    if (record.cancelling || wasAsked || strangers.length > 0 || attempts.length >= MAX_ATTEMPTS) {
+    const hasStrangers = history.strangersAfter(fate.slot).length > 0
+    if (record.cancelling || wasAsked || hasStrangers || attempts.length >= MAX_ATTEMPTS) {
       const why = record.cancelling ? 'The owner cancelled it' : 'It got into no block'
       const note = [`${why}, and its blockhash has expired, so nothing was paid.`, refusals.get(record)]
       return decided(record, { status: 'failed', note: note.filter(Boolean).join(' ') })
     }
-    return { ...unmined, hasStalled: !mayHaveOthers }
+    return { ...unmined, isMissing: true, hasStalled: true }
   }
 
   async function reprice(record: ProposalRecord, { cancel, byOwner }: Repricing): Promise<() => Resigning[]> {
@@ -101,16 +149,13 @@ export function openRail(spender: Spender): Rail {
       throw new PurserError('not_replaceable', message, 'Within about a minute it lands, or is signed again.')
     }
     const { transfer, attempts } = workOf(record)
-    const [lifetime] = await Promise.all([
-      readLifetime(solana.nodes.any),
-      history.requireCompared(),
-      signerOf(spender),
-    ])
+    const footing = await readFooting(spender, transfer.asset)
     return () => {
-      if (record.cancelling || expired.get(attempts[0])?.wasAsked !== false) return []
-      expired.set(attempts[0], { wasAsked: true })
+      const proved = expired.get(attempts[0])
+      if (record.cancelling || !proved || proved.wasAsked || hasLanded(attempts)) return []
+      proved.wasAsked = true
       const sign: Resigning['sign'] = async (grant) =>
-        void attempts.unshift(await signAttempt(spender, grant, transfer, lifetime))
+        void attempts.unshift(await signAttempt(spender, grant, transfer, footing))
       return [{ record, fee: moneyOf(solana.chain.coin, feeOf(transfer)), sign }]
     }
   }
@@ -127,10 +172,13 @@ export function openRail(spender: Spender): Rail {
       record.proposal.txHash = attempts[0].signature
     },
     async observe(open) {
+      if (open.some((record) => inherited.has(record))) learnUnlockHeight()
       await history.refresh()
-      if (inherited.size > 0) unlockHeight ??= (await readLifetime(solana.nodes.any)).lastValidHeight
+      // A node that is gone must not hold up the payments.
+      void rechecks.look(history)
       await learnBalances(spender)
-      return { sightings: await Promise.all(open.map(sight)), pauseMs: pauseOn(spender, open.length > 0) }
+      const sightings = (await Promise.all(open.map(sight))).flat()
+      return { sightings, pauseMs: pauseOn(spender, open.length > 0) }
     },
     async send(record) {
       const [attempt] = workOf(record).attempts
@@ -148,9 +196,15 @@ export function openRail(spender: Spender): Rail {
       }
     },
     reprice,
-    // Only what is finalized is entered.
-    check: async (anchors) => [...anchors.keys()].map((id) => ({ id, state: 'final' })),
-    compare: history.refresh,
+    async check(anchors) {
+      // Only what is finalized is entered.
+      const final = [...anchors.keys()].map((id) => ({ id, state: 'final' as const }))
+      return [...final, ...(await rechecks.undone(history))]
+    },
+    async compare() {
+      await history.refresh()
+      await rechecks.look(history)
+    },
     isUncompared: history.isUncompared,
     gap: history.gap,
     adoptHistory: history.adoptHistory,

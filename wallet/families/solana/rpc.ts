@@ -1,9 +1,10 @@
 // Solana's JSON-RPC, as far as Purser reads it: https://solana.com/docs/rpc
 import { base58 } from '@scure/base'
 import * as v from 'valibot'
+import { PurserError } from '../../../shared/errors.ts'
 import { GENESIS } from '../../../shared/families/solana/chains.ts'
 import { TOKEN } from '../../../shared/families/solana/programs.ts'
-import type { Chain } from '../../../shared/money/assets.ts'
+import type { Asset, Chain } from '../../../shared/money/assets.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { ChainCheck } from '../evm/rpc/endpoint.ts'
 import { createNode, type Node } from '../evm/rpc/node.ts'
@@ -65,6 +66,9 @@ export function holdingIn(account?: AccountInfo | null) {
     isFrozen: data[108] === 2,
   }
 }
+
+export const unitsIn = (account: AccountInfo | null | undefined, { address }: Asset): bigint =>
+  (address ? holdingIn(account)?.units : account?.lamports) ?? 0n
 
 const CLOCK = 'SysvarC1ock11111111111111111111111111111111'
 
@@ -143,12 +147,19 @@ export async function listSince(
   }
 }
 
-export async function readNewest(node: Node, address: string): Promise<Listed | undefined> {
-  const options = { commitment: 'finalized', limit: 1 }
+export async function readNewest(node: Node, address: string, before?: string): Promise<Listed | undefined> {
+  const options = { commitment: 'finalized', limit: 1, before }
   return (await node.call('getSignaturesForAddress', [address, options], v.array(Listed)))[0]
 }
 
 export function readMined(node: Node, txid: string): Promise<Mined | null> {
   const options = { commitment: 'confirmed', encoding: 'json', maxSupportedTransactionVersion: 1 }
   return node.call('getTransaction', [txid, options], v.nullable(Mined), true)
+}
+
+export async function requireMined(node: Node, txid: string): Promise<Mined> {
+  const mined = await readMined(node, txid)
+  if (mined) return mined
+  const hint = 'Try again, or have the owner choose another RPC URL.'
+  throw new PurserError('node_wrong', `The node lists the transaction ${txid} and does not serve it.`, hint)
 }

@@ -17,6 +17,9 @@ export interface Solana {
   follower(): Follower
 }
 
+/** Public nodes allow few calls of one method at a time. */
+export const AT_ONCE = 10
+
 export const moneyOf = (asset: Asset, units: bigint): Money => ({
   symbol: asset.symbol,
   amount: formatAmount(fromBaseUnits(units, asset)),
