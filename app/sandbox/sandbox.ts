@@ -91,7 +91,7 @@ function configOf(chains: LocalChain[], port: number): Drafts['config'] {
     const local = chains.find((chain) => chain.name === name)
     return [name, local ? { rpc: [local.url], confirmations: 1 } : { enabled: false }]
   })
-  return { schemaVersion: 1, http: { port }, chains: Object.fromEntries(settings) }
+  return { schemaVersion: 1, mode: 'enforce', http: { port }, chains: Object.fromEntries(settings) }
 }
 
 function fund(chain: LocalChain, address: string): Promise<void> {

@@ -88,6 +88,7 @@ test("a sandbox's wallet refuses any node beyond loopback", async (t) => {
   const sandbox = await startSandbox(t)
   const home = findHome(sandbox.home)
   t.ok((await statusOf(home.dir)).sandbox)
+  t.is((await statusOf(home.dir)).mode, 'enforce', 'its gate enforces, as in a new home')
   const config = JSON.parse(readFileSync(home.config, 'utf8'))
   config.chains.ethereum.rpc = ['https://node.invalid']
   writeFileSync(home.config, JSON.stringify(config))
