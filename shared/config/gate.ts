@@ -49,7 +49,7 @@ const HttpListener = v.strictObject({
   ),
   port: v.optional(integer(0, 65535), 3421),
   /** Whether clients must send the agent's token. They always must where Purser's wallet is an upstream. */
-  requireToken: v.optional(v.boolean(), false),
+  requireToken: v.optional(v.boolean(), true),
 })
 export type HttpListener = v.InferOutput<typeof HttpListener>
 

@@ -105,7 +105,18 @@ test('the conformance scenarios that an upstream passes alone, it passes through
   }
 })
 
-test("over HTTP, a gate in front of Purser's wallet needs the agent's token", async (t) => {
+test("over HTTP, a gate needs the agent's token by default, and says how to get it", async (t) => {
+  const office = await startOffice(t)
+  const url = await serveHttp(t, office, [local('office')], {})
+  for (const method of ['POST', 'GET', 'DELETE']) {
+    const response = await fetch(url, { method })
+    t.ok(response.status === 401 && (await response.json()).error.data.hint.includes('`purser token`'))
+  }
+  const client = await overHttp(t, url, (await office.cli(['token'])).stdout.match(/purser_[\w-]{43}/)[0])
+  t.is(textOf(await client.callTool({ name: 'get_echo', arguments: { text: 'in' } })), 'in')
+})
+
+test("a gate in front of Purser's wallet needs the token whatever its config says", async (t) => {
   const office = await startOffice(t)
   const url = await serveHttp(t, office, [{ id: 'wallet', command: process.execPath, args: [PURSER, 'mcp'] }])
   await t.exception(overHttp(t, url, 'a guess'), /needs the agent's token/)

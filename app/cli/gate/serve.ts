@@ -23,7 +23,8 @@ async function serveHttp(
   const { listen } = await import('../../gate/proxy/listener.ts')
   const { url, close } = await listen(connect, address, home)
   const stopped = new Promise<void>(onSignal)
-  report(command, { url }, [`The gate is at ${url}`])
+  const token = address.requireToken ? ['Clients send the token from `purser token` as a Bearer token.'] : []
+  report(command, { url }, [`The gate is at ${url}`, ...token])
   await stopped
   await close()
 }

@@ -161,6 +161,7 @@ export async function listen(
       requireToken &&
       digestOf(request.headers.authorization ?? '') !== digestOf(`Bearer ${agentToken(home)}`)
     ) {
+      response.setHeader('www-authenticate', 'Bearer realm="purser"')
       const hint = 'Run `purser token`, and send it as "Authorization: Bearer TOKEN".'
       return refuse(
         response,

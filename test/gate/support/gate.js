@@ -47,8 +47,9 @@ export function serveArgs({ home, dir }, config) {
   return [PURSER, 'serve', '--home', home.dir, '--config', file, '--json']
 }
 
-export async function serveHttp(t, office, upstreams) {
-  const args = serveArgs(office, { upstreams, listen: { transport: 'http', port: 0 } })
+/** Most tests' clients send no token. */
+export async function serveHttp(t, office, upstreams, settings = { requireToken: false }) {
+  const args = serveArgs(office, { upstreams, listen: { transport: 'http', port: 0, ...settings } })
   const gate = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] })
   t.teardown(() => gate.kill() && once(gate, 'exit'), { order: -1 })
   return JSON.parse((await once(gate.stdout, 'data'))[0]).url
