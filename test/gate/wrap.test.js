@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { createServer } from 'node:net'
 import { join } from 'node:path'
 import test from 'brittle'
 import { ensureDaemon } from '../../app/daemon/client.ts'
@@ -147,6 +148,16 @@ test('a gate starts the daemon again after kill -9', async (t) => {
   await office.kill()
   t.is(textOf(await client.call('note')), 'done')
   t.is(office.effects().length, 2)
+})
+
+test('a gate that reaches a daemon in its last moment starts another', async (t) => {
+  const office = await startOffice(t)
+  await office.stop()
+  if (process.platform !== 'win32') rmSync(office.home.socket, { force: true })
+  const ending = createServer((socket) => ending.close() && socket.destroy()).listen(office.home.socket)
+  await once(ending, 'listening')
+  const client = await office.open()
+  t.is(decisionOf(await client.call('transfer', payment)).action, 'ask')
 })
 
 test('a cancellation reaches the server', async (t) => {

@@ -157,6 +157,8 @@ export function openCheckpoint(home: Home, given: Greeting): Checkpoint {
 
   function connect(start: boolean): Promise<DaemonClient | undefined> {
     connecting = greet(start)
+      // A daemon that is ending takes connections for a moment after it has dropped its old ones.
+      .catch((error) => (start && hasCode(error, 'connection_lost') ? greet(start) : Promise.reject(error)))
       .catch((error) => {
         if (start && !failed) warn(`The daemon cannot be reached: ${messageOf(error)}`)
         if (start) failed = { at: performance.now(), error }
