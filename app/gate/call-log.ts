@@ -39,6 +39,8 @@ export interface CallLog {
   read(before: number, limit: number): Promise<LedgerEntry[]>
   /** The entries with this id, oldest first. */
   about(id: string): Promise<LedgerEntry[]>
+  /** Resolves when all that has been appended or put is on the disk. */
+  commit(): Promise<void>
   verify(): Promise<void>
   close(): Promise<void>
 }
@@ -132,9 +134,15 @@ export async function openCallLog(dir: string, host: Host): Promise<CallLog> {
     })
   }
 
+  function commit(): Promise<void> {
+    stage()
+    return store.commit()
+  }
+
   return {
     store,
     read,
+    commit,
     last: () => last,
     append({ id, type, summary, data }, noun = 'entry') {
       if (failure) throw failure
@@ -164,16 +172,14 @@ export async function openCallLog(dir: string, host: Host): Promise<CallLog> {
       return entries.flat().filter((entry) => entry.id === id)
     },
     async verify() {
-      stage()
-      await store.commit()
+      await commit()
       if (await store.get('truncated', v.number()))
         throw altered("the gate's call log has lost its last records")
       await store.verify()
     },
     async close() {
       clearTimeout(timer)
-      stage()
-      await store.commit().finally(() => corestore.close())
+      await commit().finally(() => corestore.close())
     },
   }
 }

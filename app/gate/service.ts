@@ -108,9 +108,10 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
       // A call that has run already must stay ahead of its result.
       if (!call.passed) await Promise.all([known.refresh(), payments.refresh()])
       const mayOvertake = () => !call.passed && examiner.isPlainRead(gate.settings, call)
-      return inbox.inTurn({ sentAt: call.sentAt, mayOvertake }, () =>
+      const verdict = await inbox.inTurn({ sentAt: call.sentAt, mayOvertake }, () =>
         judge.call({ ...gate, session: sessionOf(gate), folders: gate.greeting.folders ?? [] }, call),
       )
+      return payments.synced(verdict.id)?.then(() => verdict) ?? verdict
     },
     'gate/read'(reading, connection) {
       const gate = roster.find(connection)

@@ -1,18 +1,20 @@
 // The limits, as they apply to a payment that another server makes. Purser cannot see what such a server
 // really sends, so past a limit it asks, and the owner's approval lets the payment through.
-import { formatAmount, parseAmount } from '../money/amount.ts'
+import { formatAmount, larger, parseAmount } from '../money/amount.ts'
 import { canonicalSymbol, KNOWN_CHAINS } from '../money/assets.ts'
 import { ask, type Violation } from '../money/proposal.ts'
+import { digestOf } from '../store/digest.ts'
 import { DAY, monthOf } from '../time.ts'
 import { quote } from '../wording/text.ts'
 import type { Leaf } from './arguments.ts'
 import type { Act } from './call.ts'
 import { nameOfCap } from './caps.ts'
 import { type Cap, type CompiledPolicy, chainsOfContact, findContact } from './compile.ts'
-import { binds } from './conduct.ts'
+import { binds, cooldownLeft, describeWindow, isOpen } from './conduct.ts'
 import { opensSpending, USD } from './document.ts'
 import { setOf, wordsOf } from './effect.ts'
 import { recipientKey } from './recipient.ts'
+import { countedBy } from './shared-budget.ts'
 import { OTHER_CHAIN } from './spend.ts'
 import { TASK_BUDGET, type TaskBudget } from './task.ts'
 
@@ -38,19 +40,39 @@ export interface PastPayment extends Pick<Payment, 'amount' | 'currency' | 'effe
   at: number
   /** One with no agent counts for all. */
   agent?: string
+  /** The `digestOf` each recipient. */
+  to?: string[]
 }
 
 export interface Payer {
   agent: string
   budget?: TaskBudget
   now: number
+  /** When the owner last unlocked the wallet. */
+  unlockedAt: number
   /** The payments that the gate let through, with each `effect` in the same form as the new one's. */
   past: readonly PastPayment[]
 }
 
-/** Whether a past payment still counts against a daily or a monthly limit. A clock that is set back refills neither. */
-export const countsAgainst = (type: string, { at }: PastPayment, now: number): boolean =>
-  type === 'max_per_month' ? monthOf(at) >= monthOf(now) : type === 'max_per_day' && at > now - DAY
+type Clock = Pick<Payer, 'now' | 'unlockedAt'>
+
+/** The limits on a total, with the payments that each counts. A clock that is set back refills none. */
+const TOTALS: Partial<Record<Cap['type'], { period: string; counts(at: number, clock: Clock): boolean }>> = {
+  max_per_day: { period: 'in 24 hours', counts: (at, { now }) => at > now - DAY },
+  max_per_recipient_per_day: {
+    period: 'to that recipient in 24 hours',
+    counts: (at, { now }) => at > now - DAY,
+  },
+  max_per_month: { period: 'this month', counts: (at, { now }) => monthOf(at) >= monthOf(now) },
+  max_per_session: { period: 'since the last unlock', counts: (at, { unlockedAt }) => at >= unlockedAt },
+}
+
+/** Whether a past payment must be kept. A session may never end, so it counts only where it has a limit. */
+export function stillCounts({ policy }: CompiledPolicy, { at }: PastPayment, clock: Clock): boolean {
+  const isLimited = (type: string): boolean =>
+    type !== 'max_per_session' || policy.limits.some((limit) => limit.type === type)
+  return Object.entries(TOTALS).some(([type, { counts }]) => counts(at, clock) && isLimited(type))
+}
 
 function chainsAmong(leaves: Leaf[]): string[] {
   return leaves.flatMap(({ key, value }) => {
@@ -100,15 +122,33 @@ export function paymentOf({ server, tool, sinks, valuesOf, leaves }: Act): Payme
 const countsIn = (symbol: string, currency?: string): boolean =>
   currency === undefined || currency === symbol || (DOLLARS.has(currency) && DOLLARS.has(symbol))
 
+const isBound = (limit: { agent?: string }, { agent }: PastPayment): boolean =>
+  agent === undefined || binds(limit, agent)
+
 function capsFor(compiled: CompiledPolicy, agent: string): Cap[] {
   const applies = (cap: Cap): boolean =>
-    /^(ask_above|max_per_tx|max_per_day|max_per_month)$/.test(cap.type) && !cap.action && binds(cap, agent)
+    (cap.type === 'ask_above' || cap.type === 'max_per_tx' || cap.type in TOTALS) &&
+    !cap.action &&
+    binds(cap, agent)
   return [...compiled.caps.values()].flat().filter(applies)
 }
 
-function checkAmount(all: Cap[], { amount, currency }: Payment, { now, past }: Payer): Violation[] {
+/** What counts against a cap already. A call does not say how its recipients share it, so each counts all of it. */
+function usedOf(cap: Cap, { recipients }: Payment, past: PastPayment[], clock: Clock): bigint {
+  const counted = past.filter((paid) => TOTALS[cap.type]?.counts(paid.at, clock) && isBound(cap, paid))
+  const sum = (some: PastPayment[]): bigint =>
+    some.reduce((total, paid) => total + parseAmount(paid.amount ?? '0'), 0n)
+  if (cap.type !== 'max_per_recipient_per_day') return sum(counted)
+  const sums = recipients.map(digestOf).map((one) => sum(counted.filter(({ to }) => to?.includes(one))))
+  return sums.reduce(larger, 0n)
+}
+
+function checkAmount({ conduct }: CompiledPolicy, all: Cap[], payment: Payment, payer: Payer): Violation[] {
+  const { amount, currency } = payment
   if (amount === undefined || all.length === 0) return []
-  const caps = all.filter(({ symbol }) => countsIn(symbol, currency))
+  const measures = (cap: Cap, paid: Pick<Payment, 'currency'>): boolean =>
+    countedBy(cap, conduct).some((symbol) => countsIn(symbol, paid.currency))
+  const caps = all.filter((cap) => measures(cap, payment))
   const unpriced = all.some(({ symbol }) => symbol === USD && !countsIn(USD, currency))
   if (currency !== undefined && (unpriced || !caps.some(opensSpending)))
     return [ask('max_per_day', `The policy's limits cannot measure a payment in ${quote(currency)}.`)]
@@ -116,20 +156,29 @@ function checkAmount(all: Cap[], { amount, currency }: Payment, { now, past }: P
   const violations = new Map<string, Violation>()
   for (const cap of caps) {
     const { type, symbol, max } = cap
-    const counts = (paid: PastPayment): boolean =>
-      countsAgainst(type, paid, now) &&
-      countsIn(symbol, paid.currency) &&
-      (paid.agent === undefined || binds(cap, paid.agent))
-    const used = past.filter(counts).reduce((total, paid) => total + parseAmount(paid.amount ?? '0'), 0n)
+    const past = payer.past.filter((paid) => measures(cap, paid))
+    const used = usedOf(cap, payment, past, payer)
     if (parseAmount(amount) + used <= max) continue
-    const period = type === 'max_per_day' ? 'in 24 hours' : 'this month'
-    const before = opensSpending(cap) ? ` Other servers have paid ${formatAmount(used)} ${period}.` : ''
+    const period = TOTALS[type]?.period
+    const before = period ? ` Other servers have paid ${formatAmount(used)} ${period}.` : ''
     violations.set(
       type,
       ask(type, `${what} is over the ${nameOfCap(cap)}: ${formatAmount(max)} ${symbol}.${before}`),
     )
   }
   return [...violations.values()]
+}
+
+function checkTime({ conduct }: CompiledPolicy, { agent, now, past }: Payer): Violation[] {
+  return conduct.flatMap((limit) => {
+    if ('agent' in limit && !binds(limit, agent)) return []
+    if (limit.type === 'time_window' && !isOpen(limit, now))
+      return ask(limit.type, `Spending is allowed only ${describeWindow(limit)}.`)
+    if (limit.type !== 'cooldown_seconds') return []
+    const isRecent = (paid: PastPayment): boolean =>
+      isBound(limit, paid) && cooldownLeft(limit, { now, lastSpendAt: paid.at }) > 0
+    return past.some(isRecent) ? ask(limit.type, `Payments must be ${limit.seconds} s apart.`) : []
+  })
 }
 
 /** A call that names no chain may pay on any. */
@@ -165,7 +214,8 @@ export function decidePayment(compiled: CompiledPolicy, payment: Payment, payer:
   const unreadable = payment.unreadable && caps.length > 0
   return [
     ...(unreadable ? [ask('ask_above', 'What this payment comes to cannot be read from the call.')] : []),
-    ...checkAmount(caps, payment, payer),
+    ...checkAmount(compiled, caps, payment, payer),
+    ...checkTime(compiled, payer),
     ...checkChains(compiled, payment),
     ...checkTask(payer),
     ...(repeats ? [ask('duplicate_window', 'The same payment was let through a short while ago.')] : []),

@@ -6,7 +6,7 @@ schema: purser/policy@1`
 const LIMITS = `# Amounts are whole units: 1.5 is one and a half. A limit spans all chains and agents unless you
 # add "chain: polygon" or "agent: NAME". An asset with no daily or monthly limit cannot be spent.
 # Approving the wallet's payment never lifts a limit, and your own \`purser send\` is outside them.
-# Other servers' payments are asked about past ask_above, max_per_tx, or a daily or monthly total of their own.
+# Other servers' payments are asked about past these limits, and have totals of their own.
 limits:`
 
 const MORE_LIMITS = `  - { type: shared_budget, symbols: [ USDT, USDC ] } # the limits on USDT count USDC too

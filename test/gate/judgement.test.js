@@ -39,7 +39,8 @@ test("a prompt chooses only in its own session, outlasts a restart, and an injec
 
 test("other servers' payments meet the threshold, a daily total, the repeat check and the freeze", async (t) => {
   const to = recipient(1)
-  const office = await startOffice(t, { policy: addContact(TEMPLATES.everyday, 'Ann', to) })
+  const policy = TEMPLATES.everyday.replace(/.*type: max_per_recipient_per_day.*\n/, '')
+  const office = await startOffice(t, { policy: addContact(policy, 'Ann', to) })
   const client = await office.open()
   const pay = (args) => rulesOf(client.call('transfer', { to, ...args }))
   for (const amount of [987654.32, '51', '$51', '1e9', '1,000', '-5', { value: '51', currency: 'USD' }])
