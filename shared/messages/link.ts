@@ -160,7 +160,23 @@ export function readFrame(reader: FrameReader, value: unknown, maxDepth: number,
     return
   }
   // Some servers end a line at a lone carriage return, and would find in it a call that was never judged.
-  reader.receive({ message, line: line?.includes('\r') ? undefined : line })
+  reader.receive({ message, line: line?.replaceAll('\r', ' ') })
+}
+
+/** The text of each item in a valid JSON array. */
+export function itemsOf(array: string): string[] {
+  const items: string[] = []
+  let [start, depth, inString] = [array.indexOf('[') + 1, 0, false]
+  for (const { 0: token, index } of array.matchAll(/\\.|["[\]{},]/g)) {
+    if (token === '"') inString = !inString
+    if (inString) continue
+    if (token === '[' || token === '{') depth++
+    else if (token === ']' || token === '}') depth--
+    if (depth > (token === ',' ? 1 : 0)) continue
+    items.push(array.slice(start, index).trim())
+    start = index + 1
+  }
+  return items.filter(Boolean)
 }
 
 /** Reads JSON-RPC, one message a line. A batch is taken apart, so that each call in it is seen. */
@@ -179,7 +195,7 @@ export function readFrames(
     }
     if (!Array.isArray(value) || value.length === 0) readFrame(reader, value, maxDepth, line)
     else if (value.length > MAX_BATCH) reader.refuse(errorFrame(null, batchTooLong()), line)
-    else for (const item of value) readFrame(reader, item, maxDepth)
+    else for (const [at, item] of itemsOf(line).entries()) readFrame(reader, value[at], maxDepth, item)
   }
   const overflowed = reader.overflowed ?? (() => reader.refuse(errorFrame(null, tooLarge(maxBytes))))
   stream.on('data', splitLines(read, overflowed, maxBytes))

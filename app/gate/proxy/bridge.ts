@@ -1,3 +1,4 @@
+import * as v from 'valibot'
 import { messageOf, PurserError } from '../../../shared/errors.ts'
 import {
   errorFrame,
@@ -21,11 +22,26 @@ import {
 } from '../../../shared/messages/mcp.ts'
 import { field, isObject } from '../../../shared/schema.ts'
 import { within } from '../../../shared/time.ts'
-import { type Connect, edited, type Peer, type Receiver } from './peer.ts'
+import { edited, exact, written } from './exact.ts'
+import { type Connect, notMcp, type Peer, type Receiver } from './peer.ts'
 
 const DISCOVER_MS = 10_000
 const LISTEN_AGAIN_MS = 5000
 const MAX_ROUNDS = 20
+
+const Fields = v.custom<object>((value) => isObject(value) && !Array.isArray(value))
+
+/** All that a modern server may ask of a client. */
+const InputRequest = v.object({
+  method: v.picklist(['elicitation/create', 'sampling/createMessage', 'roots/list']),
+  params: v.optional(Fields),
+})
+
+/** A client's open request, with what is open on its behalf at the server and at the client. */
+interface Work {
+  sent?: Message['id']
+  inputs: Set<Id>
+}
 
 const envelopeFor = (greeting: unknown): object => ({
   [META.revision]: MODERN_REVISION,
@@ -36,12 +52,14 @@ const envelopeFor = (greeting: unknown): object => ({
 /** Legacy clients reject an output that is not an object, and with it the whole result. */
 function withObjectOutputs(result: unknown): unknown {
   const [tools, output] = [field(result, 'tools'), field(result, 'structuredContent')]
-  if (output !== undefined && (!isObject(output) || Array.isArray(output)))
+  if (output !== undefined && !v.is(Fields, output))
     return Object.assign({}, result, { structuredContent: undefined })
   if (!Array.isArray(tools)) return result
   const isPlain = (tool: unknown): boolean => field(field(tool, 'outputSchema'), 'type') === 'object'
   return Object.assign({}, result, {
-    tools: tools.map((tool) => (isPlain(tool) ? tool : { ...tool, outputSchema: undefined })),
+    tools: tools.map((tool) =>
+      !v.is(Fields, tool) || isPlain(tool) ? tool : { ...tool, outputSchema: undefined },
+    ),
   })
 }
 
@@ -49,8 +67,7 @@ function withObjectOutputs(result: unknown): unknown {
 function translate(greeting: unknown, capabilities: unknown, server: Peer, client: Receiver) {
   const toServer = trackRequests('purser-bridge-')
   const toClient = trackRequests('purser-input-')
-  /** The client's open requests, with the id that each now has at the server. */
-  const open = new Map<Id, unknown>()
+  const open = new Map<Id, Work>()
   const uris = new Set<unknown>()
   const envelope = envelopeFor(greeting)
   let subscription: Message['id']
@@ -78,27 +95,42 @@ function translate(greeting: unknown, capabilities: unknown, server: Peer, clien
     toServer.settle({ id })
   }
 
-  async function input([key, request]: [string, unknown]): Promise<[string, unknown]> {
-    const { frame, response } = toClient.open(String(field(request, 'method')), field(request, 'params'))
-    client.receive(frame)
+  /** Forgets a request, and withdraws what is still open for it on either side. */
+  function finish(id: Id): void {
+    const work = open.get(id)
+    open.delete(id)
+    if (work?.sent != null) cancel(work.sent)
+    for (const asked of work?.inputs ?? [])
+      if (toClient.settle({ id: asked })) client.receive(frameOf(cancellation(asked)))
+  }
+
+  async function input(work: Work, key: string, request: unknown): Promise<[string, unknown]> {
+    if (!v.is(InputRequest, request)) throw new Error('it asked for what no client offers')
+    const { frame, response } = toClient.open(request.method, request.params)
+    if (frame.message.id != null) work.inputs.add(frame.message.id)
+    client.receive(written(frame.message))
     const { result, error } = await response
     if (error) throw new Error(error.message)
     return [key, result]
   }
 
   /** What a modern server asks for in a result, a legacy client expects as requests of the server's. */
-  async function forward(request: Frame, id: Id): Promise<Message | undefined> {
+  async function forward(request: Frame, id: Id, work: Work): Promise<Frame> {
     const meta = Object.assign({}, field(request.message.params, '_meta'), envelope)
     const first = edited(request, ['params', '_meta'], meta)
     let attempt = first
-    for (let round = 0; round < MAX_ROUNDS && open.has(id); round++) {
+    for (let round = 0; round < MAX_ROUNDS && open.get(id) === work; round++) {
       const { frame, response } = toServer.open('')
-      open.set(id, frame.message.id)
-      server.send(edited(attempt, ['id'], frame.message.id))
+      work.sent = frame.message.id
+      server.send(edited(attempt, ['id'], work.sent))
       const { result, error } = await response
-      if (field(result, 'resultType') !== 'input_required')
-        return error ? { id, error } : { id, result: withObjectOutputs(result) }
-      const answers = await Promise.all(Object.entries(field(result, 'inputRequests') ?? {}).map(input))
+      work.sent = undefined
+      if (error) return written({ id, error })
+      if (!v.is(Fields, result)) return errorFrame(id, notMcp())
+      if (field(result, 'resultType') !== 'input_required' || open.get(id) !== work)
+        return written({ id, result: withObjectOutputs(result) })
+      const asked = Object.entries(field(result, 'inputRequests') ?? {})
+      const answers = await Promise.all(asked.map(([key, each]) => input(work, key, each)))
       attempt = edited(first, ['params', 'inputResponses'], Object.fromEntries(answers))
       attempt = edited(attempt, ['params', 'requestState'], field(result, 'requestState'))
     }
@@ -116,35 +148,44 @@ function translate(greeting: unknown, capabilities: unknown, server: Peer, clien
   }
 
   async function serve(request: Frame, id: Id): Promise<void> {
-    open.set(id, undefined)
-    const answer = await forward(request, id).then(
-      (message) => message && frameOf(message),
-      (cause) => {
-        const message = `The server did not get the input that it needs: ${messageOf(cause)}`
-        return errorFrame(id, new PurserError('upstream_failed', message, 'Try the call again.', cause))
-      },
-    )
-    if (open.delete(id) && answer) client.receive(answer)
+    const work: Work = { inputs: new Set() }
+    finish(id)
+    open.set(id, work)
+    const answer = await forward(request, id, work).catch((cause) => {
+      const message = `The server did not get the input that it needs: ${messageOf(cause)}`
+      return errorFrame(id, new PurserError('upstream_failed', message, 'Try the call again.', cause))
+    })
+    if (open.get(id) !== work) return
+    finish(id)
+    client.receive(answer)
   }
 
   return {
     fromClient(frame: Frame): void {
       const { id, method } = frame.message
       const cancelled = cancelledBy(frame.message)
-      if (method === undefined) toClient.settle(frame.message)
+      if (method === undefined) toClient.settle(exact(frame))
       else if (method === 'notifications/initialized') listen()
-      else if (cancelled !== undefined) {
-        const sent = open.get(cancelled)
-        if (open.delete(cancelled) && typeof sent === 'string') cancel(sent)
-      } else if (id != null && keep(frame.message)) client.receive(frameOf({ id, result: {} }))
+      else if (cancelled !== undefined) finish(cancelled)
+      else if (id != null && keep(frame.message)) client.receive(frameOf({ id, result: {} }))
       else if (id != null) serve(frame, id)
     },
     fromServer(frame: Frame): void {
       const { method } = frame.message
-      if (method === undefined) toServer.settle(frame.message)
+      if (method === undefined) toServer.settle(exact(frame))
       else if (method !== ACKNOWLEDGED) client.receive(frame)
     },
-    end() {
+    /** The client begins a new session. */
+    close() {
+      if (subscription != null) cancel(subscription)
+      subscription = undefined
+      const message = 'The client began a new session before the answer came.'
+      for (const id of open.keys()) {
+        finish(id)
+        client.receive(errorFrame(id, new PurserError('connection_lost', message, 'The call may have run.')))
+      }
+    },
+    serverEnded() {
       subscription = undefined
     },
   }
@@ -165,7 +206,7 @@ export function bridged(connect: Connect): Connect {
       server.send(frame)
       const found = (await within(DISCOVER_MS, response))?.result
       if (!offersModern(found)) return client.receive(refusal)
-      const capabilities = field(found, 'capabilities')
+      const capabilities = field(found, 'capabilities') ?? {}
       const asked = field(params, 'protocolVersion')
       session = translate(params, capabilities, server, client)
       const result = {
@@ -190,7 +231,7 @@ export function bridged(connect: Connect): Connect {
         else client.receive(frame)
       },
       ended(error) {
-        session?.end()
+        session?.serverEnded()
         client.ended(error)
       },
     })
@@ -199,7 +240,7 @@ export function bridged(connect: Connect): Connect {
       close: server.close,
       send(frame) {
         if (frame.message.method === 'initialize') {
-          session?.end()
+          session?.close()
           session = undefined
           greeting = frame.message
         }

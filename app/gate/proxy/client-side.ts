@@ -12,7 +12,8 @@ import {
 import { field } from '../../../shared/schema.ts'
 import { warn } from './checkpoint.ts'
 import { withElicitation } from './elicitation.ts'
-import { type Connect, edited, type Receiver } from './peer.ts'
+import { edited } from './exact.ts'
+import type { Connect, Receiver } from './peer.ts'
 
 /** Puts what the gate itself says into the client's revision, so that the guard need know only the legacy one. */
 function inClientsRevision(connect: Connect): Connect {

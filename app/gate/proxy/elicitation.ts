@@ -2,18 +2,21 @@
 // result, and makes the call again, under a new id, with the answer.
 // https://modelcontextprotocol.io/specification/2026-07-28/basic/patterns/mrtr
 import { randomUUID } from 'node:crypto'
-import { type Frame, frameOf, type Id, trackRequests } from '../../../shared/messages/link.ts'
-import { cancellation, cancelledBy, isModern, META, metaOf } from '../../../shared/messages/mcp.ts'
+import { PurserError } from '../../../shared/errors.ts'
+import { errorFrame, type Frame, frameOf, type Id, trackRequests } from '../../../shared/messages/link.ts'
+import { cancellation, cancelledBy, isModern, LISTEN, META, metaOf } from '../../../shared/messages/mcp.ts'
 import { field, isObject } from '../../../shared/schema.ts'
 import { MINUTE } from '../../../shared/time.ts'
-import { type Connect, type Elicit, edited } from './peer.ts'
+import { edited, spelledOut } from './exact.ts'
+import type { Connect, Elicit } from './peer.ts'
 
 const RETRY_PATIENCE_MS = 10 * MINUTE
 const KEY = 'purser'
 
 interface Call {
+  /** Its id at the server. */
   id: Id
-  params: unknown
+  first: Frame
   /** The request that the client now waits on. A modern client has none while it shows the question. */
   current?: { id: Id; params: unknown }
   /** The response that came meanwhile. */
@@ -27,18 +30,23 @@ function showsForms(capabilities: unknown): boolean {
   return isObject(modes) && ('form' in modes || !('url' in modes))
 }
 
-const substanceOf = (params: unknown): string =>
-  JSON.stringify([field(params, 'name'), field(params, 'arguments')])
+function substanceOf(request: Frame): string {
+  const { params } = spelledOut(request)
+  return JSON.stringify([field(params, 'name'), field(params, 'arguments')])
+}
 
 /** Gives what stands behind it `elicit`. */
 export function withElicitation(connect: Connect): Connect {
   return (client) => {
     const requests = trackRequests('purser-question-')
-    /** The open calls of a client that can be asked, by the id of their first request. */
+    /** The open calls of a client that can be asked, by their ids at the server. */
     const calls = new Map<unknown, Call>()
     /** The questions that modern clients are showing, by their `requestState`. */
     const shown = new Map<unknown, { call: Call; resolve(answer: unknown): void }>()
     let sessionCapabilities: unknown
+
+    const mayAsk = (params: unknown): boolean =>
+      showsForms(metaOf(params, META.capabilities) ?? sessionCapabilities)
 
     function finish(call: Call): void {
       calls.delete(call.id)
@@ -76,14 +84,17 @@ export function withElicitation(connect: Connect): Connect {
 
     const elicit: Elicit = (id, params) => {
       const call = calls.get(id)
-      if (!call?.current) return undefined
-      return isModern(call.params) ? askInResult(call, call.current.id, params) : askInSession(call, params)
+      if (!call?.current || !mayAsk(call.first.message.params)) return undefined
+      return isModern(call.first.message.params)
+        ? askInResult(call, call.current.id, params)
+        : askInSession(call, params)
     }
 
     /** Takes a modern client's second request for a call. An answer counts only for the call that was asked about. */
-    function resume(id: Id, params: unknown): boolean {
+    function resume(id: Id, request: Frame): boolean {
+      const { params } = request.message
       const question = shown.get(field(params, 'requestState'))
-      if (!question || substanceOf(question.call.params) !== substanceOf(params)) return false
+      if (!question || substanceOf(question.call.first) !== substanceOf(request)) return false
       const { call, resolve } = question
       call.current = { id, params }
       resolve(field(field(params, 'inputResponses'), KEY))
@@ -95,7 +106,9 @@ export function withElicitation(connect: Connect): Connect {
     /** A second request has a progress token of its own. */
     function progress(frame: Frame): void {
       const token = field(frame.message.params, 'progressToken')
-      const call = [...calls.values()].find(({ params }) => metaOf(params, 'progressToken') === token)
+      const call = [...calls.values()].find(
+        ({ first }) => metaOf(first.message.params, 'progressToken') === token,
+      )
       const now = call ? metaOf(call.current?.params, 'progressToken') : token
       if (now === token) client.receive(frame)
       else if (now !== undefined) client.receive(edited(frame, ['params', 'progressToken'], now))
@@ -116,6 +129,28 @@ export function withElicitation(connect: Connect): Connect {
       else client.receive(frame)
     }
 
+    /** A modern client may use an id again once it has the question, while the call keeps that id at the server. */
+    function begin(id: Id, request: Frame): void {
+      const { method, params } = request.message
+      const earlier = calls.get(id)
+      if (earlier && method === LISTEN) displace(earlier)
+      const own = calls.has(id) ? `${KEY}-${randomUUID()}` : id
+      if (own !== id || (method === 'tools/call' && mayAsk(params)))
+        calls.set(own, { id: own, first: request, current: { id, params } })
+      server.send(own === id ? request : edited(request, ['id'], own))
+    }
+
+    /** A subscription is known by its id in every notification, so it cannot be given another. */
+    function displace(call: Call): void {
+      abandon(call)
+      const error = new PurserError(
+        'invalid_request',
+        "A subscription took this call's id.",
+        'The call may have run.',
+      )
+      if (call.current) client.receive(errorFrame(call.current.id, error))
+    }
+
     const server = connect({ ...client, receive, elicit })
     return {
       close: server.close,
@@ -127,15 +162,8 @@ export function withElicitation(connect: Connect): Connect {
         const given =
           cancelled !== undefined && [...calls.values()].find(({ current }) => current?.id === cancelled)
         if (given) return abandon(given)
-        if (method !== undefined && id != null) {
-          if (method === 'tools/call' && resume(id, params)) return
-          // A modern client may use the id again once it has the question.
-          const earlier = calls.get(id)
-          if (earlier) abandon(earlier)
-          if (method === 'tools/call' && showsForms(metaOf(params, META.capabilities) ?? sessionCapabilities))
-            calls.set(id, { id, params, current: { id, params } })
-        }
-        server.send(frame)
+        if (method === undefined || id == null) server.send(frame)
+        else if (method !== 'tools/call' || !resume(id, frame)) begin(id, frame)
       },
     }
   }

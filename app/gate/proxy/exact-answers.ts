@@ -3,7 +3,8 @@ import QuickLRU from 'quick-lru'
 import * as v from 'valibot'
 import { type Frame, Message, splitLines } from '../../../shared/messages/link.ts'
 import { field } from '../../../shared/schema.ts'
-import { MAX_FRAME_BYTES, mayHaveLongNumber } from './peer.ts'
+import { mayHaveLongNumber } from './exact.ts'
+import { MAX_FRAME_BYTES } from './peer.ts'
 
 /** Bounds what a server can leave here that the SDK never hands on. */
 const MAX_KEPT = 32

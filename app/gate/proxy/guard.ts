@@ -18,7 +18,8 @@ import { stamp } from '../inbox.ts'
 import { askInClient } from './ask-in-client.ts'
 import type { Checkpoint } from './checkpoint.ts'
 import { trackContinuations } from './continuations.ts'
-import { type Connect, exactParams, inOrder, MAX_FRAME_BYTES } from './peer.ts'
+import { spelledOut, traceable } from './exact.ts'
+import { type Connect, inOrder, MAX_FRAME_BYTES } from './peer.ts'
 import { refusal, UNRECORDED, unjudged } from './refusal.ts'
 
 const ToolList = v.looseObject({ tools: v.array(v.unknown()) })
@@ -160,7 +161,7 @@ export function guard(connect: Connect, checkpoint: Checkpoint, { server, wallet
       if (method !== 'tools/call') {
         toServer(() => upstream.send(frame))
       } else if (typeof tool === 'string' && tool.length <= MAX_TOOL_NAME) {
-        const args = field(exactParams(frame), 'arguments') ?? {}
+        const args = field(spelledOut(frame).params, 'arguments') ?? {}
         const call = { ref: checkpoint.nextRef(), server, tool, args, agent, wallet }
         const begun = continuations.take(call, params)
         request.call = begun ?? call
@@ -220,7 +221,8 @@ export function guard(connect: Connect, checkpoint: Checkpoint, { server, wallet
       } else if (request.method === 'ping') {
         toClient(() => client.receive(frame))
       } else {
-        const content = error ? [result, error] : result
+        const said = traceable(frame)
+        const content = error ? [said.result, said.error] : said.result
         const source = call
           ? { tool: call.tool, ref: call.ref }
           : {

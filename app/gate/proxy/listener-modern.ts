@@ -4,7 +4,8 @@ import { cancellation, DISCOVER, META, metaOf } from '../../../shared/messages/m
 import { field } from '../../../shared/schema.ts'
 import { openReply } from '../../daemon/modern-post.ts'
 import { warn } from './checkpoint.ts'
-import { type Connect, edited, type Peer } from './peer.ts'
+import { edited } from './exact.ts'
+import type { Connect, Peer } from './peer.ts'
 
 interface OpenPost {
   /** The client's own id and parameters. */

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
-import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js'
+import { Writable } from 'node:stream'
+import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js'
 import { JSONRPCMessageSchema } from '@modelcontextprotocol/sdk/types.js'
 import type { HttpListener } from '../../../shared/config/gate.ts'
 import { isLoopbackUrl } from '../../../shared/config/loopback.ts'
@@ -10,6 +11,8 @@ import {
   type Frame,
   failure,
   type Id,
+  itemsOf,
+  lineOf,
   parseJson,
   parseMessage,
 } from '../../../shared/messages/link.ts'
@@ -23,7 +26,7 @@ import type { Home } from '../../home/home.ts'
 import { agentToken } from '../../home/token.ts'
 import { warn } from './checkpoint.ts'
 import { serveModern } from './listener-modern.ts'
-import { type Connect, FRAME_LIMITS, MAX_FRAME_BYTES, type Peer } from './peer.ts'
+import { type Connect, FRAME_LIMITS, MAX_FRAME_BYTES, notMcp, type Peer } from './peer.ts'
 
 // Each session runs its own copy of every server, since capabilities, roots and subscriptions are a client's own.
 const MAX_SESSIONS = 32
@@ -31,15 +34,42 @@ const IDLE_MS = HOUR
 
 interface Post {
   body: unknown
-  line: string
+  /** Its messages as they were written, so that long numbers keep their digits. */
+  frames: Frame[]
 }
 
 async function readPost(request: IncomingMessage): Promise<Post> {
   const text = (await readBody(request, MAX_FRAME_BYTES)).toString()
   const body = parseJson(text)
-  for (const value of [body].flat()) parseMessage(value, FRAME_LIMITS.maxDepth)
   // JSON has line breaks only between its tokens.
-  return { body, line: text.replace(/[\r\n]/g, ' ') }
+  const line = text.replace(/[\r\n]/g, ' ')
+  const lines = Array.isArray(body) ? itemsOf(line) : [line]
+  const frames = [body]
+    .flat()
+    .map((value, at) => ({ message: parseMessage(value, FRAME_LIMITS.maxDepth), line: lines[at] }))
+  return { body, frames }
+}
+
+// The SDK writes each message out again, which would round its long numbers. So it is made to write the message's
+// line as a JSON string, and each event is unquoted on its way out.
+const asLine = <T extends object>(message: T, frame: Frame): T =>
+  Object.defineProperty(message, 'toJSON', { value: () => lineOf(frame) })
+
+function unquote(event: Uint8Array): Buffer {
+  const lines = Buffer.from(event).toString().split('\n')
+  const plain = lines.map((line) => (line.startsWith('data: "') ? `data: ${parseJson(line.slice(6))}` : line))
+  return Buffer.from(plain.join('\n'))
+}
+
+function sendAnswer(response: ServerResponse, { status, headers, body }: Response): void {
+  response.writeHead(status, Object.fromEntries(headers)).flushHeaders()
+  if (!body) return void response.end()
+  const events = new TransformStream({ transform: (event, next) => next.enqueue(unquote(event)) })
+  // It fails only when the client has gone.
+  body
+    .pipeThrough(events)
+    .pipeTo(Writable.toWeb(response))
+    .catch(() => response.destroy())
 }
 
 interface Session {
@@ -61,19 +91,12 @@ function isLocal({ headers: { host, origin } }: IncomingMessage): boolean {
   return urls.every((url) => URL.canParse(url) && isLoopbackUrl(url))
 }
 
-const notMcp = (): PurserError =>
-  new PurserError(
-    'upstream_failed',
-    'A server sent a message that is not valid MCP.',
-    'The call may have run.',
-  )
-
 function openSession(connect: Connect, sessions: Map<string, Session>): Session {
   const id = randomUUID()
   /** The client's open requests, with their progress tokens. */
   const open = new Map<Id, unknown>()
-  /** Requests as they were written, so that their long numbers keep their digits. */
-  const lines = new Map<unknown, string>()
+  /** The messages of each POST that the SDK is yet to hand on, by the `authInfo` that it hands on with them. */
+  const posted = new Map<unknown, Frame[]>()
   let server: Peer | undefined
   let ending: Promise<void> | undefined
 
@@ -88,12 +111,14 @@ function openSession(connect: Connect, sessions: Map<string, Session>): Session 
     const wasOpen = method === undefined && answered != null && open.delete(answered)
     const { data } = JSONRPCMessageSchema.safeParse(frame.message)
     if (data)
-      transport.send(data, { relatedRequestId: related(frame) }).catch((error) => warn(messageOf(error)))
+      transport
+        .send(asLine(data, frame), { relatedRequestId: related(frame) })
+        .catch((error) => warn(messageOf(error)))
     else if (wasOpen) receive(errorFrame(answered, notMcp()))
     else warn(notMcp().message)
   }
 
-  const transport = new StreamableHTTPServerTransport({
+  const transport = new WebStandardStreamableHTTPServerTransport({
     sessionIdGenerator: () => id,
     onsessioninitialized() {
       sessions.set(id, session)
@@ -107,8 +132,9 @@ function openSession(connect: Connect, sessions: Map<string, Session>): Session 
     },
     onsessionclosed: () => void session.end(),
   })
-  transport.onmessage = (value) => {
-    const message = parseMessage(value)
+  transport.onmessage = (value, extra) => {
+    const frame = posted.get(extra?.authInfo)?.shift() ?? { message: parseMessage(value) }
+    const { message } = frame
     const { id: request, method, params } = message
     if (method !== undefined && request != null)
       open.set(request, field(field(params, '_meta'), 'progressToken'))
@@ -117,16 +143,22 @@ function openSession(connect: Connect, sessions: Map<string, Session>): Session 
       open.delete(cancelled)
       transport.closeSSEStream(cancelled)
     }
-    server?.send({ message, line: lines.get(request) })
-    lines.delete(request)
+    server?.send(frame)
   }
 
   async function handle(request: IncomingMessage, response: ServerResponse, post?: Post): Promise<void> {
-    if (!post) return transport.handleRequest(request, response)
-    const { body, line } = post
-    const key = field(body, 'method') === 'tools/call' ? field(body, 'id') : undefined
-    if (key !== undefined) lines.set(key, line)
-    await transport.handleRequest(request, response, body).finally(() => lines.delete(key))
+    const { method, headersDistinct } = request
+    const headers = new Headers()
+    for (const [name, values = []] of Object.entries(headersDistinct)) headers.set(name, values.join(', '))
+    const authInfo = { token: '', clientId: '', scopes: [] }
+    posted.set(authInfo, post?.frames ?? [])
+    const answer = await transport
+      .handleRequest(new Request('http://localhost/mcp', { method, headers }), {
+        parsedBody: post?.body,
+        authInfo,
+      })
+      .finally(() => posted.delete(authInfo))
+    sendAnswer(response, answer)
   }
 
   async function end(): Promise<void> {
@@ -178,7 +210,7 @@ export async function listen(
     }
     const post = request.method === 'POST' ? await readPost(request) : undefined
     if (post && isModernPost(request, post.body))
-      return modern.handle(request, response, { message: parseMessage(post.body), line: post.line })
+      return modern.handle(request, response, { ...post.frames[0], message: parseMessage(post.body) })
     const id = request.headers['mcp-session-id']
     if (id === undefined && sessions.size >= MAX_SESSIONS) idle()[0]?.end()
     if (id === undefined && sessions.size >= MAX_SESSIONS) {

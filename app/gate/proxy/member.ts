@@ -3,7 +3,10 @@ import { errorFrame, type Frame, trackRequests } from '../../../shared/messages/
 import { field } from '../../../shared/schema.ts'
 import { within } from '../../../shared/time.ts'
 import { quote } from '../../../shared/wording/text.ts'
+import { exact } from './exact.ts'
 import type { Connect, Peer } from './peer.ts'
+
+const OWN_ID = 'purser-router-'
 
 // Under the minute after which clients give up, so that one silent server does not take the others with it.
 const ANSWER_MS = 45_000
@@ -16,6 +19,7 @@ export interface Member extends Peer {
   /** Its answer to `initialize` or `server/discover`. */
   greeting?: unknown
   greet(method: string, params: unknown): Promise<unknown>
+  /** The result is as `exact` gives it. */
   request(method: string, params?: unknown): Promise<unknown>
   /** The items under `key`, from all pages. */
   list(method: string, key: string, params: object): Promise<unknown[]>
@@ -27,7 +31,7 @@ export function openMember(
   receive: (member: Member, frame: Frame) => void,
   onEnd: (error?: Error) => void,
 ): Member {
-  const requests = trackRequests('purser-router-')
+  const requests = trackRequests(OWN_ID)
   const failed = (what: string): PurserError =>
     new PurserError(
       'upstream_failed',
@@ -37,7 +41,8 @@ export function openMember(
 
   const peer = connect({
     receive(frame) {
-      if (!requests.settle(frame.message)) receive(member, frame)
+      const isOwn = String(frame.message.id).startsWith(OWN_ID)
+      if (!isOwn || !requests.settle(exact(frame))) receive(member, frame)
     },
     ended(error) {
       member.ended = true

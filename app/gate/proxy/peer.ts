@@ -1,7 +1,5 @@
-import { applyEdits, modify } from 'jsonc-parser'
-import { messageOf } from '../../../shared/errors.ts'
-import { type Frame, type Id, MAX_MESSAGE_BYTES, parseJson } from '../../../shared/messages/link.ts'
-import { field } from '../../../shared/schema.ts'
+import { messageOf, PurserError } from '../../../shared/errors.ts'
+import { type Frame, type Id, MAX_MESSAGE_BYTES } from '../../../shared/messages/link.ts'
 import { warn } from './checkpoint.ts'
 
 /** Both leave room, below a link's limits, for the envelope in which a message travels to the daemon. */
@@ -33,33 +31,12 @@ export interface Receiver {
 /** Starts a session with a server. The guard and the router each take one of these and give one back. */
 export type Connect = (receiver: Receiver) => Peer
 
-export const mayHaveLongNumber = (line = ''): boolean => /[:,[]\s*-?[\d.]{16}/.test(line)
-
-/** A message's parameters, with each number that a double would round as a string of its digits. */
-export function exactParams({ message, line = '' }: Frame): unknown {
-  if (!mayHaveLongNumber(line)) return message.params
-  const token = /\\.|"|-?\d[\d.]*(?:e[+-]?\d+)?/gi
-  let inString = false
-  const exact = line.replace(token, (found) => {
-    if (found === '"') inString = !inString
-    return inString || found.length < 16 || String(Number(found)) === found ? found : `"${found}"`
-  })
-  return field(parseJson(exact), 'params')
-}
-
-function withValue(holder: unknown, [key, ...rest]: string[], value: unknown): unknown {
-  if (key === undefined) return value
-  return Object.assign({}, holder, { [key]: withValue(field(holder, key), rest, value) })
-}
-
-/** A frame with one value replaced. Where it holds long numbers, its line is edited too, so that they keep their digits. */
-export function edited(frame: Frame, [key, ...rest]: [string, ...string[]], value: unknown): Frame {
-  const message = { ...frame.message, [key]: withValue(field(frame.message, key), rest, value) }
-  if (!frame.line || !mayHaveLongNumber(frame.line)) return { message }
-  const line = applyEdits(frame.line, modify(frame.line, [key, ...rest], value, {}))
-  // Of a key that is written twice, the edit finds the first, and a parser the last.
-  return { message, line: JSON.stringify(parseJson(line)) === JSON.stringify(message) ? line : undefined }
-}
+export const notMcp = (): PurserError =>
+  new PurserError(
+    'upstream_failed',
+    'A server sent a message that is not valid MCP.',
+    'The call may have run.',
+  )
 
 /** Returns a function that runs steps in the order given, and at once while none has had to wait. */
 export function inOrder(): (step: () => Promise<void> | undefined | void) => void {

@@ -21,9 +21,10 @@ import { field } from '../../../shared/schema.ts'
 import { within } from '../../../shared/time.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { Home } from '../../home/home.ts'
+import { mayHaveLongNumber } from './exact.ts'
 import { keepExactAnswers } from './exact-answers.ts'
 import { signInFor } from './oauth.ts'
-import { type Connect, FRAME_LIMITS, mayHaveLongNumber } from './peer.ts'
+import { type Connect, FRAME_LIMITS } from './peer.ts'
 import { modernRequests } from './remote-modern.ts'
 
 type Transport = StreamableHTTPClientTransport | SSEClientTransport

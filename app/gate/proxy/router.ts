@@ -25,8 +25,9 @@ import { quote } from '../../../shared/wording/text.ts'
 import { VERSION } from '../../home/install.ts'
 import { nameOffers, type Offer } from './catalog.ts'
 import { warn } from './checkpoint.ts'
+import { edited, written } from './exact.ts'
 import { type Member, openMember } from './member.ts'
-import { type Connect, edited } from './peer.ts'
+import type { Connect } from './peer.ts'
 
 const SERVER_INFO = { name: 'purser-gate', version: VERSION }
 
@@ -77,7 +78,7 @@ export function router(upstreams: readonly { id: string; connect: Connect }[]): 
         client.receive(frame)
       } else if (id != null) {
         asking.set(++lastId, { member, id })
-        client.receive({ message: { ...frame.message, id: lastId } })
+        client.receive(edited(frame, ['id'], lastId))
       } else if (method === 'notifications/cancelled') {
         const cancelled = field(params, 'requestId')
         const [requestId] = [...asking].find(([, ask]) => ask.member === member && ask.id === cancelled) ?? []
@@ -213,7 +214,7 @@ export function router(upstreams: readonly { id: string; connect: Connect }[]): 
       const answer = ownAnswer(frame.message)
       if (answer) {
         const result = modern ? completed(method, await answer, SERVER_INFO) : await answer
-        if (working.delete(String(id))) client.receive(frameOf({ id, result }))
+        if (working.delete(String(id))) client.receive(written({ id, result }))
         return
       }
       const [member, routed] = await destination(frame, method)
@@ -232,7 +233,7 @@ export function router(upstreams: readonly { id: string; connect: Connect }[]): 
         } else if (id != null) {
           const ask = asking.get(id)
           asking.delete(id)
-          ask?.member.send({ message: { ...frame.message, id: ask.id } })
+          ask?.member.send(edited(frame, ['id'], ask.id))
         } else if (method === 'notifications/cancelled') {
           const cancelled = String(field(params, 'requestId'))
           const holders = listening.delete(cancelled) ? members : [working.get(cancelled)]

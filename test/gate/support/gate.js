@@ -94,3 +94,11 @@ export async function startOffice(t, { config, ...setup } = {}) {
   const settings = { mode: 'enforce', approvals: { waitSeconds: 0 }, ...config }
   return officeOf(t, await createHome(t, { wallet: false, config: settings, ...setup }))
 }
+
+/** A server whose tools and instructions `say` sets. `args` start it with Node. */
+export function catalogIn({ dir }, pages) {
+  const file = join(dir, 'catalog.json')
+  const say = (now, instructions) => writeFileSync(file, JSON.stringify({ pages: now, instructions }))
+  say(pages)
+  return { say, args: [join(import.meta.dirname, 'catalog.js'), file] }
+}
