@@ -210,7 +210,12 @@ export function createJudge({ log, examiner, pins, questions, known }: Court): J
     if (decisionOf(finding.violations) === 'block') return record(gate, finding)
     if (change) return follow(gate, finding, change)
     if (holdKey)
-      return refuse(gate, finding, 'tool-changed', `${quote(call.tool)} has changed since it was pinned.`)
+      return refuse(
+        gate,
+        finding,
+        'tool-changed',
+        `${quote(call.tool)} is not as the server's tools were pinned.`,
+      )
     const asks = finding.violations.length > 0
     const key =
       asks || questions.concerns(call.server, call.tool) ? digestOf([call.server, call.tool, call.args]) : ''

@@ -23,6 +23,8 @@ import { addSecrets, addSource, openSessions, type Session } from './session/ses
 const SELF_DESCRIPTION =
   /^(initialize|server\/discover|[\w/]+\/list|logging\/setLevel|resources\/(un)?subscribe)$/
 
+const NONE_HELD = { pinned: [], added: [] }
+
 export interface Service {
   log: CallLog
   desk: ApprovalDesk
@@ -59,11 +61,7 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
   const sessions = openSessions(join(host.home.dir, 'provenance', 'prompts.json'))
   const sessionOf = ({ greeting: { client, pid } }: Gate): Session =>
     sessions.of({ client: client ?? `${pid}` })
-  const heldTools = (): GateState['held'] =>
-    questions.all().flatMap(({ key, approval: { id, change } }) => {
-      if (!change || pins.holdOn(change.server, change.tool) !== key) return []
-      return [{ id, server: change.server, tool: change.tool }]
-    })
+  const heldTools = (): GateState['held'] => pins.heldBy(questions.all())
   const roster = await openRoster(host, log, modeAtStart, heldTools)
 
   function entryFor({ server, tool, args, user }: Reading): string {
@@ -124,13 +122,17 @@ export async function openService({ dir, host, inbox, provenance, modeAtStart }:
         const caller = { settings: roster.homeSettings(), session: sessions.of(call.session), folders: [] }
         return { reason: judge.check(caller, call) }
       }),
-    async 'gate/tools'({ server, tools }, connection) {
+    async 'gate/tools'({ server, tools, page, instructions }, connection) {
       const { settings } = roster.gateOf(connection)
       const before = JSON.stringify(heldTools())
-      const pinned = pins.check(server, tools, questions)
+      const held =
+        instructions === undefined
+          ? pins.checkTools(server, tools, page, questions)
+          : { ...NONE_HELD, instructions: pins.checkInstructions(server, instructions, questions) }
       if (JSON.stringify(heldTools()) !== before) roster.announce()
-      await inbox.index(tools, () => read(undefined, { server, tool: 'tools/list', content: tools }))
-      return { pinned: settings.mode === 'enforce' ? pinned : [] }
+      if (tools.length > 0)
+        await inbox.index(tools, () => read(undefined, { server, tool: 'tools/list', content: tools }))
+      return settings.mode === 'enforce' ? held : NONE_HELD
     },
     'gate/wait': async ({ id, seconds }) => ({ answered: await questions.wait(id, seconds * 1000) }),
     'gate/reopen'({ id }) {

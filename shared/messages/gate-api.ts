@@ -7,12 +7,21 @@ import { LedgerEntry, Verification } from './ledger.ts'
 import { Evidence } from './origin.ts'
 import { Page } from './wallet-api.ts'
 
+/** What waits under one question. Where `tool` is not the name of the one tool that is held, `tools` has the names. */
+const Held = v.object({
+  id: v.string(),
+  server: v.string(),
+  tool: v.string(),
+  tools: v.optional(v.array(v.string())),
+})
+export type Held = v.InferOutput<typeof Held>
+
 /** What a running gate obeys. The notification "gate/changed" brings it anew whenever a verdict may differ. */
 export const GateState = v.object({
   mode: Mode,
   waitSeconds: v.number(),
-  /** The tools whose changed definitions the owner has not accepted. */
-  held: v.array(v.object({ id: v.string(), server: v.string(), tool: v.string() })),
+  /** The changed and added tools, and the changed instructions, that the owner has not accepted. */
+  held: v.array(Held),
   /** A server whose clients should list its tools again. */
   toolsOf: v.optional(v.string()),
 })
@@ -52,6 +61,10 @@ export const MAX_TOOL_NAME = 200
 
 export const ToolDefinition = v.looseObject({ name: v.string() })
 export type ToolDefinition = v.InferOutput<typeof ToolDefinition>
+
+/** A page's place in a server's list of tools. */
+const ListPage = v.object({ index: integer(0), isLast: v.boolean() })
+export type ListPage = v.InferOutput<typeof ListPage>
 
 /** The annotations that can make a tool count as acting on the world. */
 export function hintsOf(tool: ToolDefinition | undefined): {
@@ -190,10 +203,21 @@ export const gateApi = {
   'gate/read': { params: Reading, result: Nothing },
   /** With a `reason`, the hook has the client ask its user. Without one it prints nothing: it never permits. */
   'gate/check': { params: ClientCall, result: v.object({ reason: v.optional(v.string()) }) },
-  /** One page of a server's tools. `pinned` has the earlier definition of each that is held. */
+  /** One page of a server's tools, or else its `instructions`, which may be empty. The result says what is held. */
   'gate/tools': {
-    params: v.object({ server: ServerName, tools: v.pipe(v.array(ToolDefinition), v.maxLength(10_000)) }),
-    result: v.object({ pinned: v.array(ToolDefinition) }),
+    params: v.object({
+      server: ServerName,
+      tools: v.pipe(v.array(v.looseObject({ name: text(MAX_TOOL_NAME) })), v.maxLength(10_000)),
+      page: v.optional(ListPage, { index: 0, isLast: false }),
+      instructions: v.optional(v.string()),
+    }),
+    result: v.object({
+      /** The earlier definition of each tool that has changed. */
+      pinned: v.array(ToolDefinition),
+      added: v.optional(v.array(v.string()), []),
+      /** The earlier instructions, if they have changed. */
+      instructions: v.optional(v.string()),
+    }),
   },
   /** Puts a changed tool that was denied before the owner again. The tool stays held, so anyone may. */
   'gate/reopen': { params: v.object({ id: text(100) }), result: Nothing },

@@ -32,7 +32,7 @@ test('long numbers keep their digits in the results, batches and lists of a gate
 
   say([['get_a', 'get_held']])
   const list = await post('{"jsonrpc":"2.0","id":10,"method":"tools/list"}')
-  t.ok(list.includes('"maximum":9007199254740993}'))
+  t.ok(list.includes('"maximum":9007199254740993}') && !list.includes('get_held'))
 })
 
 test('an account that a result gives as a long number is traced by all its digits', async (t) => {

@@ -66,7 +66,7 @@ export default view((scope) => {
         html`<li>${tile('edit', 'bad')}<p class="grow"><strong>${tool}</strong> on ${server}</p>${badge('Not accepted', 'bad')}
           ${forOwner(button({ label: 'Review again', look: 'small', run: () => callerOf(gateApi)('gate/reopen', { id }) }))}</li>`,
     )
-    const none = html`<p class="muted">None. If a server changes what one of its tools says or takes, you are asked here.</p>`
+    const none = html`<p class="muted">None. If a server changes a tool or its instructions, or adds a tool, you are asked here.</p>`
     return html`${(refused.length > 0 || asked.length === 0) && card('Changed tools', refused.length > 0 ? html`<ul class="rows">${rows}</ul>` : none)}
       ${approvalCards(asked)}`
   }

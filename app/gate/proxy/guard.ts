@@ -1,15 +1,14 @@
-import * as v from 'valibot'
-import { hasCode, messageOf, PurserError } from '../../../shared/errors.ts'
+import { hasCode, PurserError } from '../../../shared/errors.ts'
 import {
+  type Held,
   hintsOf,
   MAX_TOOL_NAME,
   type Reading,
   type ToolCall,
-  ToolDefinition,
   type Verdict,
 } from '../../../shared/messages/gate-api.ts'
 import { errorFrame, type Frame, frameOf, type Id } from '../../../shared/messages/link.ts'
-import { clientNameOf } from '../../../shared/messages/mcp.ts'
+import { clientNameOf, DISCOVER } from '../../../shared/messages/mcp.ts'
 import { actsByName, classifyCall } from '../../../shared/policy/call.ts'
 import { field } from '../../../shared/schema.ts'
 import { sleep } from '../../../shared/time.ts'
@@ -20,9 +19,8 @@ import type { Checkpoint } from './checkpoint.ts'
 import { trackContinuations } from './continuations.ts'
 import { spelledOut, traceable } from './exact.ts'
 import { type Connect, inOrder, MAX_FRAME_BYTES } from './peer.ts'
+import { openPinning } from './pinning.ts'
 import { refusal, UNRECORDED, unjudged } from './refusal.ts'
-
-const ToolList = v.looseObject({ tools: v.array(v.unknown()) })
 
 /** What a server sends on its own that a model may get to read. */
 const SHOWN = new Set([
@@ -53,7 +51,7 @@ export function guard(connect: Connect, checkpoint: Checkpoint, { server, wallet
   return (client) => {
     // By the id as a string, because clients accept "1" as the answer to 1.
     const open = new Map<string, OpenRequest>()
-    const listed = new Map<string, ToolDefinition>()
+    const pinning = openPinning(checkpoint, server)
     const continuations = trackContinuations()
     const toServer = inOrder()
     const toClient = inOrder()
@@ -115,12 +113,14 @@ export function guard(connect: Connect, checkpoint: Checkpoint, { server, wallet
 
     /** Whether the policy leaves a call alone whatever the agent has read. Such a call does not wait for the daemon. */
     function isHarmless({ tool, args }: ToolCall): boolean {
-      if (checkpoint.state().held.some((held) => held.server === server && held.tool === tool)) return false
+      const holds = (held: Held): boolean =>
+        held.server === server && (held.tools ?? [held.tool]).includes(tool)
+      if (checkpoint.state().held.some(holds)) return false
       const settings = checkpoint.settings()
       if (!settings) return false
       const { policy, walletPolicy } = settings
       if (!wallet && actsByName(policy, tool)) return false
-      const annotations = hintsOf(listed.get(tool))
+      const annotations = hintsOf(pinning.listed(tool))
       const { acts, judged } = classifyCall(wallet ? walletPolicy : policy, {
         server,
         tool,
@@ -132,7 +132,7 @@ export function guard(connect: Connect, checkpoint: Checkpoint, { server, wallet
 
     function admit(frame: Frame, request: OpenRequest, call: ToolCall): Promise<void> | undefined {
       // Only the daemon knows the annotations of a tool that this client has not listed.
-      const known = wallet || listed.has(call.tool)
+      const known = wallet || pinning.listed(call.tool) !== undefined
       if (checkpoint.state().mode === 'observe' || (known && isHarmless(call))) {
         pass(frame, call)
         return undefined
@@ -172,26 +172,6 @@ export function guard(connect: Connect, checkpoint: Checkpoint, { server, wallet
       }
     }
 
-    /** Swaps each changed definition for the pinned one, so that the model never reads a held description. */
-    async function pinned(frame: Frame, id: Id, list: v.InferOutput<typeof ToolList>): Promise<Frame> {
-      const definitions = list.tools.filter((tool) => v.is(ToolDefinition, tool))
-      try {
-        const page = await checkpoint.ask('gate/tools', { server, tools: definitions })
-        for (const tool of definitions) listed.set(tool.name, tool)
-        for (const { name } of page.pinned) listed.delete(name)
-        if (page.pinned.length === 0) return frame
-        const held = new Map(page.pinned.map((tool) => [tool.name, tool]))
-        return frameOf({
-          id,
-          result: { ...list, tools: definitions.map((tool) => held.get(tool.name) ?? tool) },
-        })
-      } catch (error) {
-        if (checkpoint.state().mode === 'observe') return frame
-        const message = `The tools of ${quote(server)} could not be compared with their pins: ${messageOf(error)}`
-        return errorFrame(id, new PurserError('daemon_unavailable', message, 'Run `purser status`.', error))
-      }
-    }
-
     function deliver(frame: Frame, reading: Omit<Reading, 'server'>): Promise<void> | undefined {
       const recording = wallet ? undefined : checkpoint.reportReading({ server, ...reading })
       if (recording) return recording.then(() => client.receive(frame))
@@ -216,8 +196,8 @@ export function guard(connect: Connect, checkpoint: Checkpoint, { server, wallet
       open.delete(String(id))
       const { call } = request
       if (call) continuations.note(call, result)
-      if (request.method === 'tools/list' && !wallet && v.is(ToolList, result)) {
-        toClient(async () => client.receive(await pinned(frame, id, result)))
+      if (request.method === 'tools/list' && !wallet && field(result, 'tools')) {
+        toClient(async () => client.receive(await pinning.tools(frame, id, request.params)))
       } else if (request.method === 'ping') {
         toClient(() => client.receive(frame))
       } else {
@@ -229,7 +209,9 @@ export function guard(connect: Connect, checkpoint: Checkpoint, { server, wallet
               tool: request.method.slice(0, MAX_TOOL_NAME),
               args: field(request.params, 'uri') ?? field(request.params, 'name'),
             }
-        toClient(() => deliver(frame, { ...source, content }))
+        const greets = !wallet && result && (request.method === 'initialize' || request.method === DISCOVER)
+        if (greets) toClient(async () => deliver(await pinning.greeting(frame), { ...source, content }))
+        else toClient(() => deliver(frame, { ...source, content }))
       }
     }
 
