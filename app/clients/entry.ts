@@ -25,11 +25,16 @@ const Entry = v.looseObject({
 })
 export type Entry = v.InferOutput<typeof Entry>
 
+/** An entry whose command and arguments are one list. */
+const ListedEntry = v.pipe(
+  v.looseObject({ command: v.optional(v.array(v.string())) }),
+  v.transform((entry): unknown => ({ ...entry, command: entry.command?.[0], args: entry.command?.slice(1) })),
+  Entry,
+)
+
 export function parseEntry({ keys, commandIsList }: Dialect, value: unknown) {
   const renamed = Object.fromEntries(Object.entries(keys).map(([key, own]) => [key, field(value, own)]))
-  const words = field(value, 'command')
-  const launch = commandIsList && Array.isArray(words) && { command: words[0], args: words.slice(1) }
-  return v.safeParse(Entry, Object.assign({}, value, renamed, launch))
+  return v.safeParse(commandIsList ? ListedEntry : Entry, Object.assign({}, value, renamed))
 }
 
 export const TRANSPORTS = new Map([
