@@ -92,15 +92,30 @@ async function startShop(t, facilitated) {
     const answer = await buyer.fetch(`${(await wallet.status()).url}/x402/slow`)
     return [answer.status, await answer.text(), (await wallet.tool('x402_status')).totalEarned]
   }
-  return { node, sell }
+  return { chain, node, sell }
 }
 
 const SOLD = [200, 'goods', { USDC: '0.25' }]
 
 test("a buyer gets its answer on the wallet's own receipt, while the node's logs lag", async (t) => {
-  const { node, sell } = await startShop(t, false)
+  const { chain, node, sell } = await startShop(t, false)
   node.intercept = changing('eth_getLogs', (answer) => ({ ...answer, result: [] }))
   t.alike(await sell(), SOLD)
+
+  await chain.rpc('evm_setAutomine', false)
+  const selling = sell()
+  await eventually(async () => Number((await chain.rpc('txpool_status')).pending) > 0)
+  let looks = 0
+  node.intercept = answering(({ method }, answer) => {
+    if (method === 'eth_call') looks++
+    if (method !== 'eth_getBlockByNumber' || !answer.result) return answer
+    const timestamp = `0x${(Number(answer.result.timestamp) + 4000).toString(16)}`
+    return { ...answer, result: { ...answer.result, timestamp } }
+  })
+  await Promise.race([selling, eventually(() => looks > 3)])
+  node.intercept = undefined
+  await chain.rpc('evm_mine')
+  t.alike(await selling, [200, 'goods', { USDC: '0.5' }], 'and is not refused on a wrong block time')
 })
 
 test("a facilitator's settlement is found through a node that serves logs ten blocks at a time", async (t) => {

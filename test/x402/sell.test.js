@@ -5,7 +5,9 @@ import { startChain } from '../support/chain.js'
 import { configFor, eventually, policyWith, startWallet } from '../support/purser.js'
 import { startProxy } from '../support/rpc-proxy.js'
 import { newOfficialBuyer, startFacilitator } from './official.js'
-import { decode, encode, listen, passTime, STRANGER, startSeller } from './support.js'
+import { decode, encode, listen, STRANGER, shareClock, startSeller } from './support.js'
+
+const passTrueTime = shareClock()
 
 test('selling', { timeout: 240_000 }, async (t) => {
   const [chain, upstream] = await Promise.all([startChain(t, 'base'), startSeller(t)])
@@ -198,7 +200,7 @@ test('selling', { timeout: 240_000 }, async (t) => {
       await wallet.unlock()
       const repeat = async () => (await fetch(`${(await wallet.status()).url}/x402/echo`, paid)).status
       t.is(await repeat(), 503, 'it is no longer known to have failed')
-      await passTime(chain, 4000)
+      await passTrueTime(wallet, chain, 4000)
       t.is(await repeat(), 402)
     },
   )

@@ -117,7 +117,10 @@ test('buying through a node that prunes its logs', { timeout: 400_000 }, async (
     const ban = `rules: [{ id: banned, match: { sink: evm-transfer }, when: { arg: to, equals: "${STRANGER}" }, action: block }]`
     await wallet.seal(policyWith(['type: max_per_day, symbol: USDT, amount: 100'], { rest: ban }))
     const again = (await buy('/third')).payment
-    t.alike([again.id, again.status, rules(again)], [payment.id, 'rejected', ['banned']])
+    t.alike(
+      [again.id, again.status, rules(again)],
+      [payment.id, 'rejected', ['banned', 'unvouched_recipient']],
+    )
     t.alike(seller.payments('/third'), [])
     t.is((await wallet.limit('max_per_day')).spent, '1.02')
   })

@@ -9,6 +9,7 @@ import { readHead } from '../../families/evm/fees.ts'
 import { isRounding } from '../../families/evm/reserve.ts'
 import { readLogsAfter } from '../../families/evm/rpc/logs.ts'
 import { type Log, readReceipt, TRANSFER_TOPIC } from '../../families/evm/rpc/reads.ts'
+import { doubtAbout } from './expiry.ts'
 import { invalidPayment, type Payment } from './settlement.ts'
 import { AUTHORIZATION_CANCELED, AUTHORIZATION_USED, isUsed } from './token.ts'
 
@@ -43,7 +44,8 @@ async function findPayment(
   const { from, to, value, nonce, validBefore } = transfer.authorization
   const head = await readHead(evm)
   const expired = head.timestamp >= Number(validBefore)
-  if (!(await isUsed(evm, token, transfer.authorization, head.number))) return { expired }
+  if (!(await isUsed(evm, token, transfer.authorization, head.number)))
+    return { expired: expired && !(await doubtAbout(evm, { token, ...transfer }, head)) }
   const topics = [[AUTHORIZATION_USED, AUTHORIZATION_CANCELED], addressTopic(from), nonce]
   const used = await readLog(evm, { address: [token], topics }, since - 1, head.number)
   if (used.topics[0] !== AUTHORIZATION_USED) return { expired }

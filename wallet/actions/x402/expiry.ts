@@ -12,14 +12,12 @@ import type { AuthorizationWork } from './work.ts'
  */
 const PATIENCE_MS = 15 * MINUTE
 
-const waitingSince = new WeakMap<AuthorizationWork, number>()
+type Expiring = Pick<AuthorizationWork, 'token' | 'authorization' | 'signature' | 'chainAhead'>
 
-/** Why an authorization that one node shows as expired and unused in this block is still held, if it is. */
-export async function doubtAbout(
-  evm: Evm,
-  work: AuthorizationWork,
-  safe: Block,
-): Promise<string | undefined> {
+const waitingSince = new WeakMap<Expiring['authorization'], number>()
+
+/** Why an authorization that one node shows as expired and unused in this block may still be paid, if it may. */
+export async function doubtAbout(evm: Evm, work: Expiring, safe: Block): Promise<string | undefined> {
   const { clock } = evm.wallet
   const { token, authorization, signature, chainAhead = 0 } = work
   const validBefore = Number(authorization.validBefore)
@@ -27,8 +25,8 @@ export async function doubtAbout(
   const nodes = evm.chain.rpc.length
   if (!signature || nodes === 1) return undefined
 
-  const since = waitingSince.get(work) ?? clock.elapsed()
-  waitingSince.set(work, since)
+  const since = waitingSince.get(authorization) ?? clock.elapsed()
+  waitingSince.set(authorization, since)
   const isPatient = clock.elapsed() - since < PATIENCE_MS
   const heads = isPatient ? await pollBlocks(evm.node(), 'latest') : []
   const common = Math.min(safe.number, ...heads.map(({ number }) => number))
