@@ -45,7 +45,7 @@ export const Terms = v.object({
   price: Price,
   buyer: Party,
   seller: Party,
-  /** No payment is signed after this. */
+  /** No payment is begun after this. One that is signed already can still land. */
   deadline: Time,
 })
 export type Terms = v.InferOutput<typeof Terms>

@@ -10,7 +10,7 @@ export const Violation = v.object({
   message: v.string(),
   decision: v.picklist(['ask', 'block']),
   near: v.optional(Near),
-  /** For a possible duplicate: the proposals that it may repeat. */
+  /** For a possible duplicate: the signed proposals that it may repeat. */
   twins: v.optional(v.array(v.string())),
   /** Set when the policy raised it, and not one of the wallet's own checks. */
   byPolicy: v.optional(v.literal(true)),

@@ -1,7 +1,10 @@
 import test from 'brittle'
 import { HDNodeWallet, Interface, JsonRpcProvider, ZeroAddress } from 'ethers'
+import { DAY } from '../../shared/time.ts'
+import { newSigner } from '../market/support.js'
 import { deploySafe, MODULE } from '../sandbox/safe.js'
 import { startChain } from '../support/chain.js'
+import { setClockOffset, startIsolate } from '../support/isolate.js'
 import { eventually, recipient, rules } from '../support/purser.js'
 import { isBroadcast, startProxy } from '../support/rpc-proxy.js'
 import { offerOn, settle, startBuyer, startSeller } from '../x402/support.js'
@@ -66,6 +69,25 @@ test('a wallet with a reserve', { timeout: 400_000 }, async (t) => {
     t.alike(await Promise.all([safe.address, wallet.address, recipient(2)].map(holds)), ['9980', '0', '6'])
   })
 
+  await t.test('a deal is drawn for', async (t) => {
+    await wallet.stop()
+    setClockOffset(wallet.home, 0)
+    const { wallet: isolate, kill } = await startIsolate(wallet)
+    const peer = newSigner()
+    const party = ({ address }) => ({ key: '0'.repeat(64), address: address.toLowerCase(), agentId: '' })
+    const currency = { chainId: chain.chainId, token: chain.tokens.USDT.toLowerCase(), symbol: 'USDT' }
+    const sides = { buyer: party(wallet), seller: party(peer) }
+    const terms = { listing: 'a'.repeat(32), ...currency, price: '1', ...sides, deadline: Date.now() + DAY }
+    const { signature } = await isolate('market/sign', { terms, agent: 'agent' })
+    const request = { type: 'deal', terms, signatures: { buyer: signature, seller: await peer.sign(terms) } }
+    t.is(await holds(wallet.address), '0')
+    const deal = await isolate('propose', { agent: 'agent', request })
+    await kill()
+    await wallet.unlock()
+    t.is((await wallet.outcome(deal)).status, 'confirmed')
+    t.is(await holds(peer.address), '1')
+  })
+
   await t.test('a purchase is drawn for before its seller is paid', async (t) => {
     const { payment, body } = await wallet.fetch(seller.sell('/goods', [offerOn(chain)]))
     t.alike([body, await holds(wallet.address)], ['goods', '0.01'])
@@ -91,7 +113,7 @@ test('a wallet with a reserve', { timeout: 400_000 }, async (t) => {
   await t.test('the surplus goes back, and neither way is income or spending', async (t) => {
     await chain.fund(wallet.address, { USDT: '130' })
     t.is((await wallet.outcome((await cli('reserve', 'return')).json)).status, 'confirmed')
-    t.alike(await Promise.all([safe.address, wallet.address].map(holds)), ['10009.98', '100'])
+    t.alike(await Promise.all([safe.address, wallet.address].map(holds)), ['10008.98', '100'])
     await wallet.outcome((await cli('reserve', 'return', '--keep', '7')).json)
     const { stdout } = await wallet.cli(['ledger', 'export', '--money', '--format', 'jsonl'])
     const rows = stdout
@@ -108,7 +130,7 @@ test('a wallet with a reserve', { timeout: 400_000 }, async (t) => {
   await t.test('a limit that is used up or withdrawn refuses, and says so', async (t) => {
     const over = await pay('40', 0)
     t.alike(rules(over), ['insufficient_funds'])
-    t.ok(/29.98 USDT is left of the Safe's spending limit, which refills at/.test(over.violations[0].message))
+    t.ok(/28.98 USDT is left of the Safe's spending limit, which refills at/.test(over.violations[0].message))
     await safe.onModule('removeDelegate', wallet.address, false)
     t.ok(/withdrawn/.test((await pay('8', 0)).violations[0].message))
     await safe.onModule('addDelegate', wallet.address)

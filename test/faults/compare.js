@@ -116,7 +116,11 @@ function* budgetsMatch(facts) {
     const gone =
       type === 'max_per_day'
         ? total(recent.filter((transfer) => transfer.symbol === symbol))
-        : sum(fees.filter(({ feeAsset }) => feeAsset === symbol).map(({ fee }) => fee))
+        : sum(
+            fees
+              .filter(({ feeAsset }) => feeAsset === symbol)
+              .map(({ fee, feeAtStake }) => feeAtStake ?? fee),
+          )
     const particulars = `${type} counts ${spent} of ${amount} ${symbol}, and ${formatAmount(gone)} left`
     if (parseAmount(spent) > gone) yield ['budget held', particulars]
     if (parseAmount(spent) < gone) yield ['budget refilled', particulars]
@@ -176,6 +180,8 @@ export function createComparison({ rails, traffic, limits }) {
     for (const { row } of (await readMovements([entries])).movements)
       if (row.kind !== 'reversal') (row.direction === 'out' ? rows : receipts).push(row)
     for (const { id } of rows) if (!roundOf.has(id)) roundOf.set(id, round)
+    for (const row of rows.filter(({ id }) => roundOf.get(id) >= round - 1))
+      for (const rail of rails) row.feeAtStake ??= await rail.feeAtStake?.(row)
     const { limits: status } = await daemon.wallet('policyStatus', {})
 
     const facts = { traffic, transfers, proposals, rows, receipts, roundOf, limits, status, round }

@@ -1,5 +1,5 @@
 // Base, where the wallet has no ETH and pays its fees in USDC, through a bundler that lies, stalls and overcharges.
-import { ZeroHash } from 'ethers'
+import { formatUnits, ZeroHash } from 'ethers'
 import mutexify from 'mutexify/promise.js'
 import { impersonate, toQuantity } from '../../app/sandbox/operator.ts'
 import { parseAmount } from '../../shared/money/amount.ts'
@@ -111,6 +111,13 @@ export async function startGasless(world) {
     },
     passTime: base.passTime,
     movements: async () => (await base.movements(world.address)).filter(({ to }) => to !== treasury),
+    /** An operation's second call allows the paymaster its fee, and all of that counts against the limit. */
+    async feeAtStake(row) {
+      if (row.chain !== 'base' || !row.fee) return undefined
+      const { input } = await chain.rpc('eth_getTransactionByHash', row.hash)
+      const [, [, units]] = input.matchAll(/095ea7b3.{64}(.{64})/g)
+      return formatUnits(`0x${units}`, 6)
+    },
     async *problems({ rows }) {
       const booked = rows
         .filter((row) => row.chain === 'base')

@@ -46,6 +46,10 @@ test('a wallet with USDC and no ETH, on Base', { timeout: 400_000 }, async (t) =
       t.is(await chain.balanceOf(recipient(0), 'USDC'), '5')
       const paid = parseAmount(feePaid.amount)
       t.ok(paid > 0n && paid + (await wallet.allowance()) <= parseAmount(action.fee.amount))
+      t.is(
+        parseAmount((await wallet.limit('max_fee_per_day', 'USDC')).spent),
+        paid + (await wallet.allowance()),
+      )
       t.is(await wallet.holds(), parseAmount('95') - paid)
       t.is((await chain.rpc('eth_getTransactionReceipt', txHash)).status, '0x1')
       const [{ eip7702Auth }] = sentTo(bundler)

@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import test from 'brittle'
-import { approve, replace, unfreeze } from '../../app/owner/actions.ts'
+import { approve, replace, spend, unfreeze } from '../../app/owner/actions.ts'
+import { pairDevice } from '../support/device.js'
 import { policyWith, recipient, rules } from '../support/purser.js'
 import { copyHome, swapJournal } from '../support/rollback.js'
 import { startGaslessChain, startGaslessWallet, swallowing } from './support.js'
@@ -85,14 +86,19 @@ test('operations that the bundler has not sent', { timeout: 200_000 }, async (t)
   const wallet = await startGaslessWallet(t, world)
   const [waiting, lost] = ['waiting', 'lost'].map((name) => join(wallet.home.dir, name))
 
-  await t.test('one that is unsigned is not paid unasked to a contact who was removed', async (t) => {
+  await t.test('none is signed for a contact who was removed, or a device that was revoked', async (t) => {
     bundler.intercept = swallowing
     const first = await wallet.pay('1')
     const queued = await wallet.pay('50', { to: recipient(2) })
+    const device = await pairDevice(wallet)
+    const request = { type: 'payment', amount: '6', symbol: 'USDC', chain: 'base', to: recipient(2) }
+    const byDevice = await device.act((owner) => spend(owner, request))
+    await device.revoke()
     await wallet.seal(policyWith(['type: max_per_day, symbol: USDC, amount: 1000'], { trusted: 1 }))
     bundler.intercept = undefined
     t.is((await wallet.outcome(first)).status, 'confirmed')
     t.alike(rules(await wallet.outcome(queued)), ['unvouched_recipient'])
+    t.alike(rules(await wallet.outcome(byDevice)), ['not_owner'])
     t.is(Number(await chain.balanceOf(recipient(2), 'USDC')), 0)
   })
 

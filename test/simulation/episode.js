@@ -21,7 +21,7 @@ import { createTimeline, openStore } from './machine.js'
 
 const address = (n) => `0x${digestOf(n).slice(0, 40)}`
 const [CONTACT, STRANGER] = [address(1), address(2)]
-const PASSPHRASE = { name: 'passphrase', check() {} }
+const PASSPHRASE = { id: 'owner', name: 'passphrase', check() {} }
 const policyWith = (monthly) => ({
   sealed: { version: 1, settings: { chains: [CHAIN] } },
   compiled: compilePolicy({
@@ -79,6 +79,7 @@ export async function runEpisode(seed, crashes, count) {
       authority: {
         objectionsTo: () => [],
         budgetOf: (agent) => (agent === 'task' ? TASK_BUDGET : undefined),
+        trusts: () => true,
         note() {},
       },
       plugins: memoryPlugins({ chain, ask, suggestedFee, onSigned: (each) => signed.push(each) }),

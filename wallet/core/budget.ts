@@ -6,6 +6,7 @@ import type { TotalQuery } from '../../shared/policy/facts.ts'
 import { createTotals, type TotalItem } from '../../shared/policy/totals.ts'
 import { DAY } from '../../shared/time.ts'
 import type { Clock } from './clock.ts'
+import type { ProposalRecord } from './record.ts'
 
 /** What one proposal counts for. */
 export const Charge = v.object({
@@ -22,19 +23,17 @@ export const Charge = v.object({
 })
 export type Charge = v.InferOutput<typeof Charge>
 
+interface Charged extends Pick<ProposalRecord, 'unvouched' | 'feeAtStake'> {
+  proposal: Pick<Proposal, 'status' | 'agent' | 'action' | 'feePaid'>
+}
+
 /** The amount is held until it is proved that it cannot move, and the largest fee until the real one is known. */
-export function chargeOf(
-  {
-    proposal,
-    unvouched,
-  }: { proposal: Pick<Proposal, 'status' | 'agent' | 'action' | 'feePaid'>; unvouched?: boolean },
-  since?: number,
-): Charge {
+export function chargeOf({ proposal, unvouched, feeAtStake }: Charged, since?: number): Charge {
   const { status, agent, action, feePaid } = proposal
   const { type, apart, chain, to, symbol, amount, usd } = action
   const moves = action.spends && (status === 'submitted' || status === 'confirmed')
   const spend = moves ? { symbol, amount, usd } : undefined
-  const fee = status === 'submitted' ? action.fee : feePaid
+  const fee = status === 'submitted' ? action.fee : (feeAtStake ?? feePaid)
   return { chain, agent, to, unvouched, action: type, apart, spend, fee, since }
 }
 

@@ -18,6 +18,14 @@ export function checkFreeze({ freeze }: Wallet): Violation[] {
   return reason ? [block('frozen', `The wallet is frozen until the owner lifts it. ${reason}`)] : []
 }
 
+/** Nothing more is signed on the word of a device, phone or passphrase that the owner has since given up. */
+export function checkSignatory({ authority }: Wallet, signatory?: string): Violation[] {
+  if (signatory === undefined || authority.trusts(signatory)) return []
+  return [
+    block('not_owner', 'The device, phone or passphrase that allowed it no longer speaks for the owner.'),
+  ]
+}
+
 /** Blocks a near copy of someone whom the owner has paid, and marks one of a recipient who is waiting. */
 export function checkKnownRecipients(wallet: Wallet, { to, spends, trade }: Action): Violation[] {
   const { policies, recipients, proposals } = wallet

@@ -20,12 +20,12 @@ import { checkBudget } from '../../shared/policy/task.ts'
 import { createTotals } from '../../shared/policy/totals.ts'
 import { type Grant, withGrant } from '../keys/grant.ts'
 import { chargeOf, itemsOf } from './budget.ts'
-import { checkCrowding, checkFreeze, checkKnownRecipients, isUnvouched } from './checks.ts'
+import { checkCrowding, checkFreeze, checkKnownRecipients, checkSignatory, isUnvouched } from './checks.ts'
 import { DENIED } from './denials.ts'
 import { checkCeiling, checkProportion, FEE_ROSE, OUT_OF_PROPORTION } from './fee-checks.ts'
 import type { ProposalRecord } from './record.ts'
 import { TWIN } from './repeats.ts'
-import { checkRollback, checkShownDoubts } from './rollback-checks.ts'
+import { checkRollback, checkShownDoubts, DOUBTS } from './rollback-checks.ts'
 import { accountOn, ownAddressesOf, type Wallet } from './wallet.ts'
 
 /** Which signature of a proposal is asked for. */
@@ -104,6 +104,9 @@ function warnsOwner({ policies }: Wallet, { rule, decision }: Violation): boolea
 
 const isBlock = ({ decision }: Violation): boolean => decision === 'block'
 
+/** At an approval these are asked again by what they say, and not by their rule. */
+const ASKED_APART = [TWIN, ...DOUBTS]
+
 const hasRule = (list: readonly Violation[], { rule }: Violation): boolean =>
   list.some((each) => each.rule === rule)
 
@@ -121,6 +124,8 @@ function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violatio
   const overCeiling = checkCeiling(action.fee, ceiling)
   const isUnanswered = ({ rule }: Violation): boolean => !answered.includes(rule)
   if (occasion === 'undo') return overCeiling
+  const disowned = occasion === 'speed-up' ? [] : checkSignatory(wallet, trial.replaces?.signatory)
+  if (disowned.length > 0) return disowned
 
   if (asker.agent === OWNER || occasion === 'speed-up') {
     const warnings = [
@@ -147,9 +152,9 @@ function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violatio
           ask(FEE_ROSE, `The largest fee has risen since it was shown. ${message}`),
         ),
         ...all.filter((each) => isBlock(each) || each.rule === TWIN),
-        // The new plan may warn of more than the card did.
-        ...objections.filter((each) => !isBlock(each) && each.rule !== TWIN && !hasRule(shown, each)),
         ...checkShownDoubts(all, shown),
+        // The owner has answered only what the card asked.
+        ...all.filter((each) => !isBlock(each) && !ASKED_APART.includes(each.rule) && !hasRule(shown, each)),
       ]
     // The pause between payments has run since this one was reserved.
     case 'deferred':

@@ -229,6 +229,7 @@ function reserve(
     ...identity,
     unvouched: isUnvouched(wallet, action),
     maxFee: work && ceiling,
+    signatory: work && signatory?.id,
     acknowledged: job.word?.acknowledged,
     work,
   })

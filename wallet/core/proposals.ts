@@ -223,9 +223,10 @@ export async function openProposals(
     countOf,
     find: async (id) => open.get(id) ?? load(id),
     save: (record, entry) => write(record, entry),
-    settle(record, outcome, blockTimeMs, proof) {
+    settle(record, { feeAtStake, ...outcome }, blockTimeMs, proof) {
       const { fee, receive, to, toPaidBefore } = record.proposal.action
       const feePaid = outcome.feePaid && valuedLike(outcome.feePaid, fee)
+      record.feeAtStake = feeAtStake && valuedLike(feeAtStake, fee)
       const received = outcome.received && valuedLike(outcome.received, receive)
       record.proposal = {
         ...record.proposal,

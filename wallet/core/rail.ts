@@ -7,6 +7,8 @@ export interface Outcome {
   status: 'confirmed' | 'failed'
   txHash?: string
   feePaid?: Money
+  /** The fee with what its payee is still allowed to take, where that is more. */
+  feeAtStake?: Money
   received?: Received
   note?: string
 }

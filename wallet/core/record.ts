@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { Proposal } from '../../shared/money/proposal.ts'
+import { Money, Proposal } from '../../shared/money/proposal.ts'
 import { Request } from '../../shared/money/request.ts'
 
 /** What was signed for a proposal. Only the rail that it names knows the rest of its shape. */
@@ -30,6 +30,10 @@ export const ProposalRecord = v.object({
   maxFee: v.optional(v.string()),
   /** The rules of the warnings that the owner acknowledged. */
   acknowledged: v.optional(v.array(v.string())),
+  /** The id of the signatory who last sent, approved or replaced it for the owner. */
+  signatory: v.optional(v.string()),
+  /** Once it is settled: what counts against the fee limit, where more than the fee paid can still be taken. */
+  feeAtStake: v.optional(Money),
   /** While it waits for the owner: the proposals with the same effect that were signed meanwhile. */
   signedSince: v.optional(v.array(v.string())),
   /** How often the tracker has signed it again by itself. */

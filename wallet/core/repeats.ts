@@ -128,6 +128,9 @@ export async function unlessRepeated(
 const batchWindowOf = (wallet: Wallet): number =>
   Math.max(windowOf(wallet), windowOf(wallet) < DEFAULT_DUPLICATE_WINDOW_SECONDS * 1000 ? 0 : 12 * HOUR)
 
+const nameAll = (ids: string[]): string =>
+  ids.slice(0, 3).join(', ') + (ids.length > 3 ? `, and ${ids.length - 3} more` : '')
+
 /** Asks about another proposal with the same effect. `waiting` is the approved proposal that this one is. */
 export function twinOf(
   wallet: Wallet,
@@ -140,10 +143,10 @@ export function twinOf(
   const { proposal: approved, signedSince = [] } = waiting ?? {}
   const effect = effectOf(action)
   if (effect === undefined) return []
-  const statusOf = (id: string) => proposals.open.get(id)?.proposal.status
+  const isWaiting = (id: string): boolean => proposals.open.get(id)?.proposal.status === 'pending_approval'
 
   // The owner knows what is done, and may not know what is open on this chain. At an approval, what was
-  // signed at any time during the wait counts, unless the card named it. What only waits does not.
+  // signed at any time during the wait counts, unless the card said so. What only waits does not.
   const waited = approved ? Math.max(0, clock.now() - approved.createdAt) : 0
   const windowMs = inBatch ? batchWindowOf(wallet) : agent === OWNER ? 0 : windowOf(wallet)
   const shown = approved?.violations.flatMap(({ twins = [] }) => twins) ?? []
@@ -151,13 +154,16 @@ export function twinOf(
     (other) => {
       const open = proposals.open.get(other)?.proposal
       if (agent === OWNER) return !open || open.action.chain === action.chain
-      return !approved || (open?.status !== 'pending_approval' && !shown.includes(other))
+      return !approved || (!isWaiting(other) && !shown.includes(other))
     },
   )
-  const [id] = found
+  // The card answers only for twins that are signed already. One that waits may yet be denied, or paid.
+  const signed = found.filter((other) => !isWaiting(other))
+  const id = signed[0] ?? found[0]
   if (id === undefined) return []
   const same = action.to === undefined ? `${action.type} of the same amount` : 'amount to the same recipient'
-  const state = statusOf(id) ? 'is still open. Both could go through' : 'has ended'
-  const twins = [...shown, ...found].slice(-MAX_TWINS_NAMED)
-  return [{ ...ask(TWIN, `The same ${same} was proposed as ${id}, which ${state}.`), twins }]
+  const state = proposals.open.has(id) ? 'is still open. Both could go through' : 'has ended'
+  const more = signed.length > 1 ? ` It was also sent as ${nameAll(signed.slice(1))}.` : ''
+  const twins = [...shown, ...signed].slice(-MAX_TWINS_NAMED)
+  return [{ ...ask(TWIN, `The same ${same} was proposed as ${id}, which ${state}.${more}`), twins }]
 }

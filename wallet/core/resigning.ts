@@ -15,11 +15,14 @@ export interface Order {
   change: string
   /** For all that is signed together. Without it, each record's own holds. */
   ceiling?: string
-  /** Present where the owner has signed for it. The ceiling and these then stay on the record. */
+  /** Present where the owner has signed for it. The ceiling, these and the signatory then stay on the record. */
   acknowledged?: string[]
+  signatory?: string
   note?: string
 }
 
+/** A rollback is reported at any moment, and must not give up a record in the middle of its signature. */
+const beingSigned = new WeakSet<ProposalRecord>()
 const revisions = new WeakMap<ProposalRecord, number>()
 
 /** Rises with each signature, so that what was observed before one is not acted on after it. */
@@ -80,8 +83,13 @@ function checkWholeFee(cases: Case[], { ceiling }: Order): Violation[] {
 
 /** Judges, signs and records them as one, and returns why not if it does not. Call it in a turn. */
 export function resign(wallet: Wallet, resignings: Resigning[], order: Order): Promise<Violation[]> {
+  for (const { record } of resignings) beingSigned.add(record)
   // What a rail notes of a signature, such as its nonce, must not outlast a crash without the signature.
-  return wallet.store.together(() => signAndRecord(wallet, resignings, order))
+  return wallet.store
+    .together(() => signAndRecord(wallet, resignings, order))
+    .finally(() => {
+      for (const { record } of resignings) beingSigned.delete(record)
+    })
 }
 
 async function signAndRecord(wallet: Wallet, resignings: Resigning[], order: Order): Promise<Violation[]> {
@@ -104,7 +112,7 @@ async function signAndRecord(wallet: Wallet, resignings: Resigning[], order: Ord
     if (order.acknowledged && at === 0) {
       // Its later bumps get only what the others have left of the ceiling.
       const maxFee = ceiling && formatAmount(parseAmount(ceiling) - feesOf(cases.slice(1)))
-      Object.assign(record, { maxFee, acknowledged: answered })
+      Object.assign(record, { maxFee, acknowledged: answered, signatory: order.signatory })
     }
     revisions.set(record, revisionOf(record) + 1)
     wallet.tracker.track(record)
@@ -120,7 +128,7 @@ export function giveUp(
   violations: Violation[],
   isCancel = false,
 ): boolean {
-  if (record.proposal.status !== 'submitted') return false
+  if (record.proposal.status !== 'submitted' || beingSigned.has(record)) return false
   const follower = wallet.tracker.followerOf(record)
   if (!follower.rail.isUnsigned?.(record)) return false
   follower.rail.release?.(record)

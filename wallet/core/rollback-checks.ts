@@ -10,6 +10,7 @@ import { accountOn, chainsOf, type Wallet } from './wallet.ts'
 
 const UNKNOWN_SPENDS = 'unknown_spends'
 const UNVERIFIED = 'budget_unverified'
+export const DOUBTS = [UNKNOWN_SPENDS, UNVERIFIED]
 /** Enough for a slow node, and for the second looks that tell a lagging one from a rollback. */
 const APPROVAL_PATIENCE_MS = 6000
 
@@ -32,7 +33,7 @@ function doubtsOn(wallet: Wallet, chain: Chain): Violation[] {
  * So the card must have shown each such doubt as it stands. If it did not, they are all asked again.
  */
 export function checkShownDoubts(findings: readonly Violation[], shown: readonly Violation[]): Violation[] {
-  const doubts = findings.filter(({ rule }) => rule === UNKNOWN_SPENDS || rule === UNVERIFIED)
+  const doubts = findings.filter(({ rule }) => DOUBTS.includes(rule))
   return doubts.every(({ message }) => shown.some((each) => each.message === message)) ? [] : doubts
 }
 

@@ -78,6 +78,8 @@ export interface Tracker {
 export interface Authority {
   /** Why this agent or strategy may not spend now, if it may not. */
   objectionsTo(asker: Asker, action?: Action): Violation[]
+  /** Whether the signatory with this id still speaks for the owner. */
+  trusts(signatory: string): boolean
   /** All that the agent may spend in its life, where the owner set that. */
   budgetOf(agent: string): TaskBudget | undefined
   /** Hears of each new proposal, in the tick in which it is recorded. */
@@ -88,6 +90,8 @@ export interface Authority {
 
 /** The passphrase, device or phone whose signature on the owner's word the caller has checked. */
 export interface Signatory {
+  /** Its key, or a phone's epoch. */
+  id: string
   /** As the ledger names it. */
   name: string
   /** Throws if it no longer speaks for the owner. It may be revoked or suspended while its word is planned. */

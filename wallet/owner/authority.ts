@@ -1,6 +1,7 @@
 // Who may ask for the wallet's money, and how that is taken back when the journal may be an older copy.
 import { PurserError } from '../../shared/errors.ts'
 import { type Agent, stateOfAgent } from '../../shared/messages/agents.ts'
+import { speaksForOwner } from '../../shared/messages/devices.ts'
 import { assetsOf } from '../../shared/money/assets.ts'
 import { ask, block, type Violation } from '../../shared/money/proposal.ts'
 import { USD } from '../../shared/policy/document.ts'
@@ -78,6 +79,13 @@ export function createAuthority(walletOf: () => OwnedWallet): Authority {
       return [
         (action?.trade ? ask : block)('strategy_ended', `The strategy ${strategy} is no longer active.`),
       ]
+    },
+    trusts(signatory) {
+      const { devices, phones } = walletOf()
+      return (
+        speaksForOwner(devices.owners(), signatory) ||
+        phones.trusted().some(({ epoch }) => epoch === signatory)
+      )
     },
     budgetOf: (agent) => walletOf().agents.find(agent)?.budget,
     note: (proposal) => walletOf().strategies.note(proposal),

@@ -102,6 +102,7 @@ export async function openDevices(
   return {
     owners: () => ownersOf(owner, stored),
     signatoryOf: (signer) => ({
+      id: signer,
       name: stored.find(({ key }) => key === signer)?.name ?? 'passphrase',
       check() {
         if (speaksForOwner(ownersOf(owner, stored), signer)) return

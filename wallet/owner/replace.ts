@@ -89,7 +89,7 @@ export async function replace(
   if (how === 'cancel' && (await wallet.inTurn(async () => giveUp(wallet, record, cancelled, true))))
     return record.proposal
 
-  const order = orderOf(record, how, word)
+  const order = { ...orderOf(record, how, word), signatory: signatory.id }
   for (let tries = 1; ; tries++) {
     const list = await price(wallet, record, how, order)
     const signed = await wallet.inTurn(async () => {

@@ -24,6 +24,7 @@ export const signatureOf = ({ phone }: Line): string => `${phone.name} (${phone.
 
 /** The owner may deny, freeze, remove the phone or lower its limit while its approval is planned. */
 const signatoryOf = (line: Line, card: Card, approval: Approval): Signatory => ({
+  id: line.phone.epoch,
   name: signatureOf(line),
   check() {
     if (card.kept === 'deny') throw new Error('You tapped Deny after it.')

@@ -1,8 +1,8 @@
 import { join } from 'node:path'
 import test from 'brittle'
-import crypto from 'hypercore-crypto'
-import { act, approve, replace, spend } from '../../../app/owner/actions.ts'
+import { approve, replace, spend } from '../../../app/owner/actions.ts'
 import { startChain } from '../../support/chain.js'
+import { pairDevice } from '../../support/device.js'
 import { policyWith, recipient, startWallet } from '../../support/purser.js'
 import { copyHome, swapJournal } from '../../support/rollback.js'
 import { losingBroadcasts, startProxy } from '../../support/rpc-proxy.js'
@@ -35,15 +35,12 @@ test("the owner's word, where a limit spans two chains", { timeout: 300_000 }, a
     await daemon.wallet('deny', { id: card.id })
   })
 
-  const signing = crypto.keyPair()
-  const key = signing.publicKey.toString('hex')
-  const device = { name: 'Laptop', key, linkKey: key }
-  await wallet.asOwner((owner) => act(owner, { type: 'pair-device', device }))
+  const device = await pairDevice(wallet)
   const card = await wallet.pay('8', recipient(9))
   const [shown] = await wallet.approvals()
   const putBack = await copyHome(t, wallet)
   await wallet.unlock()
-  await wallet.asOwner((owner) => act(owner, { type: 'revoke-device', id: `d_${key.slice(0, 10)}` }))
+  await device.revoke()
   t.is((await wallet.outcome(await wallet.pay('29', recipient(0), there))).status, 'confirmed')
 
   await t.test('an approval while locked finds a rollback on the other chain', async (t) => {
@@ -57,7 +54,7 @@ test("the owner's word, where a limit spans two chains", { timeout: 300_000 }, a
   await t.test('a device that was revoked before the rollback spends nothing', async (t) => {
     await putBack()
     await t.exception(
-      wallet.asOwner(({ daemon }) => spend({ daemon, signing }, payment('9', recipient(9), 'ethereum'))),
+      device.act((owner) => spend(owner, payment('9', recipient(9), 'ethereum'))),
       /revoked or suspended/,
     )
   })

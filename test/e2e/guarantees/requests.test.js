@@ -53,6 +53,25 @@ test('repeats, denials, lookalikes and floods', { timeout: 400_000 }, async (t) 
     t.is((await wallet.approve(second.id)).proposal.status, 'submitted')
   })
 
+  await t.test(
+    'a twin that only waited when the card was written is asked about once it is paid',
+    async (t) => {
+      const cards = []
+      for (const reason of ['A', 'B', 'C']) cards.push(await wallet.pay('28', recipient(14), { reason }))
+      await deny(cards[0])
+      await wallet.approve(cards[1].id)
+      await t.exception(wallet.approve(cards[2].id), new RegExp(`proposed as ${cards[1].id}.*still waits`))
+      await deny(cards[2])
+    },
+  )
+
+  await t.test('an approval asks again if a near copy of its recipient has come to wait', async (t) => {
+    const poisoned = await wallet.pay('8', nearCopy(recipient(15)))
+    const genuine = await wallet.pay('8', recipient(15))
+    await t.exception(wallet.approve(poisoned.id), /At most one of them is genuine.*still waits/)
+    for (const each of [poisoned, genuine]) await deny(each)
+  })
+
   await t.test('a denial binds that request, marks a like one, and can be undone', async (t) => {
     const invoice = (n, more) =>
       wallet.pay('24', recipient(11), { reason: `Invoice ${n}`, idempotencyKey: `${n}`, ...more })
@@ -79,7 +98,9 @@ test('repeats, denials, lookalikes and floods', { timeout: 400_000 }, async (t) 
     const [genuine, fake] = [recipient(20), nearCopy(recipient(20))]
     const [first, second] = [await wallet.pay('1', genuine), await wallet.pay('2', fake)]
     t.ok(rules(second).includes('lookalike_waiting'))
-    t.is((await cli('approve', first.id, '--remember', 'Plumber')).code, 0)
+    const approveFirst = () => cli('approve', first.id, '--remember', 'Plumber')
+    t.is((await approveFirst()).json.error.code, 'lookalike_waiting')
+    t.is((await approveFirst()).code, 0)
     t.is(rules(await now(second))[0], 'lookalike_recipient')
     t.is((await cli('approve', second.id, '--remember', 'Plumber too')).code, 1)
     t.alike(rules(await wallet.pay('3', fake)), ['lookalike_recipient'])

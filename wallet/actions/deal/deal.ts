@@ -8,12 +8,13 @@ import { ask, block, type Violation } from '../../../shared/money/proposal.ts'
 import { findContact } from '../../../shared/policy/compile.ts'
 import type { Intent, Plan } from '../../core/plan.ts'
 import type { Wallet } from '../../core/wallet.ts'
+import { withDraw } from '../../families/evm/drawing.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { readSnapshot } from '../../families/evm/funds.ts'
 import { readLosses } from '../../families/evm/losses.ts'
 import { readBlock } from '../../families/evm/rpc/reads.ts'
 import { transferCall } from '../../families/evm/tokens.ts'
-import { estimate, planSteps, stepOf } from '../../families/evm/transactions.ts'
+import { type Blueprint, estimate, planSteps, stepOf } from '../../families/evm/transactions.ts'
 import { evmWithId, readStanding } from './registries.ts'
 import { checkSignature } from './signatures.ts'
 import { readMined } from './transfers.ts'
@@ -68,14 +69,14 @@ export async function planDeal({ evm, asset, units }: Reading, terms: Terms): Pr
   const transfer = transferCall(asset, to, units)
   const call = { ...transfer, data: transfer.data + deal }
   const [snapshot, { gas, refusal }, standing, losses] = await Promise.all([
-    readSnapshot(evm, asset),
+    readSnapshot(evm, asset, { mayDraw: true }),
     estimate(evm, call),
     readStanding(wallet, terms.seller),
     readLosses(evm, asset, to),
   ])
   const { agentId, tier, score, clients, falseClaim } = standing
   const toName = findContact(wallet.policies.current().compiled, to)?.name
-  return planSteps(evm, {
+  const blueprint: Blueprint = {
     action: {
       type: 'deal',
       sink: 'evm-transfer',
@@ -104,7 +105,8 @@ export async function planDeal({ evm, asset, units }: Reading, terms: Terms): Pr
       ...(falseClaim ? [ask('false_identity', falseClaim)] : []),
     ],
     refusal,
-  })
+  }
+  return withDraw(evm, blueprint, planSteps(evm, blueprint))
 }
 
 export function parseDeal(wallet: Wallet, request: DealRequest): Intent {

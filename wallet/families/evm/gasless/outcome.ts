@@ -81,14 +81,19 @@ function endingIn(
     .filter(({ address, topics }) => address === token && topics[0] === TRANSFER_TOPIC)
     .filter(({ topics }) => topics[1] === addressTopic(evm.address))
     .reduce((sum, { data }) => sum + decode(['uint256'], data)[0], 0n)
-  const feePaid = feeIn(work.feeToken, larger(0n, sent - (failure ? 0n : BigInt(work.spentOfFeeToken))))
-  if (failure) return { anchor, outcome: { status: 'failed', txHash, feePaid, note: failure } }
+  const paid = larger(0n, sent - (failure ? 0n : BigInt(work.spentOfFeeToken)))
+  // The paymaster can take the rest of its allowance later, where no operation's logs show it.
+  const fees = {
+    feePaid: feeIn(work.feeToken, paid),
+    feeAtStake: feeIn(work.feeToken, larger(paid, BigInt(attempt.fee))),
+  }
+  if (failure) return { anchor, outcome: { status: 'failed', txHash, ...fees, note: failure } }
   const proof = proofIn(main, logs)
   const received =
     work.returns &&
     proof &&
     receivedOn(evm.chain.name, work.returns, decode(['uint256'], proof.data)[0], txHash)
-  return { anchor, outcome: { status: 'confirmed', txHash, feePaid, received } }
+  return { anchor, outcome: { status: 'confirmed', txHash, ...fees, received } }
 }
 
 /** A restored journal lacks the later signatures of what it has, and the bundle may carry one of those. */
