@@ -165,8 +165,8 @@ test('a wallet with a reserve', { timeout: 400_000 }, async (t) => {
         '0x',
       )
     await call(token, 'transfer', loot, 7n * UNITS)
-    await t.exception(draw(29_980_001n))
-    await draw(29_980_000n)
+    await t.exception(draw(28_980_001n))
+    await draw(28_980_000n)
     await t.exception(draw(1n))
     await t.exception(
       call(
@@ -178,6 +178,6 @@ test('a wallet with a reserve', { timeout: 400_000 }, async (t) => {
         0,
       ),
     )
-    t.is(await holds(loot), '36.98')
+    t.is(await holds(loot), '35.98')
   })
 })
