@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
-import { Writable } from 'node:stream'
 import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js'
 import { JSONRPCMessageSchema } from '@modelcontextprotocol/sdk/types.js'
 import type { HttpListener } from '../../../shared/config/gate.ts'
@@ -55,21 +54,25 @@ async function readPost(request: IncomingMessage): Promise<Post> {
 const asLine = <T extends object>(message: T, frame: Frame): T =>
   Object.defineProperty(message, 'toJSON', { value: () => lineOf(frame) })
 
-function unquote(event: Uint8Array): Buffer {
-  const lines = Buffer.from(event).toString().split('\n')
-  const plain = lines.map((line) => (line.startsWith('data: "') ? `data: ${parseJson(line.slice(6))}` : line))
-  return Buffer.from(plain.join('\n'))
-}
+const unquote = (event: Uint8Array): string =>
+  Buffer.from(event)
+    .toString()
+    .split('\n')
+    .map((line) => (line.startsWith('data: "') ? `data: ${parseJson(line.slice(6))}` : line))
+    .join('\n')
 
-function sendAnswer(response: ServerResponse, { status, headers, body }: Response): void {
+/** Resolves when the answer has ended, or the client has gone. */
+async function sendAnswer(response: ServerResponse, { status, headers, body }: Response): Promise<void> {
   response.writeHead(status, Object.fromEntries(headers)).flushHeaders()
   if (!body) return void response.end()
-  const events = new TransformStream({ transform: (event, next) => next.enqueue(unquote(event)) })
-  // It fails only when the client has gone.
-  body
-    .pipeThrough(events)
-    .pipeTo(Writable.toWeb(response))
-    .catch(() => response.destroy())
+  const events = body.getReader()
+  // This tells the SDK that the stream is free.
+  const cancel = () => events.cancel().catch((error) => warn(messageOf(error)))
+  if (response.closed) return cancel()
+  response.once('close', cancel)
+  for (let event = await events.read(); !event.done; event = await events.read())
+    response.write(unquote(event.value))
+  response.off('close', cancel).end()
 }
 
 interface Session {
@@ -158,7 +161,7 @@ function openSession(connect: Connect, sessions: Map<string, Session>): Session 
         authInfo,
       })
       .finally(() => posted.delete(authInfo))
-    sendAnswer(response, answer)
+    await sendAnswer(response, answer)
   }
 
   async function end(): Promise<void> {
