@@ -17,11 +17,6 @@ test('a Solana payment is made once, whatever is dropped, expires or is killed',
       method === 'sendTransaction' ? sent.add(params[0]) && 'taken' : otherwise?.(method, params, answer)
     return sent
   }
-  async function restart() {
-    await wallet.kill()
-    await wallet.unlock()
-    await looked()
-  }
 
   await t.test('a dropped one is sent again as it is, through a kill', async (t) => {
     drop()
@@ -60,31 +55,38 @@ test('a Solana payment is made once, whatever is dropped, expires or is killed',
 
     node.firstSlot = 0
     await eventually(() => sent.size === 2)
-    await restart()
     node.expire()
     await eventually(() => sent.size === 3)
     node.send([...sent][2])
     t.alike([(await outcome(payment)).status, paid(), await spent()], ['confirmed', 6, 6])
   })
 
-  await t.test('after a restart, it waits for every blockhash from before to expire', async (t) => {
+  await t.test(
+    'after a restart it is not signed again, and fails once every earlier blockhash has expired',
+    async (t) => {
+      const sent = drop()
+      const payment = await pay('4')
+      await wallet.kill()
+      node.expire()
+      await wallet.unlock()
+      await looked()
+      t.is(await spent(), 10)
+      node.expire()
+      const { status, note } = await outcome(payment)
+      t.alike([status, sent.size, await spent()], ['failed', 1, 6])
+      t.ok(/before the last unlock is not signed again/.test(note))
+    },
+  )
+
+  await t.test('it is given up after three attempts', async (t) => {
     const sent = drop()
     const payment = await pay('4')
-    await wallet.kill()
-    node.expire()
-    await wallet.unlock()
-    await looked()
-    t.is(sent.size, 1)
     for (const attempts of [2, 3]) {
       node.expire()
       await eventually(() => sent.size === attempts)
     }
     node.expire()
-    t.alike(
-      [(await outcome(payment)).status, paid(), await spent()],
-      ['failed', 6, 6],
-      'and gives up after three',
-    )
+    t.alike([(await outcome(payment)).status, paid(), await spent()], ['failed', 6, 6])
   })
 
   await t.test('a cancelled one stays reserved until it has expired', async (t) => {

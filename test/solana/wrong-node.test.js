@@ -160,7 +160,62 @@ test('a wrong node is not believed against a right one', async (t) => {
     await noted(wallet, payment, /Node 2 of 2 .*Internal error/)
     t.alike([sent.size, await spent()], [1, '6'])
     node.intercept = undefined
+    await noted(wallet, payment, /Node . of 2 .*has not finalized/)
+    await looked()
+    node.expire()
     t.alike([(await outcome(payment)).status, paid()], ['confirmed', 6_000_000n])
+  })
+
+  await t.test('while the right one is too far behind to have seen the blockhash', async (t) => {
+    for (const [lag, gain] of [
+      [5, 0],
+      [1000, 500],
+    ]) {
+      const start = node.slot()
+      node.advance(lag)
+      const [before, signedAt] = [paid(), Date.now()]
+      let head = start
+      const sent = drop(node, (method, [first], answer, path) => {
+        const context = { slot: head }
+        if (method === 'isBlockhashValid')
+          return { context: path === '/wrong' ? answer().context : context, value: false }
+        if (method === 'getLatestBlockhash')
+          return {
+            context,
+            value: { ...answer().value, lastValidBlockHeight: path === '/wrong' ? 1 : head + 150 },
+          }
+        if (path === '/wrong') return undefined
+        if (method === 'getEpochInfo') return { absoluteSlot: head, blockHeight: head }
+        if (method !== 'getMultipleAccounts') return undefined
+        if (!first[0].startsWith('SysvarC1ock')) return { ...answer(), context }
+        const time = Buffer.alloc(40)
+        time.writeBigInt64LE(BigInt(Math.floor(signedAt / 1000 - (start + lag - head) * 0.4)), 32)
+        return { context, value: [{ ...answer().value[0], data: [time.toString('base64'), 'base64'] }] }
+      })
+      const payment = await pay('1')
+      await looked()
+      head += gain
+      await looked()
+      t.alike([sent.size, (await statusOf(payment)).status], [1, 'submitted'], `by ${lag} slots`)
+      node.intercept = undefined
+      for (const raw of sent) node.send(raw)
+      t.alike([(await outcome(payment)).status, paid() - before], ['confirmed', 1_000_000n])
+    }
+  })
+
+  await t.test('that a blockhash lasts for years', async (t) => {
+    let isFirst = true
+    const sent = drop(node, (method, _, answer) => {
+      if (method !== 'getLatestBlockhash' || !isFirst) return undefined
+      isFirst = false
+      return { ...answer(), value: { ...answer().value, lastValidBlockHeight: 1e12 } }
+    })
+    const payment = await pay('1')
+    await looked()
+    node.advance(5000)
+    await eventually(() => sent.size === 2)
+    node.send([...sent][1])
+    t.is((await outcome(payment)).status, 'confirmed')
   })
 
   await t.test("that a purchase's blockhash is of a later slot", async (t) => {
@@ -196,10 +251,10 @@ test('an attempt that lands after every node called it expired is counted, and f
   async function misled(amount, attempts) {
     const sent = drop(node, (method, [hash], answer) => {
       if (method === 'isBlockhashValid' && denied.has(hash)) return { ...answer(), value: false }
-      if (method !== 'getLatestBlockhash' || sent.size >= attempts) return undefined
+      if (method !== 'getLatestBlockhash') return undefined
       node.advance()
       const { context, value } = answer()
-      denied.add(value.blockhash)
+      if (sent.size < attempts) denied.add(value.blockhash)
       return { context, value: { ...value, lastValidBlockHeight: 1 } }
     })
     const denied = new Set()
@@ -217,6 +272,8 @@ test('an attempt that lands after every node called it expired is counted, and f
     node.intercept = (method) => (method === 'getSignaturesForAddress' ? [] : undefined)
     await wallet.unlock()
     await frozen()
+    await noted(wallet, payment, /has not finalized/)
+    node.expire()
     await eventually(async () => (await statusOf(payment)).status === 'confirmed')
     t.alike([(await statusOf(payment)).txHash, await spent()], [txHash, '1'])
     await unfreeze(wallet)

@@ -104,6 +104,7 @@ test('buying on Solana', async (t) => {
     const { payment } = await buy(url)
     await wallet.kill()
     await wallet.unlock()
+    await wallet.looked()
     await buy(url)
     t.is(new Set(seller.seen.flatMap((call) => call.payment?.payload.transaction ?? [])).size, 1)
     const spent = async () => (await wallet.limit('max_per_day', 'USDC')).spent
@@ -112,5 +113,19 @@ test('buying on Solana', async (t) => {
     t.is((await outcome(payment)).status, 'failed')
     await eventually(async () => (await spent()) === '6.02')
     t.absent((await wallet.status()).frozen)
+  })
+
+  await t.test('equal purchases with one memo and one blockhash differ across restarts', async (t) => {
+    const extra = { feePayer: feePayer.address, memo: 'shop' }
+    const sent = []
+    for (const path of ['/first', '/second']) {
+      await wallet.stop()
+      await wallet.unlock()
+      const { error } = await buy(selling(path, { extra })).catch((error) => ({ error }))
+      // Once in 10,000 runs the prices are the same, and the second purchase is refused.
+      if (error) t.ok(/very transaction/.test(error.message))
+      else sent.push(seller.payments(path)[0].payload.transaction)
+    }
+    t.not(sent[0], sent[1])
   })
 })

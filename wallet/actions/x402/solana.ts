@@ -34,6 +34,8 @@ import { endNote, PurchaseWork, purchaseOf, RAIL } from './work.ts'
 
 /** Longer than any fetch, and about as long as a blockhash lasts. */
 const FETCH_MS = MINUTE
+/** The unit prices that tell purchases apart. The highest adds a few hundred lamports to the sponsor's fee. */
+const PRICES = 10_000
 
 const SolanaWork = v.object({ ...PurchaseWork.entries, transfer: Transfer, attempt: v.optional(Attempt) })
 type SolanaWork = v.InferOutput<typeof SolanaWork>
@@ -48,7 +50,8 @@ export async function followPurchases(account: Account, spender: Spender): Promi
   const { wallet } = solana
   const { clock } = wallet
   const carriedUntil = new Map<string, number>()
-  let sameMemos = 0
+  // A blockhash outlasts a restart, so each run starts somewhere else.
+  let sameMemos = crypto.randomBytes(4).readUInt32LE()
 
   const isCarried = (nonce: string): boolean => (carriedUntil.get(nonce) ?? 0) > clock.elapsed()
   const inSeconds = (fromNowMs: number): string => `${Math.floor((clock.now() + fromNowMs) / 1000)}`
@@ -66,7 +69,7 @@ export async function followPurchases(account: Account, spender: Spender): Promi
       units: `${toBaseUnits(parseAmount(amount), asset)}`,
       opensAccount: false,
       // The nonce tells equal purchases apart. Where the seller's memo takes its place, the price must.
-      unitPrice: sponsor?.memo ? 1 + (sameMemos++ % 1000) : 1,
+      unitPrice: sponsor?.memo ? 1 + (sameMemos++ % PRICES) : 1,
       sponsor: { feePayer: parseSolanaAddress(sponsor?.feePayer ?? ''), memo: sponsor?.memo || nonce },
     }
   }

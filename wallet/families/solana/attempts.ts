@@ -7,6 +7,7 @@ import { noWallet } from '../../../shared/store/vault-file.ts'
 import type { Grant } from '../../keys/grant.ts'
 import type { SolanaSigner } from '../../keys/solana.ts'
 import type { History, Landing } from './history.ts'
+import { watchHorizons } from './horizons.ts'
 import { movementOf } from './mined.ts'
 import type { Rechecks } from './rechecks.ts'
 import { type Lifetime, readAccounts, readLifetime, requireMined, unitsIn } from './rpc.ts'
@@ -88,8 +89,10 @@ export async function signAttempt(
     return [account, { units: `${asset.address ? units : lamports}`, last: history.lastOf(account) }] as const
   })
   const signed = await signer.signTransfer(grant, solana.chain.chainId, transfer, lifetime.blockhash)
-  history.own(signed.signature)
-  return { ...signed, ...lifetime, before: { slot, accounts: Object.fromEntries(accounts) } }
+  await history.own(signed.signature)
+  const attempt = { ...signed, ...lifetime, before: { slot, accounts: Object.fromEntries(accounts) } }
+  watchHorizons(solana, attempt)
+  return attempt
 }
 
 /**

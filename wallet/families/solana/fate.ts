@@ -10,21 +10,20 @@ import { noteUnknown } from '../nodes.ts'
 import type { Spender } from './attempts.ts'
 import { type Attempt, destinationOf, sourcesOf } from './attempts.ts'
 import type { Landing } from './history.ts'
+import { type Horizons, watchHorizons } from './horizons.ts'
 import { movementOf } from './mined.ts'
 import { reconcile } from './reconcile.ts'
-import { isBlockhashLive, readAccounts, readFirstSlot, readMined, readTip, unitsIn } from './rpc.ts'
+import { readAccounts, readFirstSlot, readMined, readTip, readValidity, unitsIn } from './rpc.ts'
 
 const BLOCKHASH_LIFE = 150
-/** Blocks past the last valid one, against a node that names that one too low. */
-const MARGIN_BLOCKS = 10
+/** Longer than the nodes take to pass their horizons after an unlock. */
+const STUCK_AFTER_MS = 2 * MINUTE
 
 export interface Signed {
   record: ProposalRecord
   transfer: Transfer
   /** The newest is first. */
   attempts: [Attempt, ...Attempt[]]
-  /** The last valid height of any attempt that the journal may lack. */
-  othersUntil?: number
 }
 
 /** Of the newest attempt. It is "doubtful" where it is due to have ended, and the record then says what is missing. */
@@ -37,22 +36,27 @@ export type Fate =
 /** "live" is a node by which the attempt may yet succeed. */
 type Word = { says: 'live' } | { says: 'unpaid'; slot: number } | { says: 'unsure'; why: string }
 
-const lastHeightOf = ({ attempts, othersUntil = 0 }: Signed): number =>
-  Math.max(attempts[0].lastValidHeight, othersUntil) + MARGIN_BLOCKS
-
-async function askWitness(spender: Spender, node: Node, signed: Signed, failure?: Landing): Promise<Word> {
+async function askWitness(
+  spender: Spender,
+  node: Node,
+  signed: Signed,
+  horizons: Horizons,
+  failure?: Landing,
+): Promise<Word> {
   const { solana, history } = spender
   const { transfer, attempts } = signed
   const [newest] = attempts
   const unsure = (why: string): Word => ({ says: 'unsure', why })
-  const isLive = await isBlockhashLive(node, newest.blockhash)
+  // The tip comes first, or a node could deny a blockhash that it has not seen, and then catch up.
+  const [tip, horizon] = await Promise.all([readTip(node), horizons.read(node)])
+  const { isLive, slot: deniedAt } = await readValidity(node, newest.blockhash, tip.slot)
   if (isLive && !failure) return { says: 'live' }
-  const tip = await readTip(node)
+  const finalSlot = Math.max(tip.slot, deniedAt)
   const txids = [failure?.txHash ?? newest.signature, ...attempts.slice(1).map(({ signature }) => signature)]
   const found = await Promise.all(txids.map((txid) => readMined(node, txid)))
   for (const mined of found) {
     if (!mined) continue
-    if (mined.slot > tip.slot) return { says: 'live' }
+    if (mined.slot > finalSlot) return { says: 'live' }
     await history.include(mined)
     if (mined.meta.err && movementOf(mined, destinationOf(transfer), transfer.asset.address).units > 0n)
       return unsure('It calls a transaction failed that moved the money.')
@@ -61,12 +65,14 @@ async function askWitness(spender: Spender, node: Node, signed: Signed, failure?
 
   // The evidence goes back to the first attempt, in case the proof of an earlier one was wrong.
   const { before, ...oldest } = attempts.at(-1) ?? newest
-  const byHeight = tip.slot - (tip.height - oldest.lastValidHeight + BLOCKHASH_LIFE)
-  const slot = Math.max(0, Math.min(oldest.slot, byHeight))
+  const bornAt = (lastValidHeight: number): number =>
+    tip.slot - (tip.height - lastValidHeight + BLOCKHASH_LIFE)
+  const signedIn = Math.min(oldest.slot, bornAt(horizon))
+  const slot = Math.max(0, Math.min(signedIn, bornAt(oldest.lastValidHeight)))
   const served = txids.filter((_, at) => found[at])
   const sources = sourcesOf(solana, transfer)
   const [end, first] = await Promise.all([
-    readAccounts(node, sources.map(solana.accountFor), 'finalized', tip.slot),
+    readAccounts(node, sources.map(solana.accountFor), 'finalized', finalSlot),
     readFirstSlot(node),
   ])
   const results = await Promise.all(
@@ -79,9 +85,9 @@ async function askWitness(spender: Spender, node: Node, signed: Signed, failure?
       return reconcile(spender, node, start, { slot: end.slot, units }, served)
     }),
   )
-  if (end.slot < tip.slot || (!found[0] && tip.height <= lastHeightOf(signed)))
+  if (deniedAt < tip.slot || end.slot < finalSlot || (!found[0] && !horizons.isPassed(tip, horizon)))
     return unsure('It has not finalized the blocks that could hold the payment.')
-  if (!found[0] && first > oldest.slot)
+  if (!found[0] && first > Math.max(0, signedIn))
     return unsure('It has dropped the blocks that could hold the payment.')
   // The stored balance is one node's word, which several together can overrule.
   const mayDiffer = !before || solana.nodes.each.length > 1
@@ -98,7 +104,7 @@ function doubt({ solana: { wallet } }: Spender, { record, attempts }: Signed, wh
   const { since = now } = doubts.get(attempts[0]) ?? {}
   doubts.set(attempts[0], { since, nextAt: now + Math.min((now - since) / 4, MINUTE) })
   noteUnknown(record, why)
-  if (now - since >= MINUTE) markStuck(wallet, record, record.proposal.note ?? why)
+  if (now - since >= STUCK_AFTER_MS) markStuck(wallet, record, record.proposal.note ?? why)
   return { state: 'doubtful' }
 }
 
@@ -126,14 +132,15 @@ export async function fateOf(spender: Spender, signed: Signed): Promise<Fate> {
   const { signature } = newest
   const claimed = await history.landingOf(signature)
   if (claimed && !claimed.error) return { state: 'landed', landing: claimed }
-  const mayBeExpired = history.tip().height > lastHeightOf(signed)
+  const horizons = watchHorizons(solana, newest)
+  const mayBeExpired = horizons.isDue(history.tip().height)
   if (!claimed && (!mayBeExpired || history.slotOf(signature) !== undefined)) return { state: 'open' }
   if (solana.wallet.clock.elapsed() < (doubts.get(newest)?.nextAt ?? 0)) return { state: 'doubtful' }
 
   const { each } = solana.nodes
   const words = await Promise.all(
     each.map((node) =>
-      askWitness(spender, node, signed, claimed).catch(
+      askWitness(spender, node, signed, horizons, claimed).catch(
         (error): Word => ({ says: 'unsure', why: messageOf(error) }),
       ),
     ),

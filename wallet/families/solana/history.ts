@@ -8,7 +8,7 @@ import { receive } from '../../core/arrivals.ts'
 import type { Rail } from '../../core/rail.ts'
 import { type OnGap, openCursors } from './cursors.ts'
 import { type Mined, movementOf, signatureBy, stepOf } from './mined.ts'
-import { type Listed, readFirstSlot, readMined, readTip, requireMined } from './rpc.ts'
+import { type Listed, readFirstSlot, readMined, readTip, requireMined, type Tip } from './rpc.ts'
 import { AT_ONCE, moneyOf, type Solana } from './solana.ts'
 
 /** How far the chain moves before an idle wallet notes it on disk: about ten minutes. */
@@ -37,9 +37,9 @@ export interface History extends Required<Pick<Rail, 'isUncompared' | 'gap' | 'a
   strangersAfter(slot: number): string[]
   /** Takes such a signature for an attempt of this proposal, unless another proposal has taken it. */
   claim(signature: string, id: string): boolean
-  tip(): { slot: number; height: number; timeMs: number }
-  /** Notes a signature as the wallet's own, before it leaves. */
-  own(signature: string): void
+  tip(): Tip
+  /** Notes a signature as the wallet's own, before it leaves. It fails for one that the journal has already. */
+  own(signature: string): Promise<void>
   /** The slot in which a signature was lately seen, finalized or not. */
   slotOf(signature: string): number | undefined
   landingOf(signature: string): Promise<Landing | undefined>
@@ -229,7 +229,17 @@ export async function openHistory(solana: Solana, onGap: OnGap): Promise<History
       return strangers.get(signature)?.claimedBy === id
     },
     tip: () => tip,
-    own: (signature) => store.put(`${prefix}own/${signature}`, 'signed'),
+    async own(signature) {
+      const key = `${prefix}own/${signature}`
+      // The chain would take the two for one transaction, and both proposals would count as paid by it.
+      if (await store.get(key, Own))
+        throw new PurserError(
+          'same_transaction',
+          'This would be the very transaction that an earlier payment made, so nothing was sent.',
+          'Try again.',
+        )
+      store.put(key, 'signed')
+    },
     slotOf: (signature) =>
       finalized.get(signature) ??
       [...unfinalized.values()].find((each) => each.signature === signature)?.slot,

@@ -6,13 +6,12 @@ import { feeOf, Transfer } from '../../../shared/families/solana/transfer.ts'
 import { valuedLike } from '../../../shared/money/dollars.ts'
 import type { Outcome, Rail, Repricing, Resigning, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord } from '../../core/record.ts'
-import { isNearby, noteUnknown } from '../nodes.ts'
+import { isNearby } from '../nodes.ts'
 import type { Spender } from './attempts.ts'
 import { Attempt, findLostAttempt, readFooting, releaseHold, signAttempt } from './attempts.ts'
 import { fateOf, recheckUnlanded } from './fate.ts'
 import type { Landing } from './history.ts'
 import { learnBalances } from './known-balances.ts'
-import { readLifetime } from './rpc.ts'
 import { moneyOf } from './solana.ts'
 
 export const RAIL = 'solana'
@@ -39,27 +38,12 @@ export function openRail(spender: Spender): Rail {
   const { solana, history, rechecks, holds } = spender
   /** Attempts that are proved expired, and whether the judge has been asked for the next. */
   const expired = new WeakMap<Attempt, { slot: number; wasAsked: boolean }>()
-  // If the journal is an older copy, it may lack an attempt that is still valid. So what an earlier run left
-  // is signed again or failed only when every blockhash from before this unlock has expired.
+  // What an earlier run left is never signed again: an older copy of the journal may lack the owner's cancel,
+  // which leaves no trace on the chain.
   const inherited = new Set(
     [...solana.wallet.proposals.open.values()].filter(({ work }) => work?.rail === RAIL),
   )
-  let unlockHeight: number | undefined
-  let isReadingHeight = false
   const refusals = new WeakMap<ProposalRecord, string>()
-
-  /** It takes every node's answer, and no look waits for it. */
-  function learnUnlockHeight(): void {
-    if (isReadingHeight || unlockHeight !== undefined) return
-    isReadingHeight = true
-    Promise.allSettled(solana.nodes.each.map(readLifetime)).then((answers) => {
-      const heights = answers.flatMap((each) =>
-        each.status === 'fulfilled' ? each.value.lastValidHeight : [],
-      )
-      if (heights.length === answers.length) unlockHeight = Math.max(...heights)
-      isReadingHeight = false
-    })
-  }
 
   /** Whether any of a proposal's attempts is in a block, finalized or not. */
   const hasLanded = (attempts: Attempt[]): boolean =>
@@ -103,17 +87,11 @@ export function openRail(spender: Spender): Rail {
   async function sight(record: ProposalRecord): Promise<Sighting | []> {
     const { transfer, attempts } = workOf(record)
     const [attempt] = attempts
-    const mayHaveOthers = inherited.has(record) && attempts.length < MAX_ATTEMPTS
-    const othersUntil = mayHaveOthers ? (unlockHeight ?? Number.POSITIVE_INFINITY) : 0
     const proved = expired.get(attempt)
     const fate = proved
       ? ({ state: 'expired', slot: proved.slot } as const)
-      : await fateOf(spender, { record, transfer, attempts, othersUntil })
+      : await fateOf(spender, { record, transfer, attempts })
     if (fate.state === 'doubtful') return []
-    if (fate.state === 'open' && mayHaveOthers && history.tip().height > attempt.lastValidHeight) {
-      const why = 'Every node must show that all blockhashes from before the unlock have expired.'
-      return noteUnknown(record, why)
-    }
     const found = await Promise.all(attempts.map(({ signature }) => history.landingOf(signature)))
     const landings = found.filter((landing) => landing !== undefined)
     const unmined = { record, state: 'unmined', isMissing: false, hasStalled: false } as const
@@ -131,11 +109,18 @@ export function openRail(spender: Spender): Rail {
       return decided(record, { ...outcomeOf(transfer, [lost]), note })
     }
     if (lost === 'open') return unmined
-    // The journal may also lack the owner's cancel, so past a stranger nothing is signed again.
+    // A stranger shows that the key is in use elsewhere, where this may have been paid in another way.
     const hasStrangers = history.strangersAfter(fate.slot).length > 0
-    if (record.cancelling || wasAsked || hasStrangers || attempts.length >= MAX_ATTEMPTS) {
+    const isInherited = inherited.has(record)
+    if (record.cancelling || isInherited || wasAsked || hasStrangers || attempts.length >= MAX_ATTEMPTS) {
       const why = record.cancelling ? 'The owner cancelled it' : 'It got into no block'
-      const note = [`${why}, and its blockhash has expired, so nothing was paid.`, refusals.get(record)]
+      const note = [
+        `${why}, and its blockhash has expired, so nothing was paid.`,
+        isInherited &&
+          !record.cancelling &&
+          'A payment from before the last unlock is not signed again. Propose it anew if it is still due.',
+        refusals.get(record),
+      ]
       return decided(record, { status: 'failed', note: note.filter(Boolean).join(' ') })
     }
     return { ...unmined, isMissing: true, hasStalled: true }
@@ -146,7 +131,7 @@ export function openRail(spender: Spender): Rail {
     if (cancel) return () => [{ record, sign: async () => {} }]
     if (byOwner) {
       const message = `${record.proposal.id} is on Solana, where nothing can replace a transaction.`
-      throw new PurserError('not_replaceable', message, 'Within about a minute it lands, or is signed again.')
+      throw new PurserError('not_replaceable', message, 'Within about a minute it lands or expires.')
     }
     const { transfer, attempts } = workOf(record)
     const footing = await readFooting(spender, transfer.asset)
@@ -172,7 +157,6 @@ export function openRail(spender: Spender): Rail {
       record.proposal.txHash = attempts[0].signature
     },
     async observe(open) {
-      if (open.some((record) => inherited.has(record))) learnUnlockHeight()
       await history.refresh()
       // A node that is gone must not hold up the payments.
       void rechecks.look(history)

@@ -73,7 +73,13 @@ export const unitsIn = (account: AccountInfo | null | undefined, { address }: As
 const CLOCK = 'SysvarC1ock11111111111111111111111111111111'
 
 /** The last finalized block. */
-export async function readTip(node: Node): Promise<{ slot: number; height: number; timeMs: number }> {
+export interface Tip {
+  slot: number
+  height: number
+  timeMs: number
+}
+
+export async function readTip(node: Node): Promise<Tip> {
   const Epoch = v.object({ absoluteSlot: Count, blockHeight: Count })
   const [{ absoluteSlot, blockHeight }, { accounts }] = await Promise.all([
     node.call('getEpochInfo', [{ commitment: 'finalized' }], Epoch),
@@ -99,12 +105,15 @@ export async function readLifetime(node: Node): Promise<Lifetime> {
   return { blockhash: value.blockhash, slot: context.slot, lastValidHeight: value.lastValidBlockHeight }
 }
 
-/** Whether a new block can still name the blockhash, or one that is not yet finalized could. */
-export async function isBlockhashLive(node: Node, blockhash: string): Promise<boolean> {
-  const answers = ['processed', 'finalized'].map((commitment) =>
-    node.call('isBlockhashValid', [blockhash, { commitment }], inContext(v.boolean())),
-  )
-  return (await Promise.all(answers)).some(({ value }) => value)
+/**
+ * Whether a new block can still name the blockhash, or one that is not yet finalized could. The answer is as of
+ * the finalized `slot`, which is no earlier than the one given: behind one URL there may be many nodes.
+ */
+export async function readValidity(node: Node, blockhash: string, minContextSlot: number) {
+  const ask = (commitment: string) =>
+    node.call('isBlockhashValid', [blockhash, { commitment, minContextSlot }], inContext(v.boolean()))
+  const [processed, finalized] = await Promise.all([ask('processed'), ask('finalized')])
+  return { isLive: processed.value || finalized.value, slot: finalized.context.slot }
 }
 
 const UNIT_PRICE = { least: 10_000, most: 2_000_000 }
