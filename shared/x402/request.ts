@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { hex, integer, text } from '../schema.ts'
-import { HOUR } from '../time.ts'
+import { HOUR, MINUTE } from '../time.ts'
 
 const bytes = (count: number) =>
   v.pipe(
@@ -62,6 +62,9 @@ export type PurchaseRequest = v.InferOutput<typeof PurchaseRequest>
 
 /** The rule that refuses a seller's EIP-712 domain. */
 export const WRONG_DOMAIN = 'wrong_domain'
+
+/** The longest that a fetch goes on. */
+export const FETCH_MS = 15 * MINUTE
 
 /** How long after its authorization has expired a paid answer is kept by the seller, and asked for by the buyer. */
 export const ANSWER_OWED_MS = HOUR

@@ -1,7 +1,9 @@
 import test from 'brittle'
 import { replace } from '../../app/owner/actions.ts'
 import { startChain } from '../support/chain.js'
-import { offerOn, startBuyer, startSeller } from './support.js'
+import { eventually } from '../support/purser.js'
+import { copyHome } from '../support/rollback.js'
+import { offerOn, settle, startBuyer, startSeller } from './support.js'
 
 test('the owner can cancel an approved fetch until it is signed, and no later', async (t) => {
   const [chain, seller] = await Promise.all([startChain(t, 'plasma'), startSeller(t)])
@@ -17,4 +19,21 @@ test('the owner can cancel an approved fetch until it is signed, and no later', 
   t.is((await wallet.fetch(url)).paid, true)
   await t.exception(cancel(second), /out of the wallet's hands once it is signed/)
   t.is((await wallet.limit('max_per_day')).spent, '0.01')
+})
+
+test('an approved fetch that a lost journal has paid freezes the wallet, also once cancelled', async (t) => {
+  const [chain, seller] = await Promise.all([startChain(t, 'plasma'), startSeller(t)])
+  const wallet = await startBuyer(t, [chain], [seller], { allowance: 0 })
+  const url = seller.sell('/report', [offerOn(chain)])
+  const { id } = (await wallet.fetch(url)).payment
+  await wallet.approve(id)
+  const putBack = await copyHome(t, wallet)
+  await wallet.unlock()
+  await wallet.fetch(url)
+  await putBack()
+  await wallet.unlock()
+  await wallet.asOwner((owner) => replace(owner, id, 'cancel'))
+  await settle(chain, seller.payments('/report')[0])
+  await wallet.unlock()
+  t.ok(/journal lacks/.test(await eventually(async () => (await wallet.status()).frozenReason)))
 })

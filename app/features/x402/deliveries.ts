@@ -3,9 +3,10 @@
 import { hash, randomBytes } from 'node:crypto'
 import { EventEmitter, once } from 'node:events'
 import { errorBody, messageOf, PurserError } from '../../../shared/errors.ts'
-import { MINUTE, within } from '../../../shared/time.ts'
+import { within } from '../../../shared/time.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { Fetched } from '../../../shared/x402/fetched.ts'
+import { FETCH_MS } from '../../../shared/x402/request.ts'
 import type { Host, Tracer } from '../../daemon/feature.ts'
 import { forAgent } from '../../tools/proposing.ts'
 import type { Call } from '../../tools/tool.ts'
@@ -15,7 +16,6 @@ import type { Outcome } from './outcome.ts'
 
 /** It stays under the time for which a call may wait. */
 export const CALL_MS = 43_000
-const FETCH_MS = 15 * MINUTE
 /** Calls that come together each want an answer. One that comes this much later has given up on the first. */
 const TOGETHER_MS = 10_000
 const MAX_IN_BACKGROUND = 16

@@ -5,7 +5,6 @@ import type { LightningApi } from '../../../shared/families/lightning/api.ts'
 import type { L402Request } from '../../../shared/families/lightning/l402.ts'
 import type { Params, Result } from '../../../shared/messages/api.ts'
 import { findContact } from '../../../shared/policy/compile.ts'
-import { ANSWER_OWED_MS } from '../../../shared/x402/request.ts'
 import { propose } from '../../core/money-path.ts'
 import type { Intent } from '../../core/plan.ts'
 import { proposalFor } from '../../core/repeats.ts'
@@ -13,11 +12,19 @@ import { decodeInvoice } from '../../families/lightning/bolt11.ts'
 import { type Lightning, LightningWork } from '../../families/lightning/lightning.ts'
 import { planInvoice } from '../../families/lightning/payment.ts'
 import { aboveMaximum } from '../x402/bounds.ts'
-
-const deliveredKey = (id: string): string => `lightning/delivered/${id}`
+import {
+  deliveredKey,
+  isTokenUsed,
+  L402_PREFIX,
+  l402Key,
+  paymentOpen,
+  undeliveredOf,
+} from '../x402/undelivered.ts'
 
 export function parseL402(lightning: Lightning, request: L402Request): Intent {
   const { url, maxAmount, once } = request
+  if (once !== undefined && !once.startsWith(L402_PREFIX))
+    throw new PurserError('invalid_request', 'That is not the name of an L402 purchase.', 'Leave out "once".')
   const invoice = decodeInvoice(request.invoice, lightning.network)
   const price = invoice.millisatoshis
   if (price === undefined)
@@ -50,11 +57,13 @@ export async function buy(
   { wallet }: Lightning,
   { agent, request, evidence, spent }: Params<LightningApi, 'x402/l402'>,
 ): Promise<Result<LightningApi, 'x402/l402'>> {
-  const { store, proposals, clock } = wallet
-  const key = `lightning/l402/${agent}/${request.call}`
+  const { store, proposals } = wallet
+  const key = l402Key(agent, request.call)
   let count = (await store.get(key, v.number())) ?? 0
   if (spent && (await proposalFor(wallet, `${key}/${count}`))?.id === spent) store.put(key, ++count)
 
+  const left = await wallet.inTurn(() => undeliveredOf(wallet, agent, request.call))
+  if (left[0] && !left.some((each) => each.request.type === 'l402')) throw paymentOpen(left[0].proposal)
   const proposal = await propose(wallet, {
     agent,
     evidence,
@@ -63,13 +72,16 @@ export async function buy(
   if (proposal.status !== 'confirmed') return { proposal, isUsed: false }
   const { request: bought, work } = await proposals.find(proposal.id)
   if (bought.type !== 'l402') throw new Error('A purchase without a token')
+  const isUsed = await isTokenUsed(wallet, proposal)
   // A redirect must not lead a paid token to another seller.
-  if (new URL(bought.url).origin !== new URL(request.url).origin) return { proposal, isUsed: true }
-  const isDelivered = await store.get(deliveredKey(proposal.id), v.boolean())
+  if (new URL(bought.url).origin !== new URL(request.url).origin) {
+    if (isUsed) return { proposal, isUsed }
+    throw paymentOpen(proposal)
+  }
   return {
     proposal,
     authorization: `${bought.scheme} ${bought.token}:${v.parse(LightningWork, work).preimage}`,
-    isUsed: isDelivered ?? clock.now() - (proposal.approval?.at ?? proposal.createdAt) > ANSWER_OWED_MS,
+    isUsed,
   }
 }
 

@@ -24,6 +24,7 @@ import { signWork } from './purchase.ts'
 import { authorizationsOn } from './rail.ts'
 import { attachedSchemes, type Scheme } from './scheme.ts'
 import { noteLateDelivery } from './tallies.ts'
+import { paymentOpen, undeliveredOf } from './undelivered.ts'
 import { authorizationOf, purchaseOf, purchaseWorkOf, RAIL } from './work.ts'
 
 type Asked = Params<X402IsolateApi, 'x402/authorize'>
@@ -79,23 +80,12 @@ function isFree(wallet: Wallet, record: ProposalRecord): boolean {
 const transferOf = (wallet: Wallet, record: ProposalRecord | undefined): Authorized['transfer'] =>
   record?.work && schemeOf(wallet, record).paymentOf(record)
 
-/** Whether this call has a signed payment that is undelivered, and that no fetch is carrying. */
-function isLeftBy(wallet: Wallet, record: ProposalRecord, { agent, offers }: Asked): boolean {
-  const { request, proposal } = record
-  if (request.type !== 'x402' || proposal.agent !== agent) return false
-  return (
-    request.call === offers[0]?.request.call &&
-    isFree(wallet, record) &&
-    transferOf(wallet, record) !== undefined
-  )
+/** Whether an undelivered purchase is this fetch's to take up or to wait for, and not another's under way. */
+function isLeft(wallet: Wallet, record: ProposalRecord, asked: Asked): boolean {
+  if (record.request.type !== 'x402') return true
+  if (record.proposal.status !== 'confirmed') return isFree(wallet, record)
+  return !asked.anew && (offerOf(record, asked) < 0 || isFree(wallet, record))
 }
-
-const stillOpen = ({ proposal: { id } }: ProposalRecord): PurserError =>
-  new PurserError(
-    'payment_open',
-    `An earlier payment for this call, ${id}, is still open, and does not fit the seller's present terms or maxAmount. Nothing was signed.`,
-    'Repeat the call once proposal_status shows that payment confirmed or failed.',
-  )
 
 /** Takes up an authorization that was approved, or whose fetch failed or was cut off. It is never signed twice. */
 async function resume(wallet: Wallet, record: ProposalRecord, offer?: PurchaseRequest): Promise<void> {
@@ -150,17 +140,16 @@ function takeEarlier(
 ): Promise<{ first?: ProposalRecord; barred?: Violation[] }> {
   return wallet.inTurn(async () => {
     const call = asked.offers[0]?.request.call
-    const owed = call && !asked.anew ? await owedFor(wallet, call) : []
+    const undelivered = call ? await undeliveredOf(wallet, asked.agent, call) : []
     // What is left stays untouched, and the new request is refused even if the freeze is lifted meanwhile.
     const barred = barsTo(wallet, asked.agent)
     if (barred.length > 0) return { barred }
-    const open = [...wallet.proposals.open.values()]
-    const left = open.filter((record) => isLeftBy(wallet, record, asked))
-    const earlier = [...owed, ...(left.length > 0 ? left : open)].filter(
+    const left = undelivered.filter((record) => isLeft(wallet, record, asked))
+    const earlier = (left.length > 0 ? left : [...wallet.proposals.open.values()]).filter(
       (record) => offerOf(record, asked) >= 0,
     )
     const free = earlier.find((record) => isFree(wallet, record))
-    if (!free && left[0]) throw stillOpen(left[0])
+    if (!free && left[0]) throw paymentOpen(left[0].proposal)
     if (free) schemeOf(wallet, free).carry(purchaseWorkOf(free).authorization.nonce, true)
     return { first: free ?? earlier.find(({ work }) => !work) }
   })
@@ -221,14 +210,15 @@ export async function authorize(wallet: Wallet, asked: Asked): Promise<Authorize
   }
 }
 
-/** The answer to a repeat of a purchase that was paid earlier. */
+/** The answer to a purchase that has ended as paid: that of a repeat, or one that was long in coming. */
 function noteLateAnswer(wallet: Wallet, { id, delivered, httpStatus }: Answered): Promise<void> {
   return wallet.inTurn(async () => {
     const record = await wallet.proposals.find(id)
     if (record.work?.rail !== RAIL || record.proposal.status !== 'confirmed') return
     const { nonce } = purchaseWorkOf(record).authorization
     const rail = schemeOf(wallet, record)
-    if (!rail.isCarried(nonce)) return
+    const owed = delivered ? await owedFor(wallet, purchaseOf(record).call) : []
+    if (!rail.isCarried(nonce) && !owed.some(({ proposal }) => proposal.id === id)) return
     const stageDebt = await markOwed(wallet, record, !isFinalAnswer(httpStatus))
     stageDebt()
     if (delivered) noteLateDelivery(wallet, record)
@@ -243,7 +233,8 @@ export async function noteAnswer(wallet: Wallet, answer: Answered): Promise<void
   if (record.work?.rail !== RAIL) return
   const work = purchaseWorkOf(record)
   const rail = schemeOf(wallet, record)
-  if (!rail.isCarried(work.authorization.nonce)) return
+  const isLateDelivery = delivered && work.signature && !work.delivered
+  if (!rail.isCarried(work.authorization.nonce) && !isLateDelivery) return
   rail.carry(work.authorization.nonce, false)
   Object.assign(work, { delivered, httpStatus })
   const note = delivered

@@ -47,6 +47,8 @@ export async function signWork(
   const validBefore = `${Math.min(wanted, Number(work.authorization.validBefore))}`
   const authorization = { ...work.authorization, validBefore }
   const signature = await signTransfer(evm, grant, findAsset(evm.chain, symbol), { ...work, authorization })
+  // Not before: a use of a nonce that this journal has not signed shows that it is an older copy.
+  authorizationsOn(evm).own(authorization.nonce)
   Object.assign(work, { authorization, signature, chainAhead: aheadOf(evm, blockTime) })
 }
 
@@ -161,7 +163,6 @@ async function planPurchase(
       }
       // An approval reserves the money for a day, and the short validity starts when the fetch is repeated.
       if (!approved) await signWork(evm, grant, work, request, snapshot.time)
-      rail.own(nonce)
       rail.carry(nonce, !approved)
       return work
     },

@@ -3,6 +3,7 @@ import * as v from 'valibot'
 import { hasCode, messageOf } from '../../../shared/errors.ts'
 import { parseAmount } from '../../../shared/money/amount.ts'
 import { MINUTE } from '../../../shared/time.ts'
+import { FETCH_MS } from '../../../shared/x402/request.ts'
 import type { Conclusion, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord } from '../../core/record.ts'
 import type { Evm } from '../../families/evm/evm.ts'
@@ -19,8 +20,6 @@ import { isUsed } from './token.ts'
 import { type AuthorizationWork, authorizationOf, endNote, RAIL } from './work.ts'
 
 const IDLE_MS = 15_000
-/** Longer than any fetch. */
-const FETCH_MS = MINUTE
 /** A backlog is proved in parts, so that a failure loses little progress. */
 const PROOFS_AT_ONCE = 10
 /** Behind a cache or a load balancer, the logs may always trail the head by this much. */
@@ -39,7 +38,7 @@ interface Held {
 export interface Authorizations {
   /** What authorizations that were unused at this block can still take of an asset. */
   held(symbol: string, block: number): bigint
-  /** Enters a new nonce in the journal. */
+  /** Enters a signed nonce in the journal. */
   own(nonce: string): void
   /** Marks an authorization as carried by a fetch, or with false as no longer so. */
   carry(nonce: string, carried: boolean): void
