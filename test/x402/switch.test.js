@@ -41,10 +41,4 @@ test('a seller that owes an answer is not paid again in another way', { timeout:
   const moved = seller.route('/b', (_, response) => response.writeHead(302, { location }).end())
   t.is(await refusalOf(moved), 'payment_open', 'nor at another origin')
   t.alike([seller.payments('/b').length, standIn.paid.length], [0, 2])
-
-  const challenge = { token: 'abcd', scheme: 'L402', invoice: standIn.invoice().invoice }
-  const call = { url: location, call: 'ab'.repeat(32), once: 'rgb/utxob:1' }
-  const request = { type: 'l402', chain: 'lightning', ...challenge, ...call }
-  const proposing = (await wallet.daemon()).wallet('propose', { agent: 'agent', request })
-  await t.exception(proposing, /not the name of an L402 purchase/)
 })

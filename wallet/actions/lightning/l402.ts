@@ -20,6 +20,7 @@ import {
   paymentOpen,
   undeliveredOf,
 } from '../x402/undelivered.ts'
+import { originOf } from '../x402/work.ts'
 
 export function parseL402(lightning: Lightning, request: L402Request): Intent {
   const { url, maxAmount, once } = request
@@ -74,7 +75,7 @@ export async function buy(
   if (bought.type !== 'l402') throw new Error('A purchase without a token')
   const isUsed = await isTokenUsed(wallet, proposal)
   // A redirect must not lead a paid token to another seller.
-  if (new URL(bought.url).origin !== new URL(request.url).origin) {
+  if (originOf(bought.url) !== originOf(request.url)) {
     if (isUsed) return { proposal, isUsed }
     throw paymentOpen(proposal)
   }
