@@ -63,6 +63,11 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
   const [pubkey, client] = [key, secret].map((each) => hex(schnorr.getPublicKey(each)))
   const schemes = schemesFor(secp256k1.getSharedSecret(key, Buffer.from(`02${client}`, 'hex')).subarray(1))
   const preimages = new Map()
+  const entryOf = (payment_hash) => ({
+    type: 'outgoing',
+    payment_hash,
+    amount: standIn.amounts[payment_hash],
+  })
 
   function publish(kind, tags, content) {
     const created_at = Math.floor((Date.now() + standIn.offsetMs) / 1000)
@@ -77,23 +82,24 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
     get_balance: () => ({ result: { balance: 1e9 } }),
     list_transactions() {
       if (standIn.failsToList) return { error: { code: 'INTERNAL' } }
-      const transactions = standIn.paid.map((payment_hash) => ({ type: 'outgoing', payment_hash })).reverse()
+      const transactions = standIn.paid.map(entryOf).reverse()
       return { result: { transactions } }
     },
     lookup_invoice({ payment_hash: hash }) {
       standIn.lookups++
       if (!standIn.paid.includes(hash)) return { error: { code: 'NOT_FOUND' } }
-      return { result: { type: 'outgoing', state: 'settled', preimage: preimages.get(hash) } }
+      return { result: { ...entryOf(hash), state: 'settled', preimage: preimages.get(hash) } }
     },
     make_invoice({ amount }) {
       standIn.made.push(invoiceOf({ prefix: `lnbcrt${amount * 10}p` }))
       return { result: { invoice: standIn.made.at(-1) } }
     },
-    pay_invoice({ invoice }) {
-      const { hash } = decodeInvoice(invoice, 'regtest')
+    pay_invoice({ invoice, amount }) {
+      const { hash, millisatoshis } = decodeInvoice(invoice, 'regtest')
       if (standIn.refusal) return { error: { code: standIn.refusal } }
       if (standIn.paid.includes(hash)) return { error: { code: 'QUOTA_EXCEEDED' } }
       standIn.paid.push(hash)
+      standIn.amounts[hash] = amount ?? Number(millisatoshis)
       return { result: { preimage: preimages.get(hash), fees_paid: 0 } }
     },
   }
@@ -114,6 +120,7 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
     connection: `nostr+walletconnect://${pubkey}?relay=${relay.url}&secret=${hex(secret)}`,
     used: new Set(),
     paid: [],
+    amounts: {},
     made: [],
     lookups: 0,
     failsToList: false,

@@ -201,6 +201,33 @@ test('an error releases nothing while a copy of the request can be paid', { time
   t.alike([await spent(), frozenReason.includes(cancelled.id)], ['0.0000001', true], 'paid after all')
 })
 
+test('a payment of another amount does not pass for a proposal with its hash', async (t) => {
+  const { standIn, wallet, owner, spent, pay, statusOf } = await startShifted(t, 0, createHome)
+  const becomes = (payment, status) => eventually(async () => (await statusOf(payment)) === status)
+  const { invoice, hash } = standIn.invoiceWith({ prefix: 'lnbcrt' })
+  standIn.refusal = 'PAYMENT_FAILED'
+  const first = await pay(invoice)
+  await eventually(async () => (await wallet('proposal', { id: first.id })).note?.includes(standIn.refusal))
+  await act(owner, { type: 'cancel', id: first.id })
+  await becomes(first, 'failed')
+  t.alike(rules(await pay(invoice, '0.0009')), ['tried_otherwise'])
+
+  const second = await pay(invoice)
+  standIn.amounts[hash] = 90_000_000
+  standIn.paid.push(hash)
+  await becomes(second, 'confirmed')
+  const { frozenReason } = await wallet('state', {})
+  t.alike([await spent(), frozenReason.includes(second.id)], ['0.0009', true])
+})
+
+test("an L402 purchase cannot take the name of another action's payment", async (t) => {
+  const { standIn, wallet } = await startShifted(t, 0, createHome)
+  const challenge = { token: 'abcd', scheme: 'L402', invoice: standIn.invoice().invoice }
+  const call = { url: 'http://127.0.0.1/goods', call: 'ab'.repeat(32), once: 'rgb/utxob:1' }
+  const request = { type: 'l402', chain: 'lightning', ...challenge, ...call }
+  await t.exception(wallet('propose', { agent: 'agent', request }), /not the name of an L402 purchase/)
+})
+
 test('an invoice is refused if a route that it names costs more than is reserved', async (t) => {
   const { standIn, pay } = await startShifted(t, 0, createHome)
   const rulesFor = async (...routes) => rules(await pay(standIn.invoiceWith({ more: routes.flat() }).invoice))
@@ -231,9 +258,11 @@ test('another account on the same node cannot say that a request failed', async 
   await eventually(async () => second.lookups > enough || (await read()).status !== 'submitted')
   const { status, note } = await read()
   t.alike([status, /Another connection/.test(note)], ['submitted', true])
+  setClockOffset(home.home, 0)
+  second.offsetMs = 0
   await act(owner, { type: 'cancel', id })
   await eventually(async () => (await read()).status === 'failed')
-  t.alike(second.paid, [], "the owner's cancel ends it")
+  t.alike(second.paid, [], "the owner's cancel ends it, also before the request has lapsed")
 })
 
 test('payments that the journal lacks are asked about until the owner has seen them', async (t) => {

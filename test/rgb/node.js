@@ -66,6 +66,7 @@ export async function startRgbNode(t) {
         recipient_id,
         txid,
         assignment,
+        requested_assignment: assignment,
         expiration_timestamp,
       })
       return { txid }

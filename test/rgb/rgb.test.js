@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import test from 'brittle'
-import { unfreeze } from '../../app/owner/actions.ts'
+import { replace, unfreeze } from '../../app/owner/actions.ts'
 import { eventually, PASSPHRASE, policyWith, purser, ROOMY, rules, startWallet } from '../support/purser.js'
 import { startRgbNode, TOKEN } from './node.js'
 
@@ -134,8 +134,43 @@ test('RGB through a stand-in for the node', { timeout: 400_000 }, async (t) => {
     },
   )
 
-  await t.test('a node that is down is named, also by the doctor', async (t) => {
+  await t.test('a failure that settles after its invoice was paid again is counted', async (t) => {
+    Object.assign(node, { refusal: undefined, fate: 'Failed' })
+    const { id } = await approved(transfer(invoiceOf('utxob:10')))
+    const failed = node.transfers.at(-1)
+    t.ok(rules(await transfer(invoiceOf('utxob:10'), { amount: '1' })).includes('tried_otherwise'))
+    node.fate = 'Settled'
+    t.is((await approved(transfer(invoiceOf('utxob:10')))).status, 'confirmed')
+    failed.status = 'Settled'
+    await wallet.unlock()
+    const reason = await eventually(async () => (await wallet.status()).frozenReason)
+    t.alike(
+      [(await wallet.outcome({ id })).status, await spent(), reason.includes(id)],
+      ['confirmed', '25', true],
+    )
+    await wallet.asOwner((owner) => unfreeze(owner, reason))
+  })
+
+  await t.test('an approval sends no other asset than its card shows', async (t) => {
+    node.assets.push({ ...node.assets[0], asset_id: 'rgb:other' })
+    const { id } = await transfer(invoiceOf('utxob:11', { asset_id: null }))
+    await cli('rgb', 'add', 'points', 'rgb:other')
+    await t.exception(wallet.approve(id), /not the asset that was shown/)
+    await cli('rgb', 'add', 'points', 'rgb:asset-0')
+  })
+
+  await t.test('a transfer can be cancelled only once its node is gone', async (t) => {
+    node.fate = 'WaitingCounterparty'
+    const { id } = await transfer(invoiceOf('utxob:12'))
+    await wallet.approve(id)
+    const cancel = () => wallet.asOwner((owner) => replace(owner, id, 'cancel'))
+    await t.exception(cancel(), /neither sped up nor cancelled/)
     node.stop()
+    await cancel()
+    t.alike([(await wallet.outcome({ id })).status, await spent()], ['failed', '25'])
+  })
+
+  await t.test('a node that is down is named, also by the doctor', async (t) => {
     await t.exception(transfer(invoiceOf('utxob:6')), /RGB node cannot be reached/)
     t.ok(/RGB node cannot be reached/.test((await cli('doctor')).stdout))
   })

@@ -34,6 +34,8 @@ export const Transaction = v.object({
   state: v.nullish(v.pipe(v.string(), v.toLowerCase())),
   payment_hash: v.nullish(v.string()),
   preimage: v.nullish(v.string()),
+  /** Some give what is sent as negative. */
+  amount: v.fallback(v.optional(v.pipe(v.number(), v.transform(Math.abs), Millisatoshis)), undefined),
   fees_paid: v.fallback(v.optional(Millisatoshis), undefined),
   settled_at: v.nullish(v.number()),
 })

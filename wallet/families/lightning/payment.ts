@@ -5,6 +5,7 @@ import { fromBaseUnits, larger, toBaseUnits } from '../../../shared/money/amount
 import { block, type Violation } from '../../../shared/money/proposal.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { Plan } from '../../core/plan.ts'
+import { checkTried } from '../tried.ts'
 import { invoiceFrom, parseLightningAddress } from './address.ts'
 import { type Bolt11, decodeInvoice, hintedFee, inBtc, isInvoice, isPreimageOf } from './bolt11.ts'
 import { hashKey, type Lightning, type LightningWork, RAIL } from './lightning.ts'
@@ -86,6 +87,7 @@ export async function planInvoice(
       const before = earlier.flatMap((each) => planned.get(each) ?? [])
       const repeated = repeats(before.some((each) => each.hash === hash))
       if (repeated.length > 0) return repeated
+      if (tried.length > 0) return tried
       if (wallet.clock.now() >= invoice.expiresAt) {
         const when = new Date(invoice.expiresAt).toISOString()
         return [block('invoice_expired', `The invoice expired at ${when}. Ask the payee for a new one.`)]
@@ -114,6 +116,7 @@ export async function planInvoice(
       }
     },
   }
+  const tried = await checkTried(wallet, plan.action, hash)
   planned.set(plan, { hash, millisatoshis })
   return plan
 }

@@ -11,6 +11,8 @@ import { REQUEST_SECONDS } from '../../keys/lightning.ts'
 import { SKEW_SECONDS } from '../comparison.ts'
 import { isNearby, noteUnknown, timeWithoutBlocks } from '../nodes.ts'
 import { openReleased } from '../released.ts'
+import { noteTried } from '../tried.ts'
+import { countOther, otherAmount } from './amounts.ts'
 import { inBtc, isPreimageOf } from './bolt11.ts'
 import { lookForReceipts } from './invoices.ts'
 import { hashKey, type Lightning, LightningWork, RAIL } from './lightning.ts'
@@ -34,9 +36,9 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
   const { wallet, taken } = lightning
   const attempts = new WeakMap<ProposalRecord, Attempt>()
   const released = await openReleased(wallet, lightning.chain, RAIL, async (record) => {
-    const { hash, event } = v.parse(LightningWork, record.work)
-    const node = lightning.node()
-    const found = node.isOwn(event) ? await node.lookUp(hash) : undefined
+    const { hash } = v.parse(LightningWork, record.work)
+    // A connection that has replaced the request's own is often to the same wallet.
+    const found = await lightning.node().lookUp(hash)
     // A later proposal for the same invoice has counted it.
     return isPaid(hash, found) && !(taken.has(hash) || (await wallet.store.get(hashKey(hash), v.string())))
   })
@@ -47,9 +49,14 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
     return attempt
   }
 
+  /** Where the wallet has refused it or its connection is gone, the owner's word will do. */
+  const mayCancel = ({ refusal, event }: LightningWork): boolean =>
+    refusal !== undefined || !lightning.node().isOwn(event)
+
   const secondsOld = ({ event }: LightningWork): number => wallet.clock.now() / 1000 - event.created_at
 
-  function decided(record: ProposalRecord, outcome: Outcome, preimage?: string): Sighting {
+  /** `other` is what was paid, where that is not the record's amount. */
+  function decided(record: ProposalRecord, outcome: Outcome, preimage?: string, other?: bigint): Sighting {
     const { work } = attemptOf(record)
     function stage(): void {
       lightning.node().forget(work.event)
@@ -60,6 +67,7 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
     }
     async function conclude() {
       record.work = { ...work, preimage }
+      if (other !== undefined) outcome.note = countOther(wallet, record, other)
       return { outcome, blockTimeMs: timeWithoutBlocks(wallet), stage }
     }
     return { record, state: 'decided', conclude }
@@ -98,29 +106,30 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
     const { work, response } = attemptOf(record)
     const { hash } = work
     const node = lightning.node()
-    function paid(preimage: string, fee?: bigint): Sighting {
+    function paid(preimage: string, payment: Transaction): Sighting {
+      const [{ action }, fee] = [record.proposal, payment.fees_paid]
       // A fee that the wallet does not tell counts as what was reserved.
-      const feePaid = fee === undefined ? record.proposal.action.fee : { symbol: 'BTC', amount: inBtc(fee) }
-      return decided(record, { status: 'confirmed', txHash: hash, feePaid }, preimage.toLowerCase())
+      const feePaid = fee === undefined ? action.fee : { symbol: 'BTC', amount: inBtc(fee) }
+      const outcome: Outcome = { status: 'confirmed', txHash: hash, feePaid }
+      return decided(record, outcome, preimage.toLowerCase(), otherAmount(action, payment))
     }
 
     const result = v.is(Transaction, response?.result) ? v.parse(Transaction, response?.result) : undefined
-    if (isPreimageOf(hash, result?.preimage))
-      return paid(
-        result.preimage,
-        result.fees_paid ?? (await node.lookUp(hash).catch(() => undefined))?.fees_paid,
-      )
+    if (isPreimageOf(hash, result?.preimage)) {
+      const found = result.fees_paid === undefined && (await node.lookUp(hash).catch(() => undefined))
+      return paid(result.preimage, found || result)
+    }
     if (response?.error) noteRefusal(record, `The Lightning wallet says ${wordsOf(response.error)}.`)
 
     const { methods } = await node.identify()
     // Anyone may have set this machine's clock, so the wallet's must agree, and before it is asked.
     const seconds = Math.min(wallet.clock.now() / 1000, node.answeredAt()) - SKEW_SECONDS
     const hasLapsed = seconds > Math.max(lapseOf(work), work.event.created_at + REQUEST_SECONDS)
-    const mayFail = hasLapsed || (record.cancelling && work.refusal !== undefined)
+    const mayFail = hasLapsed || (record.cancelling && mayCancel(work))
     let found = await node.lookUp(hash)
     if (mayFail && (!found || (hasFailed(found) && methods.includes('list_transactions'))))
       found = isPaid(hash, found) ? found : ((await findListed(work)) ?? found)
-    if (isPaid(hash, found)) return paid(found.preimage, found.fees_paid)
+    if (isPaid(hash, found)) return paid(found.preimage, found)
     if (!node.isOwn(work.event) && !record.cancelling)
       throw new PurserError(
         'node_wrong',
@@ -148,6 +157,7 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
       const { hash } = attemptOf(record).work
       taken.set(hash, record.proposal.id)
       wallet.store.put(hashKey(hash), record.proposal.id)
+      noteTried(wallet, record.proposal.action, hash)
     },
     async observe(open) {
       lightning.comparison.retry()
@@ -166,10 +176,7 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
       return undefined
     },
     async reprice(record, { cancel }) {
-      const { refusal, event } = attemptOf(record).work
-      // Where the wallet has refused it or its connection is gone, the owner's word will do. It signs nothing.
-      if (cancel && (refusal || !lightning.node().isOwn(event)))
-        return () => [{ record, sign: async () => {} }]
+      if (cancel && mayCancel(attemptOf(record).work)) return () => [{ record, sign: async () => {} }]
       const message = `${record.proposal.id} is with the Lightning wallet, so it can be neither sped up nor cancelled.`
       throw new PurserError('not_replaceable', message, 'Wait until it is paid or has failed.')
     },

@@ -1,4 +1,5 @@
 import * as v from 'valibot'
+import { otherAmount } from './amounts.ts'
 import { hashKey, type Lightning } from './lightning.ts'
 import { hasFailed, LISTED } from './node.ts'
 
@@ -10,11 +11,16 @@ export async function listUnknown({ wallet, node }: Lightning, from: number): Pr
   const pages = [false, true].map((unpaid) =>
     node().call('list_transactions', { type: 'outgoing', unpaid, from, limit: LISTED }),
   )
-  const hashes = (await Promise.all(pages))
+  const payments = (await Promise.all(pages))
     .flatMap(({ transactions }) => transactions)
     // Electrum adds its own unpaid invoices to any list.
     .filter((each) => each.type !== 'incoming' && !hasFailed(each))
-    .flatMap(({ payment_hash }) => payment_hash ?? [])
-  const known = await Promise.all(hashes.map((hash) => wallet.store.get(hashKey(hash), v.string())))
-  return hashes.filter((_, at) => !known[at])
+  const unknown = payments.map(async (payment) => {
+    const hash = payment.payment_hash
+    if (!hash) return []
+    const id = await wallet.store.get(hashKey(hash), v.string())
+    const action = id && (await wallet.proposals.find(id)).proposal.action
+    return action && otherAmount(action, payment) === undefined ? [] : [hash]
+  })
+  return (await Promise.all(unknown)).flat()
 }

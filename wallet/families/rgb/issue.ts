@@ -5,7 +5,7 @@ import { ask as askOwner } from '../../../shared/money/proposal.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { Intent } from '../../core/plan.ts'
 import { accessOf, ask, EVERY_ASSET, type Rgb, request } from './node.ts'
-import { RAIL, type RgbWork, unsent } from './rail.ts'
+import { RAIL, type RgbWork, unsent } from './work.ts'
 
 const MAX_SUPPLY = 2n ** 64n - 1n
 

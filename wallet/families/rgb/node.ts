@@ -44,6 +44,7 @@ const ANSWERS = {
         created_at: Units,
         updated_at: v.nullish(Units),
         assignments: v.nullish(v.array(Assignment), []),
+        requested_assignment: v.nullish(Assignment),
         kind: v.string(),
         status: v.string(),
         txid: v.nullish(Word),

@@ -5,53 +5,36 @@ import { messageOf, PurserError } from '../../../shared/errors.ts'
 import { formatAmount, fromBaseUnits } from '../../../shared/money/amount.ts'
 import { MINUTE } from '../../../shared/time.ts'
 import type { Outcome, Rail, Sighting } from '../../core/rail.ts'
-import type { ProposalRecord, Work } from '../../core/record.ts'
+import type { ProposalRecord } from '../../core/record.ts'
 import { SKEW_SECONDS } from '../comparison.ts'
 import { noteUnknown, timeWithoutBlocks } from '../nodes.ts'
 import { openReleased } from '../released.ts'
+import { noteTried } from '../tried.ts'
 import { ask, EVERY_ASSET, isDeclined, type Rgb, type Transfer, transfersOf } from './node.ts'
 import { openReceipts } from './receipts.ts'
 import { proveTime } from './time.ts'
-import { isRecorded } from './unknown.ts'
-
-export const RAIL = 'rgb'
+import { couldBe, isLive, markOf, own, ownersOf, uncounted } from './unknown.ts'
+import { RAIL, RgbWork, type TransferWork, unsent } from './work.ts'
 
 /** The node serves one request at a time, so by then its lists show any that has reached it. */
 const ARRIVAL_MS = 3 * MINUTE
 
-/**
- * `known` are the transfers' numbers, or the asset ids, that the node had before. `along` is in satoshis.
- * `expiry` is the time in seconds past which the node no longer carries the request out.
- */
-const RgbWork = v.intersect([
-  v.object({ node: v.string(), known: v.array(v.string()) }),
-  v.union([
-    v.object({
-      assetId: v.string(),
-      recipientId: v.string(),
-      along: v.string(),
-      expiry: v.optional(v.number()),
-    }),
-    v.object({ ticker: v.string(), name: v.string(), supply: v.string() }),
-  ]),
-])
-export type RgbWork = v.InferOutput<typeof RgbWork>
+/** Of several for one request, one that has not failed counts, and the one that the proposal owns comes first. */
+async function findTransfer(rgb: Rgb, work: TransferWork, id: string): Promise<Transfer | undefined> {
+  const [transfers, owners] = await Promise.all([
+    transfersOf(rgb, work.assetId),
+    ownersOf(rgb, work.recipientId),
+  ])
+  const ownerOf = (transfer: Transfer): string | undefined => owners[markOf(transfer)]
+  const found = transfers.filter((each) => couldBe(work, each) && (ownerOf(each) ?? id) === id)
+  const live = found.filter(isLive)
+  return live.find(ownerOf) ?? live.find(({ status }) => status === 'Settled') ?? live[0] ?? found[0]
+}
 
-/** The requests that this run has yet to send. After a restart none is left, since one may have gone out. */
-export const unsent = new WeakMap<Work, () => Promise<unknown>>()
-
-/** Of several for one request, one that has not failed counts. */
-async function findTransfer(
-  rgb: Rgb,
-  work: Extract<RgbWork, { assetId: string }>,
-): Promise<Transfer | undefined> {
-  const own = (await transfersOf(rgb, work.assetId)).filter(
-    ({ idx, kind, recipient_id }) =>
-      kind === 'Send' && recipient_id === work.recipientId && !work.known.includes(`${idx}`),
-  )
-  return (
-    own.find(({ status }) => status === 'Settled') ?? own.find(({ status }) => status !== 'Failed') ?? own[0]
-  )
+function requireSameNode({ chain }: Rgb, { node }: RgbWork): void {
+  if (node === chain.rpc[0]) return
+  const message = `It was sent to ${node}. Connect that node again, or cancel it if that node is gone for good.`
+  throw new PurserError('node_wrong', message, '')
 }
 
 /** Undefined where the node knows nothing of it. */
@@ -59,7 +42,8 @@ async function lookUp(
   rgb: Rgb,
   work: RgbWork,
   { proposal }: ProposalRecord,
-): Promise<Outcome | 'pending' | undefined> {
+): Promise<(Outcome & { transfer?: Transfer }) | 'pending' | undefined> {
+  requireSameNode(rgb, work)
   if ('ticker' in work) {
     const issued = (await ask(rgb, 'listassets', EVERY_ASSET)).nia.find(
       ({ asset_id, ticker, name, issued_supply }) =>
@@ -77,9 +61,9 @@ async function lookUp(
   }
   // The node broadcasts only once a refresh has found the recipient's consent.
   await ask(rgb, 'refreshtransfers', { asset_id: work.assetId, filter: [], skip_sync: false }).catch(() => {})
-  const transfer = await findTransfer(rgb, work)
+  const transfer = await findTransfer(rgb, work, proposal.id)
   if (transfer?.status === 'Failed')
-    return { status: 'failed', note: 'The recipient refused it, or did not answer in time.' }
+    return { status: 'failed', note: 'The recipient refused it, or did not answer in time.', transfer }
   // No refresh ends one that the recipient never answers. This has the node fail all that have expired.
   const isLate =
     Number(transfer?.expiration_timestamp ?? Number.POSITIVE_INFINITY) * 1000 < rgb.wallet.clock.now()
@@ -92,17 +76,19 @@ async function lookUp(
     fee === undefined
       ? proposal.action.fee
       : { symbol: 'BTC', amount: formatAmount(fromBaseUnits(fee + BigInt(work.along), rgb.chain.coin)) }
-  return { status: 'confirmed', txHash: transfer.txid ?? undefined, feePaid }
+  return { status: 'confirmed', txHash: transfer.txid ?? undefined, feePaid, transfer }
 }
 
 export async function openRail(rgb: Rgb): Promise<Rail> {
   const { clock } = rgb.wallet
   const released = await openReleased(rgb.wallet, rgb.chain, RAIL, async (record) => {
     const work = v.parse(RgbWork, record.work)
-    if ('ticker' in work || work.node !== rgb.chain.rpc[0]) return false
-    const { status = 'Failed' } = (await findTransfer(rgb, work)) ?? {}
-    // A later proposal for the same invoice has counted it.
-    return status !== 'Failed' && !(await isRecorded(rgb, work.recipientId))
+    if ('ticker' in work) return false
+    requireSameNode(rgb, work)
+    const { assetId, recipientId } = work
+    const found = await uncounted(rgb, assetId, recipientId, await transfersOf(rgb, assetId))
+    const [{ id }, owners] = [record.proposal, await ownersOf(rgb, recipientId)]
+    return found.some((each) => couldBe(work, each) && (owners[markOf(each)] ?? id) === id)
   })
   const lookForReceipts = openReceipts(rgb)
   /** `since` is on the steady clock. `refusal` is the node's own, after which it does nothing more. */
@@ -111,22 +97,28 @@ export async function openRail(rgb: Rgb): Promise<Rail> {
   async function sight(record: ProposalRecord): Promise<Sighting[]> {
     const work = v.parse(RgbWork, record.work)
     if (record.work && unsent.has(record.work)) return []
-    if (work.node !== rgb.chain.rpc[0])
-      throw new PurserError('node_wrong', `It was sent to ${work.node}. Connect that node again.`, '')
     const { since, refusal } = waits.get(record) ?? { since: clock.elapsed() }
     if (!waits.has(record)) waits.set(record, { since })
     const hasExpired = 'ticker' in work || clock.now() / 1000 > (work.expiry ?? 0) + SKEW_SECONDS
     const isOver = refusal !== undefined || (hasExpired && clock.elapsed() - since > ARRIVAL_MS)
-    const found = await lookUp(rgb, work, record)
+    const found = await lookUp(rgb, work, record).catch((error): Awaited<ReturnType<typeof lookUp>> => {
+      if (!record.cancelling) throw error
+      return { status: 'failed', note: 'The owner cancelled it as unpaid, since its node is gone.' }
+    })
     if (found === 'pending' || (!found && !isOver)) return []
-    const outcome: Outcome = found ?? {
-      status: 'failed',
+    const { transfer, ...outcome } = found ?? {
+      status: 'failed' as const,
       note: refusal ?? 'The RGB node never got the request.',
     }
-    function stage(): void {
-      if (outcome.status === 'failed' && 'recipientId' in work) released.watch(record, work.recipientId)
+    async function conclude() {
+      const stageOwner =
+        transfer && 'recipientId' in work && (await own(rgb, record.proposal.id, work.recipientId, transfer))
+      function stage(): void {
+        if (stageOwner) stageOwner()
+        if (outcome.status === 'failed' && 'recipientId' in work) released.watch(record, work.recipientId)
+      }
+      return { outcome, blockTimeMs: timeWithoutBlocks(rgb.wallet), stage }
     }
-    const conclude = async () => ({ outcome, blockTimeMs: timeWithoutBlocks(rgb.wallet), stage })
     return [{ record, state: 'decided', conclude }]
   }
 
@@ -134,6 +126,10 @@ export async function openRail(rgb: Rgb): Promise<Rail> {
     ...rgb.comparison.rail,
     name: RAIL,
     firstLookMs: 200,
+    hold(record) {
+      const work = v.parse(RgbWork, record.work)
+      if ('recipientId' in work) noteTried(rgb.wallet, record.proposal.action, work.recipientId)
+    },
     async observe(open) {
       rgb.comparison.retry()
       // Without it, budgets only age more slowly.
@@ -147,7 +143,10 @@ export async function openRail(rgb: Rgb): Promise<Rail> {
       ...[...anchors.keys()].map((id) => ({ id, state: 'final' as const })),
       ...(await released.check()),
     ],
-    reopen: async (record) => () => released.reopen(record),
+    reopen: async (record) => () => {
+      record.cancelling = false
+      released.reopen(record)
+    },
     async send(record) {
       const send = record.work && unsent.get(record.work)
       if (!record.work || !send) return undefined
@@ -159,8 +158,16 @@ export async function openRail(rgb: Rgb): Promise<Rail> {
       waits.set(record, { since: clock.elapsed(), refusal })
       return undefined
     },
-    async reprice({ proposal }) {
-      const message = `${proposal.id} is with the RGB node, so it can be neither sped up nor cancelled.`
+    async reprice(record, { cancel }) {
+      const work = v.parse(RgbWork, record.work)
+      const isGone = () =>
+        lookUp(rgb, work, record).then(
+          () => false,
+          () => true,
+        )
+      // Where the node can no longer tell, the owner's word will do. It signs nothing.
+      if (cancel && (await isGone())) return () => [{ record, sign: async () => {} }]
+      const message = `${record.proposal.id} is with the RGB node, so it can be neither sped up nor cancelled.`
       throw new PurserError('not_replaceable', message, 'Wait until it has ended.')
     },
   }

@@ -4,8 +4,8 @@ import { messageOf } from '../../../shared/errors.ts'
 import { formatAmount, fromBaseUnits } from '../../../shared/money/amount.ts'
 import type { Asset } from '../../../shared/money/assets.ts'
 import { receive } from '../../core/arrivals.ts'
-import { type Rgb, type Transfer, transfersOf } from './node.ts'
-import { isRecorded } from './unknown.ts'
+import { proposalFor } from '../../core/repeats.ts'
+import { onceFor, type Rgb, type Transfer, transfersOf } from './node.ts'
 
 /** What was assigned, which may differ from what the invoice asked for. A right to inflate is no amount. */
 const unitsOf = ({ assignments }: Transfer): bigint =>
@@ -20,7 +20,9 @@ export function openReceipts(rgb: Rgb): () => Promise<void> {
   /** The books lack the sending half of what the owner moves within the node by hand. */
   async function isOwnMove({ txid, recipient_id }: Transfer, all: Transfer[]): Promise<boolean> {
     const isOwn = all.some((each) => each.kind === 'Send' && each.txid === txid)
-    return isOwn && !(await isRecorded(rgb, recipient_id ?? ''))
+    if (!isOwn) return false
+    const status = (await proposalFor(rgb.wallet, onceFor(recipient_id ?? '')))?.status
+    return status !== 'submitted' && status !== 'confirmed'
   }
 
   async function enter(asset: Asset, assetId: string): Promise<void> {

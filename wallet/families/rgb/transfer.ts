@@ -10,8 +10,9 @@ import type { Asset } from '../../../shared/money/assets.ts'
 import { block } from '../../../shared/money/proposal.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { Intent, Plan } from '../../core/plan.ts'
+import { checkTried } from '../tried.ts'
 import { type Answer, accessOf, ask, onceFor, type Rgb, request, transfersOf } from './node.ts'
-import { RAIL, type RgbWork, unsent } from './rail.ts'
+import { RAIL, type RgbWork, unsent } from './work.ts'
 
 /** The node builds the transaction. This is room for four inputs and its usual outputs. */
 const VBYTES = 450n
@@ -80,7 +81,7 @@ async function planTransfer(
   const fee = fromBaseUnits(rate * VBYTES + along, chain.coin)
   const mine = earlier.filter(({ kind, recipient_id }) => kind === 'Send' && recipient_id === to)
   const holds = `${formatAmount(fromBaseUnits(spendable, asset))} ${symbol}`
-  return {
+  const plan: Plan = {
     action: {
       type: 'rgb-transfer',
       sink: 'btc-transfer',
@@ -97,7 +98,7 @@ async function planTransfer(
       ...(units > spendable ? [block('insufficient_funds', `The RGB node can spend ${holds}.`)] : []),
       ...(mine.some(({ status }) => status !== 'Failed')
         ? [block('already_paid', 'The RGB node has paid this invoice before.')]
-        : []),
+        : tried),
     ],
     async sign(grant) {
       const authorized = accessOf(rgb).spend(
@@ -123,6 +124,7 @@ async function planTransfer(
         known: mine.map(({ idx }) => `${idx}`),
         assetId,
         recipientId: to,
+        units: `${units}`,
         along: `${along}`,
         expiry: body.expiration_timestamp,
       }
@@ -131,6 +133,8 @@ async function planTransfer(
       return work
     },
   }
+  const tried = await checkTried(wallet, plan.action, to)
+  return plan
 }
 
 export async function parseTransfer(rgb: Rgb, given: RgbTransferRequest): Promise<Intent> {
@@ -142,6 +146,11 @@ export async function parseTransfer(rgb: Rgb, given: RgbTransferRequest): Promis
   return {
     request: { ...given, invoice: text, symbol: asset.symbol, amount: formatAmount(amount) },
     once: onceFor(invoice.recipient_id),
-    plan: () => planTransfer(rgb, invoice, asset, amount),
+    async plan(approved) {
+      if (!approved || approved.details?.assetId === asset.address)
+        return planTransfer(rgb, invoice, asset, amount)
+      const message = `${asset.symbol} now names ${asset.address}, which is not the asset that was shown.`
+      throw new PurserError('not_as_shown', message, 'Nothing was sent. Deny it, and have it proposed again.')
+    },
   }
 }
