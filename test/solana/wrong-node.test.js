@@ -203,6 +203,38 @@ test('a wrong node is not believed against a right one', async (t) => {
     }
   })
 
+  await t.test('that a payment has failed in a transaction that is another one', async (t) => {
+    const sent = drop(node)
+    const payment = await pay('1')
+    const before = await spent()
+    await node.fund(wallet.address, { SOL: '0.1' })
+    const other = node.mined.at(-1)
+    const { signatures, message } = other.transaction
+    const forged = {
+      ...other,
+      meta: { ...other.meta, err: 'Made up' },
+      transaction: { message, signatures: [signatures[0], payment.txHash] },
+    }
+    drop(node, (method, [txid], _, path) =>
+      path === '/wrong' && method === 'getTransaction' && txid === signatures[0] ? forged : undefined,
+    )
+    await looked()
+    await looked()
+    t.alike([(await statusOf(payment)).status, await spent()], ['submitted', before])
+    node.send([...sent][0])
+    t.alike([(await outcome(payment)).status, await spent()], ['confirmed', before])
+  })
+
+  await t.test('that a fee was less than nothing', async (t) => {
+    node.intercept = (method, _, answer, path) => {
+      const mined = method === 'getTransaction' && path === '/wrong' && answer()
+      if (!mined) return undefined
+      return { ...mined, meta: { ...mined.meta, postBalances: mined.meta.preBalances } }
+    }
+    const { status, feePaid } = await outcome(await pay('0.1', payees[0], { symbol: 'SOL' }))
+    t.alike([status, feePaid.amount], ['confirmed', '0'])
+  })
+
   await t.test('that a blockhash lasts for years', async (t) => {
     let isFirst = true
     const sent = drop(node, (method, _, answer) => {

@@ -11,7 +11,7 @@ import type { Spender } from './attempts.ts'
 import { type Attempt, destinationOf, sourcesOf } from './attempts.ts'
 import type { Landing } from './history.ts'
 import { type Horizons, watchHorizons } from './horizons.ts'
-import { movementOf } from './mined.ts'
+import { movementOf, signatureBy } from './mined.ts'
 import { reconcile } from './reconcile.ts'
 import { readAccounts, readFirstSlot, readMined, readTip, readValidity, unitsIn } from './rpc.ts'
 
@@ -53,7 +53,13 @@ async function askWitness(
   if (isLive && !failure) return { says: 'live' }
   const finalSlot = Math.max(tip.slot, deniedAt)
   const txids = [failure?.txHash ?? newest.signature, ...attempts.slice(1).map(({ signature }) => signature)]
-  const found = await Promise.all(txids.map((txid) => readMined(node, txid)))
+  const found = await Promise.all(
+    txids.map(async (txid, at) => {
+      const mined = await readMined(node, txid)
+      // A failure's id is one node's word, and may be that of any other transaction.
+      return mined && signatureBy(mined, solana.address) === attempts[at]?.signature ? mined : null
+    }),
+  )
   for (const mined of found) {
     if (!mined) continue
     if (mined.slot > finalSlot) return { says: 'live' }

@@ -3,6 +3,7 @@
 import * as v from 'valibot'
 import { messageOf, PurserError } from '../../../shared/errors.ts'
 import { feeOf, Transfer } from '../../../shared/families/solana/transfer.ts'
+import { larger } from '../../../shared/money/amount.ts'
 import { valuedLike } from '../../../shared/money/dollars.ts'
 import type { Outcome, Rail, Repricing, Resigning, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord } from '../../core/record.ts'
@@ -53,10 +54,9 @@ export function openRail(spender: Spender): Rail {
   function outcomeOf({ asset, units }: Transfer, landings: Landing[]): Outcome {
     const paid = landings.filter(({ error }) => !error).map(({ txHash }) => txHash)
     const spent = landings.reduce((sum, each) => sum + BigInt(each.spent), 0n)
-    const feePaid = moneyOf(
-      solana.chain.coin,
-      spent - (asset.address ? 0n : BigInt(units) * BigInt(paid.length)),
-    )
+    const sent = asset.address ? 0n : BigInt(units) * BigInt(paid.length)
+    // A wrong node's balances must not give a fee that adds to a budget.
+    const feePaid = moneyOf(solana.chain.coin, larger(0n, spent - sent))
     if (paid.length === 0) {
       const note = `Only its fee was paid: it failed with ${landings[0]?.error}.`
       return { status: 'failed', txHash: landings[0]?.txHash, feePaid, note }
