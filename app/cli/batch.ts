@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises'
 import type { Command } from 'commander'
 import { PurserError } from '../../shared/errors.ts'
+import { acknowledging } from '../../shared/messages/consent.ts'
 import { feeCeiling } from '../../shared/messages/owner-action.ts'
 import { summaryOf, violationsOf } from '../../shared/money/batch.ts'
 import { type BatchSheet, readBatchSheet, withRowNumber } from '../../shared/money/batch-sheet.ts'
@@ -38,7 +39,7 @@ export async function agreeAndSend(
     action ? { ...payments[at], action, violations } : [],
   )
   preview(command, [bold(summaryOf(rows)), ...indent([...batchLines(rows), ...violationLines(violations)])])
-  const acknowledged = await acceptWarnings(command, violations)
+  await acceptWarnings(command, violations)
   await confirm(command, `${summaryOf(rows)}. Send them? It cannot be undone.`)
   const ceilingOf = (at: number) =>
     maxFee ?? (isInteractive(command) ? feeCeiling(quotes[at]?.fee) : undefined)
@@ -48,7 +49,8 @@ export async function agreeAndSend(
     maxFee: ceilingOf(at),
     feeSymbol: quotes[at]?.fee?.symbol,
   }))
-  return proposalOf(act(owner, { type: 'spend-batch', payments: agreed, reason, acknowledged }))
+  const accepted = acknowledging(quotes.flatMap((quote) => quote.violations))
+  return proposalOf(act(owner, { type: 'spend-batch', payments: agreed, reason, ...accepted }))
 }
 
 export const sendBatch = (command: Command): Promise<Proposal> =>

@@ -2,6 +2,7 @@
 
 import type { Command } from 'commander'
 import { PurserError } from '../../shared/errors.ts'
+import { acknowledging } from '../../shared/messages/consent.ts'
 import { feeCeiling, type OwnerWord } from '../../shared/messages/owner-action.ts'
 import { decisionOf, type Simulation, type Violation } from '../../shared/money/proposal.ts'
 import { isPaidByNode } from '../../shared/wording/proposal.ts'
@@ -17,16 +18,14 @@ export const withConsent = (command: Command): Command =>
 export const reasonsOf = (violations: Violation[]): string =>
   violations.map(({ message }) => message).join(' ')
 
-/** Has the owner accept the warnings, at a terminal or by --accept-risk, and returns their rules. */
-export async function acceptWarnings(command: Command, violations: Violation[]): Promise<string[]> {
-  const rules = violations.map(({ rule }) => rule)
-  if (decisionOf(violations) !== 'ask' || command.opts().acceptRisk) return rules
+/** Has the owner accept the warnings, at a terminal or by --accept-risk. */
+export async function acceptWarnings(command: Command, violations: Violation[]): Promise<void> {
+  if (decisionOf(violations) !== 'ask' || command.opts().acceptRisk) return
   if (!isInteractive(command)) {
     const hint = 'Nothing was sent. To go ahead all the same, add --accept-risk.'
-    throw new PurserError(rules[0] ?? 'refused', reasonsOf(violations), hint)
+    throw new PurserError(violations[0]?.rule ?? 'refused', reasonsOf(violations), hint)
   }
   await confirm(command, 'Have you checked the warning above, and do you accept the risk?')
-  return rules
 }
 
 /** At a terminal it shows the action, its fee and its warnings, and asks. A script gives its word by flags. */
@@ -37,12 +36,11 @@ export async function consent(
 ): Promise<OwnerWord> {
   const { maxFee: given } = command.opts<{ maxFee?: string }>()
   const { decision, violations, action } = await simulate()
-  if (!isInteractive(command))
-    return {
-      maxFee: given,
-      feeSymbol: action?.fee?.symbol,
-      acknowledged: await acceptWarnings(command, violations),
-    }
+  const word = { ...acknowledging(violations), feeSymbol: action?.fee?.symbol }
+  if (!isInteractive(command)) {
+    await acceptWarnings(command, violations)
+    return { ...word, maxFee: given }
+  }
 
   if (decision === 'block') throw new PurserError('refused', reasonsOf(violations), 'Nothing was sent.')
   const maxFee = given ?? feeCeiling(action?.fee)
@@ -55,7 +53,7 @@ export async function consent(
       ...indent([...details, ...violationLines(violations, action.to)]),
     ])
   }
-  const acknowledged = await acceptWarnings(command, violations)
+  await acceptWarnings(command, violations)
   await confirm(command, question)
-  return { maxFee, feeSymbol: action?.fee?.symbol, acknowledged, quoted: action?.receive && action }
+  return { ...word, maxFee, quoted: action }
 }

@@ -4,6 +4,7 @@ import { Proposal, Simulation } from '../money/proposal.ts'
 import { PaymentRequest } from '../money/request.ts'
 import { text } from '../schema.ts'
 import type { Api } from './api.ts'
+import { Consent } from './consent.ts'
 import { Evidence } from './origin.ts'
 
 const payment = { ...v.omit(PaymentRequest, ['type']).entries, reference: v.optional(text(200)) }
@@ -27,14 +28,14 @@ const BatchSubmission = v.object({
 })
 export type BatchSubmission = v.InferOutput<typeof BatchSubmission>
 
-/** The owner's own batch, with a fee ceiling for each payment and the rules of the warnings that were accepted. */
+/** The owner's own batch, with a fee ceiling for each payment. */
 export const BatchWord = v.object({
   type: v.literal('spend-batch'),
   payments: listOfPayments(
     v.object({ ...payment, maxFee: v.optional(text(100)), feeSymbol: v.optional(text(40)) }),
   ),
   reason: v.optional(text(2000)),
-  acknowledged: v.optional(v.pipe(v.array(text(200)), v.maxLength(100))),
+  ...Consent.entries,
 })
 export type BatchWord = v.InferOutput<typeof BatchWord>
 

@@ -11,6 +11,7 @@ import { hex, text } from '../schema.ts'
 import { Activation, StrategyName } from '../strategy/activation.ts'
 import { AgentName } from './agents.ts'
 import { BatchWord } from './batch-api.ts'
+import { Consent } from './consent.ts'
 import { NewDevice, Suspended } from './devices.ts'
 
 const id = text(100)
@@ -19,12 +20,11 @@ const id = text(100)
 const OwnerWord = v.object({
   /** The fee ceiling, in the coin that pays the fee. Without it there is a default. */
   maxFee: v.optional(text(100)),
-  /** What was shown, where something comes back. The action is refused if less would. */
+  /** What was shown. The action is refused if more would leave, or less would come back. */
   quoted: v.optional(Action),
   /** The coin in which the fee was shown. A fee in another is refused. */
   feeSymbol: v.optional(text(40)),
-  /** The rules of the warnings that the owner was shown and accepts. */
-  acknowledged: v.optional(v.pipe(v.array(text(200)), v.maxLength(100))),
+  ...Consent.entries,
   /** These two go into the books with a spend. */
   reason: v.optional(text(2000)),
   reference: v.optional(text(200)),

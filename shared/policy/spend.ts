@@ -1,5 +1,6 @@
 import type { Evidence, Near } from '../messages/origin.ts'
-import { parseAmount } from '../money/amount.ts'
+import { formatAmount, parseAmount } from '../money/amount.ts'
+import { countedDollars } from '../money/dollars.ts'
 import { type Action, ask, block, type Money, type Violation } from '../money/proposal.ts'
 import { capsOn, checkCaps, DEFAULT_FEE_CAPS } from './caps.ts'
 import {
@@ -18,13 +19,21 @@ import { applyRules, byPolicy, type Subject, stricter } from './rules.ts'
 
 /** The name by which a rule's `server` matches the wallet's own actions. */
 export const WALLET_SERVER = 'purser'
+/** It cannot be read as an amount, so a test on it goes whichever way is stricter. */
+const UNPRICED = 'unpriced'
+
+function dollarsIn(action: Action): string {
+  const dollars = action.amount === '0' ? 0n : countedDollars(action)
+  return dollars === undefined ? UNPRICED : formatAmount(dollars)
+}
+
 /** What a rule can test on every action of the wallet's, beside that action's details. */
 export const WALLET_ARGUMENTS = new Map<string, (spend: Spend) => string | undefined>([
   ['to', ({ action }) => action.to],
   ['amount', ({ action }) => action.amount],
   ['symbol', ({ action }) => action.symbol],
   ['chain', ({ action }) => action.chain],
-  ['usd', ({ action }) => action.usd],
+  ['usd', ({ action }) => dollarsIn(action)],
   ['type', ({ action }) => action.type],
   ['agent', ({ agent }) => agent],
   ['toSymbol', ({ action }) => action.receive?.symbol],
@@ -128,6 +137,13 @@ function subjectOf(spend: Spend, facts: Facts): Subject {
   }
 }
 
+function withLackOfPrice({ rules }: CompiledPolicy, action: Action, violation: Violation): Violation {
+  const testsDollars = rules.some(({ id, args }) => id === violation.rule && args.includes('usd'))
+  if (!testsDollars || dollarsIn(action) !== UNPRICED) return violation
+  const why = `There is no fresh price for ${action.symbol}, so it counts as any sum in dollars.`
+  return { ...violation, message: `${violation.message} ${why}` }
+}
+
 /** Every reason to ask about or block an agent's action. None means that it is allowed. */
 export function decideSpend(
   compiled: CompiledPolicy,
@@ -147,6 +163,8 @@ export function decideSpend(
     ...(fee ? decideFee(compiled, { fee, chain, agent }, facts) : []),
     ...checkConduct(compiled, spend, facts),
     // The daemon's reports may be forged, so they can add violations and never remove one.
-    ...(evidence ? stricter(unaided, applyRules(compiled, subject, evidence)) : unaided),
+    ...(evidence ? stricter(unaided, applyRules(compiled, subject, evidence)) : unaided).map((violation) =>
+      withLackOfPrice(compiled, action, violation),
+    ),
   ].map(byPolicy)
 }

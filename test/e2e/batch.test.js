@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import test from 'brittle'
 import { act } from '../../app/owner/actions.ts'
 import { checksummed } from '../../shared/families/evm/address.ts'
+import { setFeedAge } from '../sandbox/feeds.js'
 import { startMarket } from '../sandbox/protocols.js'
 import { startChain } from '../support/chain.js'
 import { eventually, policyWith, ROOMY, recipient, rules, startWallet } from '../support/purser.js'
@@ -161,4 +162,18 @@ test('the threshold in dollars holds for a batch when one price read fails', asy
   t.not((await propose('Bills').catch((error) => error)).status, 'submitted')
   t.absent(node.intercept, 'a price read failed')
   t.ok(rules(await propose('The same bills')).includes('batch_total'))
+
+  await t.test('and a rule on dollars holds without a price', async (t) => {
+    const rule =
+      '{ id: large, match: { server: purser }, when: { arg: usd, amount_gt: 1000 }, action: block }'
+    await wallet.seal(policyWith(ROOMY, { rest: `rules:\n  - ${rule}\n` }))
+    await setFeedAge(node, 'ETH', 4000)
+    const { violations } = await wallet.pay('0.5', recipient(0), { symbol: 'ETH' })
+    t.alike(
+      violations.map(({ rule, message }) => [rule, /no fresh price for ETH/.test(message)]),
+      [['large', true]],
+    )
+    await setFeedAge(node, 'USDT', 100_000)
+    t.is((await wallet.pay('5')).status, 'submitted', 'a dollar token counts at its face value')
+  })
 })

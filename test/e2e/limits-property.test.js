@@ -67,9 +67,12 @@ async function play(t, firstLimits, steps) {
     if (step.pay) await Promise.all(step.pay.map(pay))
     if (step.approve) {
       const { approvals } = await isolate.wallet('approvals', {})
+      // Of two equal cards, the second is shown again once the first is paid.
       await Promise.all(
         approvals.map((shown) =>
-          act(isolate.owner, { type: 'approve', id: shown.id, shown: digestOf(shown) }),
+          act(isolate.owner, { type: 'approve', id: shown.id, shown: digestOf(shown) }).catch((error) =>
+            error.code === 'duplicate_window' ? undefined : Promise.reject(error),
+          ),
         ),
       )
     }

@@ -86,19 +86,33 @@ test('operations that the bundler has not sent', { timeout: 200_000 }, async (t)
   const wallet = await startGaslessWallet(t, world)
   const [waiting, lost] = ['waiting', 'lost'].map((name) => join(wallet.home.dir, name))
 
-  await t.test('none is signed for a contact who was removed, or a device that was revoked', async (t) => {
+  await t.test('none is signed that a new policy would ask about, or for a revoked device', async (t) => {
     bundler.intercept = swallowing
     const first = await wallet.pay('1')
     const queued = await wallet.pay('50', { to: recipient(2) })
+    const payments = ['57', '58'].map((amount) => ({
+      to: recipient(0),
+      amount,
+      symbol: 'USDC',
+      chain: 'base',
+    }))
+    await chain.fund(wallet.address, { USDC: '500' })
+    const batch = await wallet.tool('propose_batch', { payments, reason: 'Payroll', confidence: 1 })
     const device = await pairDevice(wallet)
     const request = { type: 'payment', amount: '6', symbol: 'USDC', chain: 'base', to: recipient(2) }
     const byDevice = await device.act((owner) => spend(owner, request))
     await device.revoke()
-    await wallet.seal(policyWith(['type: max_per_day, symbol: USDC, amount: 1000'], { trusted: 1 }))
+    await wallet.seal(
+      policyWith(
+        ['type: max_per_day, symbol: USDC, amount: 1000', 'type: ask_above, symbol: USDC, amount: 100'],
+        { trusted: 1 },
+      ),
+    )
     bundler.intercept = undefined
     t.is((await wallet.outcome(first)).status, 'confirmed')
     t.alike(rules(await wallet.outcome(queued)), ['unvouched_recipient'])
     t.alike(rules(await wallet.outcome(byDevice)), ['not_owner'])
+    t.alike(rules(await wallet.outcome(batch)), ['batch_total'])
     t.is(Number(await chain.balanceOf(recipient(2), 'USDC')), 0)
   })
 

@@ -278,6 +278,19 @@ test('the isolate pays only terms that it signed as the buyer, whatever the daem
   const again = await propose({ ...dear, signatures: { ...dear.signatures, seller: otherwise } })
   t.is(again.violations[0].rule, 'denied', 'a denied deal does not come back under another signature')
 
+  const sale = { ...base, buyer: party(recipient(3)), seller: base.buyer }
+  await chain.fund(recipient(3), { USDT: '5', ETH: '1' })
+  const transfer = new Interface(['function transfer(address,uint256)'])
+  const data = `${transfer.encodeFunctionData('transfer', [home.address, 5_000_000])}00${dealIdOf(sale)}`
+  await chain.rpc('anvil_impersonateAccount', recipient(3))
+  const { transactionHash: other } = await transact(chain, {
+    from: recipient(3),
+    to: chain.tokens.USDT,
+    data,
+  })
+  const { problem } = await wallet('market/checkPayment', { terms: sale, txHash: other })
+  t.ok(/not a plain transfer/.test(problem), 'another call that logs the same transfer pays no deal')
+
   const inCoin = await signed({ symbol: 'ETH', token: `0x${'0'.repeat(40)}`, price: '0.25' })
   const { txHash } = await confirmed(await propose(inCoin))
   t.alike(await wallet('market/checkPayment', { terms: inCoin.terms, txHash }), { verdict: 'paid' })

@@ -2,7 +2,7 @@
 import { cpSync, rmSync } from 'node:fs'
 import { createServer } from 'node:net'
 import test from 'brittle'
-import { act } from '../../app/owner/actions.ts'
+import { act, unfreeze } from '../../app/owner/actions.ts'
 import { newKeys } from '../../app/owner/keys.ts'
 import { enrolPhone } from '../../app/owner/phones.ts'
 import { unlock } from '../../app/owner/unlock.ts'
@@ -100,8 +100,8 @@ test("a phone's limit, and what a hostile daemon or an older home can make of it
     async (t) => {
       await wallet.stop()
       setClockOffset(wallet.home, 0)
-      const isolate = await startIsolate(wallet)
-      t.teardown(isolate.kill)
+      let isolate = await startIsolate(wallet)
+      t.teardown(() => isolate.kill())
       const propose = (n, more) =>
         isolate.wallet('propose', {
           agent: `agent-${n}`,
@@ -151,6 +151,12 @@ test("a phone's limit, and what a hostile daemon or an older home can make of it
       for (const button of [late.Approve, late.Freeze]) await phone.tap(button)
       await denied(await propose(23))
       t.alike([await paid(20), (await isolate.wallet('state', {})).frozen], ['0', false])
+
+      await isolate.kill()
+      await phone.tap(late.Freeze)
+      isolate = await startIsolate(wallet)
+      await eventually(async () => (await isolate.wallet('state', {})).frozen)
+      await unfreeze(isolate.owner, (await isolate.wallet('state', {})).frozenReason)
     },
   )
 

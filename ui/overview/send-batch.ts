@@ -7,6 +7,7 @@ import type { Proposal } from '../../shared/money/proposal.ts'
 import { proposalDetail } from '../activity/explain.ts'
 import { batchRows, type Row, totalFacts } from '../batch.ts'
 import { act, wallet } from '../calls.ts'
+import { consentTo } from '../consent.ts'
 import { field, form, labelled } from '../form.ts'
 import { html } from '../html.ts'
 import { notice } from '../parts.ts'
@@ -37,7 +38,7 @@ function review(
   back: () => void,
   sent: (proposal?: Proposal) => void,
 ): unknown {
-  const acknowledged = violationsOf(rows).map(({ rule }) => rule)
+  const warnings = rows.flatMap(({ violations }) => violations)
   // What the file says is signed. The quote came over the socket, where an agent could have put in its own address.
   const payments = sheet.payments.map((payment, at) => ({
     ...payment,
@@ -51,8 +52,9 @@ function review(
     cancelLabel: 'Back',
     fields: html`<strong>${summaryOf(rows)}</strong> ${totalFacts(rows.map(({ action }) => action))} ${batchRows(rows)}
       ${notice('plain', 'It cannot be undone, and uses none of the budgets of your agents. Each fee may rise to twice what is shown.')}
-      ${acknowledged.length > 0 && html`<label class="check"><input type="checkbox" required />I have checked each warning, and accept the risk</label>`}`,
-    run: async () => sent((await act({ type: 'spend-batch', payments, reason, acknowledged })).proposal),
+      ${warnings.length > 0 && html`<label class="check"><input type="checkbox" required />I have checked each warning, and accept the risk</label>`}`,
+    run: async () =>
+      sent((await act({ type: 'spend-batch', payments, reason, ...consentTo(sheet, warnings) })).proposal),
   })
 }
 

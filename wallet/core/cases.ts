@@ -1,5 +1,6 @@
 // From a request to the case that the judge hears.
 
+import { PurserError } from '../../shared/errors.ts'
 import type { Evidence } from '../../shared/messages/origin.ts'
 import type { OwnerWord } from '../../shared/messages/owner-action.ts'
 import type { Asker } from '../../shared/messages/wallet-api.ts'
@@ -12,7 +13,7 @@ import { ceilingFor } from './fee-checks.ts'
 import type { Case } from './judge.ts'
 import type { Intent, Plan } from './plan.ts'
 import type { ProposalRecord } from './record.ts'
-import { type Identity, twinOf } from './repeats.ts'
+import { type Identity, TWIN, twinOf } from './repeats.ts'
 import { compareForApproval } from './rollback-checks.ts'
 import { startValuing } from './valuation.ts'
 import type { Signatory, Wallet } from './wallet.ts'
@@ -29,7 +30,7 @@ export interface Job {
   word?: OwnerWord
   /** For the owner's own spend, and for an approval. */
   signatory?: Signatory
-  /** How many jobs share the default fee ceiling. */
+  /** How many jobs share the default fee ceiling, or an approval's margin for fees. */
   sharers?: bigint
   /** For a waiting proposal: its record, and the state of it that was approved. */
   approved?: { record: ProposalRecord; shown: Proposal }
@@ -56,14 +57,26 @@ export async function denialsOf(
   return found.filter(({ decision }) => decision === 'block' || !intent.repeatable)
 }
 
+/** "all" is worked out again, and funds may have arrived. It grows a little when its fee falls. */
+function refuseUnshown(action: Action, shown?: Action): void {
+  if (!shown?.spends) return
+  const { amount, symbol, fee, to } = shown
+  const most = parseAmount(amount) + parseAmount(fee?.symbol === symbol ? fee.amount : '0')
+  if (action.to === to && action.symbol === symbol && parseAmount(action.amount) <= most) return
+  const message = `It would now do other than was shown: ${action.summary}.`
+  throw new PurserError('not_as_shown', message, 'Nothing was paid. Look again, then repeat it.')
+}
+
 export async function planJob(wallet: Wallet, job: Job): Promise<Planned> {
   const { intent, asker, approved } = job
   const value = startValuing(wallet, intent.request, asker.agent)
+  const shown = approved?.shown.action ?? job.word?.quoted
   const [plan] = await Promise.all([
-    intent.plan(approved?.shown.action ?? job.word?.quoted),
+    intent.plan(shown),
     approved && compareForApproval(wallet, approved.shown.action),
   ])
   const { action } = plan
+  refuseUnshown(action, shown)
   await value(action)
   const { compiled } = wallet.policies.current()
   if (isJudgedApart(capsOn(compiled, action.symbol, action.chain, asker.agent, action.type)))
@@ -83,7 +96,7 @@ function evidenceOn(wallet: Wallet, { to }: Action, evidence?: Evidence): Eviden
 function ceilingOf({ asker, word, approved, sharers = 1n }: Job, { fee }: Action): string | undefined {
   const shown = approved?.shown.action.fee
   // The owner has agreed to no fee in another asset.
-  if (asker.agent !== OWNER) return shown && shown.symbol !== fee?.symbol ? '0' : ceilingFor(shown)
+  if (asker.agent !== OWNER) return shown && shown.symbol !== fee?.symbol ? '0' : ceilingFor(shown, sharers)
   if (!fee) return word?.maxFee
   if (word?.feeSymbol !== undefined && word.feeSymbol !== fee.symbol) return '0'
   return word?.maxFee ?? formatAmount(parseAmount(defaultFeeCeiling(fee.symbol)) / sharers)
@@ -93,6 +106,12 @@ function totalOf({ policies }: Wallet, { asker, approved }: Job, plans: readonly
   if (plans.length === 1 || approved || asker.agent === OWNER) return []
   const actions = plans.map(({ action }) => action)
   return checkBatchTotal(policies.current().compiled, actions, asker.agent)
+}
+
+/** A warning about one duplicate does not answer for another that has come since. */
+function answeredBy({ acknowledged, twins: named }: OwnerWord, found: Violation[]): string[] | undefined {
+  const isNew = named && found.some(({ twins = [] }) => twins.some((id) => !named.includes(id)))
+  return acknowledged?.filter((rule) => !(isNew && rule === TWIN))
 }
 
 /** Call it in the turn. */
@@ -115,7 +134,7 @@ export function casesOf(wallet: Wallet, all: readonly Planned[]): PlannedCase[] 
       objections: [...denials, ...total, ...objections, ...plan.objections(earlier), ...twins],
       likelyFee: plan.likelyFee && valuedLike(plan.likelyFee, action.fee),
       ceiling: ceilingOf(job, action),
-      answered: word?.acknowledged,
+      answered: word && answeredBy(word, twins),
       shown: approved?.shown.violations,
     }
   })

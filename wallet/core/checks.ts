@@ -3,6 +3,7 @@ import { type Action, ask, block, type Violation } from '../../shared/money/prop
 import { isVouched } from '../../shared/policy/compile.ts'
 import { isPoisoning } from '../../shared/policy/lookalike.ts'
 import { lookalikeOf } from '../../shared/policy/spend.ts'
+import type { ProposalRecord } from './record.ts'
 import type { Wallet } from './wallet.ts'
 
 /** For each agent, so that no agent's flood shuts out another. */
@@ -18,12 +19,15 @@ export function checkFreeze({ freeze }: Wallet): Violation[] {
   return reason ? [block('frozen', `The wallet is frozen until the owner lifts it. ${reason}`)] : []
 }
 
-/** Nothing more is signed on the word of a device, phone or passphrase that the owner has since given up. */
-export function checkSignatory({ authority }: Wallet, signatory?: string): Violation[] {
-  if (signatory === undefined || authority.trusts(signatory)) return []
-  return [
-    block('not_owner', 'The device, phone or passphrase that allowed it no longer speaks for the owner.'),
-  ]
+/** For a signature that rests on what was decided earlier: whether the owner may have taken that back. */
+export function checkEarlierWord({ authority }: Wallet, record?: ProposalRecord): Violation[] {
+  const { signatory, isFromOlderJournal, cancelling } = record ?? {}
+  if (signatory !== undefined && !authority.trusts(signatory))
+    return [
+      block('not_owner', 'The device, phone or passphrase that allowed it no longer speaks for the owner.'),
+    ]
+  if (!isFromOlderJournal || cancelling) return []
+  return [block('lapsed', 'It comes from an older copy of the journal, and may have been cancelled since.')]
 }
 
 /** Blocks a near copy of someone whom the owner has paid, and marks one of a recipient who is waiting. */

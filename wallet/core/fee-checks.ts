@@ -19,11 +19,13 @@ export function checkCeiling(fee: Money | undefined, ceiling: string | undefined
   return [block('max_fee', message)]
 }
 
-/** The ceiling that an approval sets. Rates move with every block, so it allows a quarter or ten cents more. */
-export function ceilingFor(shown: Money | undefined): string | undefined {
+/** The ceiling that an approval sets. Rates move with every block, so it allows a quarter more, or a share of ten cents. */
+export function ceilingFor(shown: Money | undefined, sharers: bigint): string | undefined {
   if (!shown) return undefined
   const [amount, usd] = [parseAmount(shown.amount), parseAmount(shown.usd ?? '0')]
-  return formatAmount(amount + larger(amount / 4n, usd > 0n ? (amount * SLIGHT_RISE_USD) / usd : 0n))
+  return formatAmount(
+    amount + larger(amount / 4n, usd > 0n ? (amount * SLIGHT_RISE_USD) / (usd * sharers) : 0n),
+  )
 }
 
 /** Asks about a fee that is above both a few cents and what the action moves. */

@@ -20,7 +20,7 @@ import { checkBudget } from '../../shared/policy/task.ts'
 import { createTotals } from '../../shared/policy/totals.ts'
 import { type Grant, withGrant } from '../keys/grant.ts'
 import { chargeOf, itemsOf } from './budget.ts'
-import { checkCrowding, checkFreeze, checkKnownRecipients, checkSignatory, isUnvouched } from './checks.ts'
+import { checkCrowding, checkEarlierWord, checkFreeze, checkKnownRecipients, isUnvouched } from './checks.ts'
 import { DENIED } from './denials.ts'
 import { checkCeiling, checkProportion, FEE_ROSE, OUT_OF_PROPORTION } from './fee-checks.ts'
 import type { ProposalRecord } from './record.ts'
@@ -57,6 +57,8 @@ export interface Case {
   shown?: readonly Violation[]
   /** The proposal whose reservation this signature takes over. */
   replaces?: ProposalRecord
+  /** The same, where nothing but its earlier decision allows this signature. */
+  restsOn?: ProposalRecord
 }
 
 /** What the wallet knows, for the policy. */
@@ -110,12 +112,15 @@ const ASKED_APART = [TWIN, ...DOUBTS]
 const hasRule = (list: readonly Violation[], { rule }: Violation): boolean =>
   list.some((each) => each.rule === rule)
 
+export const askedSince = ({ rule, message }: Violation): Violation =>
+  block(rule, `The policy has changed, and would now ask. ${message}`)
+
 /** What a policy that was sealed since the decision asks about. The owner has not answered that. */
 function asksSince({ policies }: Wallet, findings: Violation[], decided?: Proposal): Violation[] {
   if (decided?.policyVersion === policies.current().sealed.version) return []
   return findings
     .filter((each) => each.byPolicy && !isBlock(each) && !hasRule(decided?.approval?.violations ?? [], each))
-    .map(({ rule, message }) => block(rule, `The policy has changed, and would now ask. ${message}`))
+    .map(askedSince)
 }
 
 /** The findings that stand. The owner's signature answers asks, and nothing lifts a block on an agent. */
@@ -123,9 +128,9 @@ function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violatio
   const { occasion, action, asker, objections, ceiling, answered = [], shown = [] } = trial
   const overCeiling = checkCeiling(action.fee, ceiling)
   const isUnanswered = ({ rule }: Violation): boolean => !answered.includes(rule)
+  const takenBack = checkEarlierWord(wallet, trial.restsOn)
+  if (takenBack.length > 0) return takenBack
   if (occasion === 'undo') return overCeiling
-  const disowned = occasion === 'speed-up' ? [] : checkSignatory(wallet, trial.replaces?.signatory)
-  if (disowned.length > 0) return disowned
 
   if (asker.agent === OWNER || occasion === 'speed-up') {
     const warnings = [

@@ -50,9 +50,9 @@ export async function propose(
   )
 }
 
-/** An agent's batch. */
+/** An agent's batch, or one that the owner has signed for. */
 export function proposeBatch(wallet: Wallet, jobs: Job[], idempotencyKey?: string): Promise<Proposal> {
-  for (const { asker } of jobs) requireAgent(asker)
+  for (const { asker, signatory } of jobs) if (!signatory) requireAgent(asker)
   const identity = identifyBatch(jobs, idempotencyKey)
   const intents = jobs.map(({ intent }) => intent)
   return unlessRepeated(wallet, identity, intents, () =>
@@ -63,8 +63,7 @@ export function proposeBatch(wallet: Wallet, jobs: Job[], idempotencyKey?: strin
   )
 }
 
-/** Runs the jobs as a new batch. */
-export async function runBatch(wallet: Wallet, jobs: Job[]): Promise<Proposal> {
+async function runBatch(wallet: Wallet, jobs: Job[]): Promise<Proposal> {
   const batch = newId(wallet.clock.now(), 'b')
   return batchOf(
     batch,
@@ -84,7 +83,7 @@ export async function spendAsOwner(
 ): Promise<Proposal> {
   const intent = await wallet.plugins.parse(wallet, request, true)
   const asker = { agent: OWNER, reason: word.reason, reference: word.reference }
-  const identity = identify({ ...asker, request }, intent)
+  const identity = identify({ ...asker, request, idempotencyKey: word.idempotencyKey }, intent)
   return unlessRepeated(wallet, identity, [intent], () =>
     runOne(wallet, { intent, asker, identity, word, signatory }),
   )
@@ -96,6 +95,7 @@ export async function runApproved(
   records: ProposalRecord[],
   signatory: Signatory,
 ): Promise<Proposal[]> {
+  const sharers = BigInt(records.length)
   const jobs = records.map(async (record): Promise<Job> => {
     const { proposal: shown, request, key, fingerprint } = record
     const intent = await wallet.plugins.parse(wallet, request, false)
@@ -103,7 +103,7 @@ export async function runApproved(
       { key, fingerprint },
       { record, shown },
     ]
-    return { intent, asker: askerOf(shown), identity, batch: shown.batch, approved, signatory }
+    return { intent, asker: askerOf(shown), identity, batch: shown.batch, approved, signatory, sharers }
   })
   return run(wallet, await Promise.all(jobs))
 }

@@ -35,7 +35,7 @@ const Counts = v.record(v.string(), v.number())
 
 /** What the stores add to a record and its journal entry, beyond their text. */
 const OVERHEAD_BYTES = 2000
-export const MAX_TWINS_NAMED = 1000
+export const MAX_TWINS_KEPT = 1000
 
 /** Every proposal, with the budgets and indexes that follow from them. */
 export interface Proposals {
@@ -51,12 +51,15 @@ export interface Proposals {
   save(record: ProposalRecord, entry?: { change?: string; data?: Record<string, unknown> }): void
   /** For the tracker alone: ends a proposal. Its rail has told the clock of the block that proves it. */
   settle(record: ProposalRecord, outcome: Outcome, blockTimeMs: number, proof?: Proof): void
+  /** Stages a change to what the record keeps beside its proposal. The journal gets no entry. */
+  amend(record: ProposalRecord, change: Pick<ProposalRecord, 'isFromOlderJournal'>): void
   /** Rewrites the note of a settled proposal. Its status and its budget stay as they are. */
   annotate(record: ProposalRecord, note: string): void
   total(query: TotalQuery): bigint
   beginLife: LongTotals['beginLife']
   /** The ids of the proposals with this fingerprint or effect that are open, or settled within the window. */
   recent: Recent['find']
+  wasPaid: Recent['wasPaid']
   /** When this agent, or without a name any agent, last had a proposal signed. */
   lastSpendAt(agent?: string): number | undefined
   paidBefore(address: string): Promise<boolean>
@@ -127,7 +130,12 @@ export async function openProposals(
 
   function index(id: string, { charge, marks, settledAt }: Live, earlier?: boolean): void {
     budget.set(id, charge, earlier)
-    recent.set(id, marks, settledAt, charge.since)
+    const { since = 0, spend } = charge
+    recent.set(
+      id,
+      marks,
+      settledAt === undefined ? undefined : { at: settledAt, since, isPaid: spend !== undefined },
+    )
   }
 
   function drop(id: string): void {
@@ -157,13 +165,13 @@ export async function openProposals(
     store.put(`proposal/${record.proposal.id}`, { ...record, work })
   }
 
-  /** The index of recent proposals keeps only the last twin, and for a day. A card may wait for longer. */
+  /** The index of recent proposals goes back a day, and a card may wait for longer. */
   function tellWaitingTwins({ id, action }: Proposal): void {
     const effect = effectOf(action)
     for (const other of effect === undefined ? [] : recent.find(effect, 0)) {
       const twin = open.get(other)
       if (twin?.proposal.status !== 'pending_approval') continue
-      twin.signedSince = [...(twin.signedSince ?? []), id].slice(-MAX_TWINS_NAMED)
+      twin.signedSince = [...(twin.signedSince ?? []), id].slice(-MAX_TWINS_KEPT)
       put(twin)
     }
   }
@@ -239,6 +247,7 @@ export async function openProposals(
       if (outcome.status === 'confirmed' && to && !toPaidBefore) store.put(`paid/${to}`, true)
       write(record, {}, { since: Math.max(blockTimeMs, clock.proven()), proof })
     },
+    amend: (record, change) => put(Object.assign(record, change)),
     annotate: (record, note) => put(Object.assign(record, { proposal: { ...record.proposal, note } })),
     total(query) {
       for (const id of budget.age()) drop(id)
@@ -246,6 +255,7 @@ export async function openProposals(
     },
     beginLife: longTotals.beginLife,
     recent: recent.find,
+    wasPaid: recent.wasPaid,
     lastSpendAt: (agent) =>
       agent === undefined && lastSpends.size > 0
         ? Math.max(...lastSpends.values())

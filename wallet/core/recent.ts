@@ -2,55 +2,68 @@ import type { Clock } from './clock.ts'
 
 /** Finds the proposals that share a mark with a new one and are open, or settled a short while ago. */
 export interface Recent {
-  /** The open ones, then the last one that was settled within the window. */
+  /** The open ones, then those settled within the window: the paid before the failed, and the latest first. */
   find(mark: string, windowMs: number): string[]
-  /** `settledAt` is by the machine's clock and `since` by proven time. Both are absent while it is open. */
-  set(id: string, marks: string[], settledAt?: number, since?: number): void
+  /** Undefined for one that is open, or forgotten. */
+  wasPaid(id: string): boolean | undefined
+  set(id: string, marks: string[], ending?: Ending): void
   forget(id: string): void
 }
 
-interface Settled {
-  id: string
+/** `at` is by the machine's clock, and `since` by proven time. */
+interface Ending {
   at: number
   since: number
+  isPaid: boolean
+}
+
+interface Settled extends Ending {
+  id: string
   /** On the steady clock, which starts anew with the process. */
   knownAt: number
 }
 
 export function createRecent(clock: Clock): Recent {
-  const byMark = new Map<string, { open: Set<string>; last?: Settled }>()
-  const marksOf = new Map<string, string[]>()
+  // Each mark's settled proposals are in the order of their settling.
+  const byMark = new Map<string, { open: Set<string>; settled: Settled[] }>()
+  const byId = new Map<string, { marks: string[]; ending?: Ending }>()
 
   /** The machine's clock counts only as far as blocks or the steady clock bear it out. */
   const ageOf = ({ at, since, knownAt }: Settled): number =>
-    Math.min(clock.now() - at, Math.max(clock.proven() - since, clock.elapsed() - knownAt))
+    Math.max(0, Math.min(clock.now() - at, Math.max(clock.proven() - since, clock.elapsed() - knownAt)))
 
   function forget(id: string): void {
-    for (const mark of marksOf.get(id) ?? []) {
+    const { marks = [], ending } = byId.get(id) ?? {}
+    for (const mark of marks) {
       const known = byMark.get(mark)
       if (!known) continue
       known.open.delete(id)
-      if (known.last?.id === id) known.last = undefined
-      if (known.open.size === 0 && !known.last) byMark.delete(mark)
+      const at = ending ? known.settled.findIndex((each) => each.id === id) : -1
+      if (at >= 0) known.settled.splice(at, 1)
+      if (known.open.size === 0 && known.settled.length === 0) byMark.delete(mark)
     }
-    marksOf.delete(id)
+    byId.delete(id)
   }
 
   return {
     forget,
+    wasPaid: (id) => byId.get(id)?.ending?.isPaid,
     find(mark, windowMs) {
-      const { open = [], last } = byMark.get(mark) ?? {}
-      return last && Math.max(0, ageOf(last)) < windowMs ? [...open, last.id] : [...open]
+      const { open = [], settled = [] } = byMark.get(mark) ?? {}
+      const fresh = settled.slice(settled.findLastIndex((each) => ageOf(each) >= windowMs) + 1).reverse()
+      return [...open, ...fresh.sort((a, b) => Number(b.isPaid) - Number(a.isPaid)).map(({ id }) => id)]
     },
-    set(id, marks, settledAt, since = 0) {
+    set(id, marks, ending) {
       forget(id)
-      marksOf.set(id, marks)
+      byId.set(id, { marks, ending })
       for (const mark of marks) {
-        const known = byMark.get(mark) ?? { open: new Set() }
+        const known = byMark.get(mark) ?? { open: new Set<string>(), settled: [] as Settled[] }
         byMark.set(mark, known)
-        if (settledAt === undefined) known.open.add(id)
-        else if (settledAt >= (known.last?.at ?? 0))
-          known.last = { id, at: settledAt, since, knownAt: clock.elapsed() }
+        if (!ending) known.open.add(id)
+        else {
+          const place = known.settled.findLastIndex(({ at }) => at <= ending.at) + 1
+          known.settled.splice(place, 0, { ...ending, id, knownAt: clock.elapsed() })
+        }
       }
     },
   }

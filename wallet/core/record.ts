@@ -32,6 +32,8 @@ export const ProposalRecord = v.object({
   acknowledged: v.optional(v.array(v.string())),
   /** The id of the signatory who last sent, approved or replaced it for the owner. */
   signatory: v.optional(v.string()),
+  /** Set where it was under way when an older copy of the journal came into use, until the owner replaces it. */
+  isFromOlderJournal: v.optional(v.boolean()),
   /** Once it is settled: what counts against the fee limit, where more than the fee paid can still be taken. */
   feeAtStake: v.optional(Money),
   /** While it waits for the owner: the proposals with the same effect that were signed meanwhile. */

@@ -11,11 +11,13 @@ import { HOUR } from '../../shared/time.ts'
 import { quote } from '../../shared/wording/text.ts'
 import { recordsWith, wholeOf } from './batches.ts'
 import type { Intent } from './plan.ts'
-import { effectOf, MAX_TWINS_NAMED } from './proposals.ts'
+import { effectOf, MAX_TWINS_KEPT } from './proposals.ts'
 import type { ProposalRecord } from './record.ts'
 import type { Wallet } from './wallet.ts'
 
 export const TWIN = 'duplicate_window'
+/** How many a message names beside the first. */
+const NAMED_TWINS = 3
 
 /** The ways in which a request can be known again. */
 export type Identity = Pick<ProposalRecord, 'key' | 'fingerprint' | 'gist'>
@@ -46,7 +48,7 @@ export function identifyBatch(
   const rows = jobs.map(({ intent, asker }) => [intent.request, asker.reason, asker.reference])
   return {
     key: idempotencyKey ? agentKey(agent, idempotencyKey) : undefined,
-    fingerprint: digestOf([agent, rows]).slice(0, 32),
+    fingerprint: agent === OWNER ? undefined : digestOf([agent, rows]).slice(0, 32),
   }
 }
 
@@ -128,8 +130,11 @@ export async function unlessRepeated(
 const batchWindowOf = (wallet: Wallet): number =>
   Math.max(windowOf(wallet), windowOf(wallet) < DEFAULT_DUPLICATE_WINDOW_SECONDS * 1000 ? 0 : 12 * HOUR)
 
-const nameAll = (ids: string[]): string =>
-  ids.slice(0, 3).join(', ') + (ids.length > 3 ? `, and ${ids.length - 3} more` : '')
+function stateOf({ proposals }: Wallet, id: string): string {
+  if (proposals.open.has(id)) return 'is still open'
+  const wasPaid = proposals.wasPaid(id)
+  return wasPaid === undefined ? 'has ended' : wasPaid ? 'went through' : 'has failed'
+}
 
 /** Asks about another proposal with the same effect. `waiting` is the approved proposal that this one is. */
 export function twinOf(
@@ -162,8 +167,11 @@ export function twinOf(
   const id = signed[0] ?? found[0]
   if (id === undefined) return []
   const same = action.to === undefined ? `${action.type} of the same amount` : 'amount to the same recipient'
-  const state = proposals.open.has(id) ? 'is still open. Both could go through' : 'has ended'
-  const more = signed.length > 1 ? ` It was also sent as ${nameAll(signed.slice(1))}.` : ''
-  const twins = [...shown, ...signed].slice(-MAX_TWINS_NAMED)
+  const others = signed.slice(1).map((other) => `${other} ${stateOf(wallet, other)}`)
+  const unnamed = others.length > NAMED_TWINS ? `, and there are ${others.length - NAMED_TWINS} more` : ''
+  const more =
+    others.length > 0 ? ` Of the same kind, ${others.slice(0, NAMED_TWINS).join(', ')}${unnamed}.` : ''
+  const state = stateOf(wallet, id) + (proposals.open.has(id) ? '. Both could go through' : '')
+  const twins = [...shown, ...signed].slice(-MAX_TWINS_KEPT)
   return [{ ...ask(TWIN, `The same ${same} was proposed as ${id}, which ${state}.${more}`), twins }]
 }

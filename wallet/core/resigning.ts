@@ -45,6 +45,7 @@ function caseFor(resigning: Resigning, order: Order): Case & Resigning {
     ceiling: order.ceiling ?? record.maxFee,
     answered: [...(record.acknowledged ?? []), ...(order.acknowledged ?? [])],
     replaces: record,
+    restsOn: order.ceiling === undefined ? record : undefined,
   }
 }
 
@@ -82,14 +83,14 @@ function checkWholeFee(cases: Case[], { ceiling }: Order): Violation[] {
 }
 
 /** Judges, signs and records them as one, and returns why not if it does not. Call it in a turn. */
-export function resign(wallet: Wallet, resignings: Resigning[], order: Order): Promise<Violation[]> {
+export async function resign(wallet: Wallet, resignings: Resigning[], order: Order): Promise<Violation[]> {
   for (const { record } of resignings) beingSigned.add(record)
-  // What a rail notes of a signature, such as its nonce, must not outlast a crash without the signature.
-  return wallet.store
-    .together(() => signAndRecord(wallet, resignings, order))
-    .finally(() => {
-      for (const { record } of resignings) beingSigned.delete(record)
-    })
+  try {
+    // What a rail notes of a signature, such as its nonce, must not outlast a crash without the signature.
+    return await wallet.store.together(() => signAndRecord(wallet, resignings, order))
+  } finally {
+    for (const { record } of resignings) beingSigned.delete(record)
+  }
 }
 
 async function signAndRecord(wallet: Wallet, resignings: Resigning[], order: Order): Promise<Violation[]> {
@@ -112,7 +113,12 @@ async function signAndRecord(wallet: Wallet, resignings: Resigning[], order: Ord
     if (order.acknowledged && at === 0) {
       // Its later bumps get only what the others have left of the ceiling.
       const maxFee = ceiling && formatAmount(parseAmount(ceiling) - feesOf(cases.slice(1)))
-      Object.assign(record, { maxFee, acknowledged: answered, signatory: order.signatory })
+      Object.assign(record, {
+        maxFee,
+        acknowledged: answered,
+        signatory: order.signatory,
+        isFromOlderJournal: undefined,
+      })
     }
     revisions.set(record, revisionOf(record) + 1)
     wallet.tracker.track(record)

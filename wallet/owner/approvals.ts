@@ -2,12 +2,13 @@ import { PurserError } from '../../shared/errors.ts'
 import { type Approval, approvalOf } from '../../shared/messages/approval.ts'
 import type { OwnerAction } from '../../shared/messages/owner-action.ts'
 import { LEFT_OUT } from '../../shared/money/batch.ts'
-import { ask, block, type Proposal, type Violation } from '../../shared/money/proposal.ts'
+import { ask, block, OWNER, type Proposal, type Violation } from '../../shared/money/proposal.ts'
 import { askExpiry } from '../../shared/policy/compile.ts'
 import { digestOf } from '../../shared/store/digest.ts'
+import { checkBatchTotal } from '../core/batch-total.ts'
 import { readProposal, recordsOf, recordsWith, wholeOf } from '../core/batches.ts'
 import { DENIED, DENIED_BEFORE } from '../core/denials.ts'
-import { judge, lastingBlocks } from '../core/judge.ts'
+import { askedSince, judge, lastingBlocks } from '../core/judge.ts'
 import { askerOf, requireAgent, runApproved } from '../core/money-path.ts'
 import type { ProposalRecord } from '../core/record.ts'
 import { giveUp } from '../core/resigning.ts'
@@ -57,9 +58,25 @@ function rejectRuledOut(wallet: Wallet): void {
   }
 }
 
+/** The judge sees a queued payment alone, so the total of its batch is judged here. */
+function withdrawQueuedBatches(wallet: Wallet): void {
+  const queued = new Map<string, Proposal[]>()
+  for (const { proposal } of wallet.proposals.open.values()) {
+    const { batch, status, approval, agent } = proposal
+    if (batch && status === 'submitted' && !approval && agent !== OWNER)
+      queued.set(batch, [...(queued.get(batch) ?? []), proposal])
+  }
+  for (const [id, rows] of queued) {
+    const actions = rows.map(({ action }) => action)
+    const [total] = checkBatchTotal(wallet.policies.current().compiled, actions, rows[0]?.agent ?? '')
+    if (total) withdraw(wallet, askedSince(total), ({ batch }) => batch === id)
+  }
+}
+
 /** After a seal: what still waits shows the reasons of the policy in force. Nothing is paid unasked. Call it in a turn. */
 export function judgeWaitingAgain(wallet: Wallet): void {
   rejectRuledOut(wallet)
+  withdrawQueuedBatches(wallet)
   const { version: policyVersion } = wallet.policies.current().sealed
   for (const record of waiting(wallet)) {
     const { proposal } = record

@@ -16,7 +16,7 @@ import type { OwnedWallet } from './owned-wallet.ts'
 
 /**
  * An older copy of the journal lacks what the owner has answered and revoked since. So its waiting requests
- * lapse, and its devices, phones, agents and strategies need the owner's word again.
+ * lapse, no fee is raised for what is under way, and its devices, phones, agents and strategies need the owner's word again.
  */
 export function distrustJournal(wallet: OwnedWallet): void {
   const why = block(
@@ -24,6 +24,8 @@ export function distrustJournal(wallet: OwnedWallet): void {
     'It lapsed when an older copy of the journal came into use, and may have been paid since.',
   )
   for (const record of withdraw(wallet, why, () => true)) wallet.denials.markLapsed(record)
+  for (const record of wallet.proposals.open.values())
+    wallet.proposals.amend(record, { isFromOlderJournal: true })
   for (const registry of [wallet.devices, wallet.phones, wallet.agents, wallet.strategies])
     registry.suspendAll()
 }

@@ -4,6 +4,7 @@ import type { OwnerWord } from '../../shared/messages/owner-action.ts'
 import { formatAmount, larger, parseAmount } from '../../shared/money/amount.ts'
 import { block, type Proposal, type Simulation } from '../../shared/money/proposal.ts'
 import { defaultFeeCeiling } from '../../shared/policy/caps.ts'
+import { checkEarlierWord } from '../core/checks.ts'
 import { judge } from '../core/judge.ts'
 import type { Resigning } from '../core/rail.ts'
 import type { ProposalRecord } from '../core/record.ts'
@@ -20,12 +21,18 @@ const TRIES = 4
 const notReplaceable = (id: string, why: string, hint = 'See `purser ledger`.'): PurserError =>
   new PurserError('not_replaceable', `${id} ${why}, so it cannot be replaced.`, hint)
 
-function orderOf(record: ProposalRecord, how: How, { maxFee, acknowledged = [] }: OwnerWord): Order {
+function orderOf(
+  wallet: Wallet,
+  record: ProposalRecord,
+  how: How,
+  { maxFee, acknowledged = [] }: OwnerWord,
+): Order {
   const fallback = parseAmount(defaultFeeCeiling(record.proposal.action.fee?.symbol ?? ''))
+  const earlier = checkEarlierWord(wallet, record).length === 0 ? record.maxFee : undefined
   return {
     occasion: how === 'cancel' || record.cancelling ? 'undo' : 'speed-up',
     change: how === 'cancel' ? 'cancelling' : 'bumped',
-    ceiling: maxFee ?? formatAmount(larger(fallback, parseAmount(record.maxFee ?? '0'))),
+    ceiling: maxFee ?? formatAmount(larger(fallback, parseAmount(earlier ?? '0'))),
     acknowledged,
   }
 }
@@ -68,7 +75,7 @@ export function simulateReplacement(wallet: Wallet, id: string, how: How): Promi
     const isFree =
       record.proposal.status === 'submitted' && wallet.tracker.followerOf(record).rail.isUnsigned?.(record)
     if (how === 'cancel' && isFree) return { violations: [] }
-    const order = orderOf(record, how, {})
+    const order = orderOf(wallet, record, how, {})
     const resignings = (await price(wallet, record, how, order))()
     const cases = casesFor(wallet, resignings, order).map((each) => ({ ...each, ceiling: undefined }))
     const action = cases[0] && { ...cases[0].action, fee: wholeFeeOf(cases) }
@@ -89,7 +96,7 @@ export async function replace(
   if (how === 'cancel' && (await wallet.inTurn(async () => giveUp(wallet, record, cancelled, true))))
     return record.proposal
 
-  const order = { ...orderOf(record, how, word), signatory: signatory.id }
+  const order = { ...orderOf(wallet, record, how, word), signatory: signatory.id }
   for (let tries = 1; ; tries++) {
     const list = await price(wallet, record, how, order)
     const signed = await wallet.inTurn(async () => {

@@ -91,10 +91,13 @@ async function decide(line: Line, card: Card, id: string, approval?: Approval): 
   }
 }
 
-/** Freezes at once, and keeps any other tap on its card. Returns false for a button that is used up or has expired. */
-export function take(line: Line, verb: Verb, card: Card): boolean {
+/**
+ * Freezes at once, and keeps any other tap on its card. Returns false for a button that is used up or has expired.
+ * A Freeze that waited at the relay may have been tapped in time, so it counts though its card has expired.
+ */
+export function take(line: Line, verb: Verb, card: Card, hasWaited: boolean): boolean {
   const { wallet, cards } = line
-  if (card.expiresAt <= wallet.clock.now()) return false
+  if (card.expiresAt <= wallet.clock.now() && !(verb === 'freeze' && hasWaited)) return false
   if (verb === 'freeze') {
     if (card.froze) return false
     freeze(line)

@@ -47,6 +47,8 @@ export async function openInbox(
   /** The latest tap on each card for which this process has left a receipt, or tried to. */
   const receipted = new WeakMap<Card, Verb>()
   let isCurrent = false
+  /** Until the relay has given all that it kept while the wallet was not listening. */
+  let isBacklog = true
   let working = false
   let remarkedAt = Number.NEGATIVE_INFINITY
 
@@ -83,7 +85,7 @@ export async function openInbox(
       desk.say(FROZEN)
     } else if (button.verb === RECEIPT) {
       if (card && !receipted.has(card)) dropReplay(line, card)
-    } else if (!card || !take(line, button.verb, card)) {
+    } else if (!card || !take(line, button.verb, card, isBacklog)) {
       sayStale()
       if (card && isApproval(button.verb) && receipted.get(card) !== button.verb)
         leaveReceipt(card, button.verb).catch(log)
@@ -144,6 +146,7 @@ export async function openInbox(
 
   function setCurrent(now: boolean): void {
     isCurrent = now
+    isBacklog = !now
     for (const resolve of catchingUp.splice(0)) resolve()
     if (now) work()
   }

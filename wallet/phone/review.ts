@@ -54,7 +54,8 @@ export async function review(line: Line, questions: Approval[] | undefined): Pro
     if (card.id && card.following !== undefined) await follow(line, card, card.id)
     const isDone =
       (card.state === 'closed' || !card.id) && card.following === undefined && card.news.length === 0
-    if (isDone && now - card.at > DAY) cards.remove(card)
+    // A card lasts a day, and a relay may keep a tap on its Freeze for another.
+    if (isDone && now - card.at > 2 * DAY) cards.remove(card)
   }
 
   const carded = new Set(cards.all().flatMap(({ id, state }) => (state === 'closed' ? [] : (id ?? []))))

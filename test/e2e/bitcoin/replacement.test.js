@@ -70,6 +70,65 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
     t.ok((await wallet.status()).frozen)
   })
 
+  test('a payment that a lost replacement ruled out is confirmed if its own is mined later', async (t) => {
+    const wallet = await startBitcoinWallet(t, node)
+    const [parent, child] = [await wallet.pay('0.1'), await wallet.pay('0.2', wallet.payees[1])]
+    const putBack = await copyHome(t, wallet)
+    await wallet.unlock()
+    const faster = await wallet.asOwner((owner) => replace(owner, parent.id, 'speed-up'))
+    const { txHash } = await wallet.look(child)
+    await putBack()
+    await node.mineOnly([faster.txHash])
+    node.electrum.intercept = async (method, _, answer) =>
+      method === 'scripthash.get_history'
+        ? (await answer()).filter((each) => each.tx_hash !== txHash)
+        : answer()
+    await wallet.unlock()
+    t.is((await wallet.outcome(child)).status, 'failed')
+    node.electrum.intercept = undefined
+    await node.mine()
+    await eventually(async () => (await wallet.look(child)).status === 'confirmed')
+    t.is((await wallet.limit('max_per_day', 'BTC')).spent, '0.3')
+  })
+
+  test('an older journal does not outbid the owner’s cancel', async (t) => {
+    const wallet = await startBitcoinWallet(t, node)
+    const sent = await wallet.pay('0.1')
+    const putBack = await copyHome(t, wallet)
+    await wallet.unlock()
+    await wallet.asOwner((owner) => replace(owner, sent.id, 'cancel'))
+    await putBack()
+    await wallet.unlock()
+    await eventually(async () => (await wallet.status()).frozen)
+    await wallet.cli(['unfreeze', '--passphrase-stdin'])
+    await eventually(async () => /may have been cancelled since/.test((await wallet.look(sent)).note))
+    await node.mine()
+    t.alike([(await wallet.outcome(sent)).status, await node.received(wallet.payees[0])], ['failed', 0])
+  })
+
+  test('a server that is behind does not make one transaction stand for two payments', async (t) => {
+    const wallet = await startBitcoinWallet(t, node, {
+      limits: [DAILY_BTC, 'type: duplicate_window, seconds: 0'],
+    })
+    const view = new Map()
+    node.electrum.intercept = async (method, _, answer) => {
+      const result = await answer()
+      if (/^(headers|scripthash)\./.test(method)) view.set(method, result)
+      return result
+    }
+    await node.mine()
+    await eventually(() => view.has('scripthash.listunspent'))
+    node.electrum.intercept = undefined
+    const first = await wallet.pay('0.1')
+    await node.mine()
+    await wallet.outcome(first)
+    node.electrum.intercept = (method, _, answer) => view.get(method) ?? answer()
+    await wallet.unlock()
+    const second = await wallet.pay('0.1', undefined, { reason: 'February' })
+    node.electrum.intercept = undefined
+    t.not(second.txHash, (await wallet.look(first)).txHash)
+  })
+
   test('a cancel while frozen does not sign the later payments again, and they fail with it', async (t) => {
     const wallet = await startChained(t)
     const [first, second, third] = wallet.sent

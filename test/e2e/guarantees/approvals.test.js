@@ -1,9 +1,11 @@
 import { join } from 'node:path'
 import test from 'brittle'
-import { approve, replace, spend } from '../../../app/owner/actions.ts'
+import { act, approve, replace, spend } from '../../../app/owner/actions.ts'
+import { acknowledging } from '../../../shared/messages/consent.ts'
 import { startChain } from '../../support/chain.js'
 import { pairDevice } from '../../support/device.js'
-import { policyWith, recipient, startWallet } from '../../support/purser.js'
+import { mineByHand } from '../../support/mining.js'
+import { eventually, policyWith, recipient, startWallet } from '../../support/purser.js'
 import { copyHome, swapJournal } from '../../support/rollback.js'
 import { losingBroadcasts, startProxy } from '../../support/rpc-proxy.js'
 
@@ -33,6 +35,31 @@ test("the owner's word, where a limit spans two chains", { timeout: 300_000 }, a
     const daemon = await wallet.daemon()
     await t.exception(daemon.wallet('withdraw', { id: own.id, agent: 'owner' }), /No agent is named/)
     await daemon.wallet('deny', { id: card.id })
+  })
+
+  await t.test("the owner's preview is paid once, and for no more than it showed", async (t) => {
+    const daemon = await wallet.daemon()
+    const payments = ['2', '2', '3'].map((amount) => payment(amount, recipient(5), 'ethereum'))
+    const quotes = (await daemon.wallet('simulateBatch', { payments })).payments
+    const word = {
+      type: 'spend-batch',
+      payments,
+      ...acknowledging(quotes.flatMap((each) => each.violations)),
+    }
+    const send = async (idempotencyKey) =>
+      (await wallet.asOwner((owner) => act(owner, { ...word, idempotencyKey }))).proposal
+    const first = await wallet.outcome(await send('preview'))
+    t.is((await send('preview')).id, first.id)
+    t.is((await send('another window')).status, 'rejected')
+    t.is(await ethereum.balanceOf(recipient(5), 'USDT'), '7')
+
+    const request = payment('all', recipient(6), 'plasma')
+    const { action: quoted } = await daemon.wallet('simulate', { agent: 'owner', request })
+    await plasma.fund(wallet.address, { USDT: '5000' })
+    await t.exception(
+      wallet.asOwner((owner) => spend(owner, request, { quoted })),
+      /other than was shown/,
+    )
   })
 
   const device = await pairDevice(wallet)
@@ -92,4 +119,22 @@ test('a card that is in the pool on the nonce of a lost transaction is not paid 
   )
   await node.rpc('anvil_mine', 2)
   t.is(await node.balanceOf(recipient(9), 'USDT'), '7')
+})
+
+test('no fee is raised on the word of a revoked device', { timeout: 120_000 }, async (t) => {
+  const node = await startProxy(t, await startChain(t))
+  const wallet = await startWallet(t, { chains: [node] })
+  const { signedFor } = mineByHand(node)
+  const device = await pairDevice(wallet)
+  const { id } = await wallet.pay('9')
+  await device.act((owner) => replace(owner, id, 'cancel', { maxFee: '1' }))
+  await device.revoke()
+  const note = await eventually(async () => {
+    await node.rpc('anvil_setNextBlockBaseFeePerGas', `0x${(5000n * 10n ** 9n).toString(16)}`)
+    await node.rpc('evm_mine')
+    const { stage, note } = await wallet.tool('proposal_status', { id })
+    return stage === 'stuck' && note
+  })
+  t.ok(/no longer speaks for the owner/.test(note))
+  t.is(signedFor(0).length, 2)
 })

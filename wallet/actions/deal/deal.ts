@@ -12,7 +12,7 @@ import { withDraw } from '../../families/evm/drawing.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { readSnapshot } from '../../families/evm/funds.ts'
 import { readLosses } from '../../families/evm/losses.ts'
-import { readBlock } from '../../families/evm/rpc/reads.ts'
+import { type Call, readBlock } from '../../families/evm/rpc/reads.ts'
 import { transferCall } from '../../families/evm/tokens.ts'
 import { type Blueprint, estimate, planSteps, stepOf } from '../../families/evm/transactions.ts'
 import { evmWithId, readStanding } from './registries.ts'
@@ -61,13 +61,18 @@ function lateness({ clock }: Wallet, { deadline }: Terms, blockTimeMs: number): 
 }
 
 /** The deal's id ends the calldata, where a token ignores it. One transaction can so pay only one deal. */
-export async function planDeal({ evm, asset, units }: Reading, terms: Terms): Promise<Plan> {
+function callFor({ asset, units }: Reading, terms: Terms): Call {
+  const transfer = transferCall(asset, checksummed(terms.seller.address), units)
+  return { ...transfer, data: transfer.data + dealIdOf(terms) }
+}
+
+export async function planDeal(reading: Reading, terms: Terms): Promise<Plan> {
+  const { evm, asset } = reading
   const { wallet, chain } = evm
   const { price, symbol, listing } = terms
   const deal = dealIdOf(terms)
   const to = checksummed(terms.seller.address)
-  const transfer = transferCall(asset, to, units)
-  const call = { ...transfer, data: transfer.data + deal }
+  const call = callFor(reading, terms)
   const [snapshot, { gas, refusal }, standing, losses] = await Promise.all([
     readSnapshot(evm, asset, { mayDraw: true }),
     estimate(evm, call),
@@ -119,7 +124,8 @@ export function parseDeal(wallet: Wallet, request: DealRequest): Intent {
 
 /** Whether the chain shows that this transaction paid this deal. */
 export async function checkPayment(wallet: Wallet, terms: Terms, txHash: string): Promise<PaymentCheck> {
-  const { evm, units } = readTerms(wallet, terms)
+  const reading = readTerms(wallet, terms)
+  const { evm, units } = reading
   const { chain } = evm
   const [mined, head] = await Promise.all([readMined(evm, txHash), readBlock(evm.node(), 'latest')])
   if (!mined) return { verdict: 'waiting', problem: `No block of ${chain.name} has transaction ${txHash}.` }
@@ -137,6 +143,9 @@ export async function checkPayment(wallet: Wallet, terms: Terms, txHash: string)
       each.units === units,
   )
   if (!pays) return wrong(`does not move ${terms.price} ${terms.symbol} from the buyer to the seller`)
+  // Another call could log the same transfer, such as one that settles a purchase over x402.
+  const { to, data } = callFor(reading, terms)
+  if (mined.target !== to.toLowerCase() || mined.input !== data) return wrong('is not a plain transfer')
   if (head.number - mined.block + 1 >= chain.confirmations) return { verdict: 'paid' }
   return {
     verdict: 'waiting',

@@ -17,6 +17,7 @@ export interface Transfer {
 export interface Mined {
   block: number
   sender: string
+  target: string
   input: string
   /** Of assets that the wallet knows. Zero-value transfers, which anyone can cause, are left out. */
   transfers: Transfer[]
@@ -42,5 +43,5 @@ export async function readMined(evm: Evm, hash: string): Promise<Mined | undefin
     }))
   const ofCoin = { token: ZERO_ADDRESS, from: sent.from, to: sent.to ?? '', units: sent.value }
   const transfers = receipt.status === 1n ? [ofCoin, ...ofTokens].filter(({ units }) => units > 0n) : []
-  return { block: receipt.blockNumber, sender: sent.from, input: sent.input, transfers }
+  return { block: receipt.blockNumber, sender: sent.from, target: ofCoin.to, input: sent.input, transfers }
 }

@@ -21,7 +21,7 @@ import { isVouched } from '../../../shared/policy/compile.ts'
 import { isPoisoning } from '../../../shared/policy/lookalike.ts'
 import { casesOf, type Job, planJob } from '../../core/cases.ts'
 import { judge } from '../../core/judge.ts'
-import { proposeBatch, runBatch } from '../../core/money-path.ts'
+import { proposeBatch } from '../../core/money-path.ts'
 import { TWIN } from '../../core/repeats.ts'
 import type { Signatory, Wallet } from '../../core/wallet.ts'
 import { parsePayment } from './payment.ts'
@@ -87,16 +87,17 @@ async function proposePayments(
 
 /** The owner's own batch. */
 export async function payBatch(wallet: Wallet, word: BatchWord, signatory: Signatory): Promise<Proposal> {
-  const { payments, reason, acknowledged } = word
+  const { payments, reason, acknowledged, twins, idempotencyKey } = word
   const share =
     BigInt(payments.length) < PAYMENTS_PER_CEILING ? BigInt(payments.length) : PAYMENTS_PER_CEILING
   const jobs = await jobsOf(wallet, payments, { agent: OWNER, reason })
-  return runBatch(
+  return proposeBatch(
     wallet,
     jobs.map((job, at) => {
       const { maxFee, feeSymbol } = payments[at] ?? {}
-      return { ...job, signatory, sharers: share, word: { acknowledged, maxFee, feeSymbol } }
+      return { ...job, signatory, sharers: share, word: { acknowledged, twins, maxFee, feeSymbol } }
     }),
+    idempotencyKey,
   )
 }
 

@@ -30,6 +30,9 @@ export interface History {
   coins(): Coin[]
   /** Notes a transaction as the wallet's own, before it is sent. */
   own(txid: string, outpoints: string[]): void
+  /** Whether the journal has dealt with this transaction. */
+  has(txid: string): boolean
+  isStranger(txid: string): boolean
   /** The spends that the journal lacked, and that no other proposal has taken for its own. */
   strangersFor(id: string): string[]
   /** Takes such a spend for an attempt of this proposal, unless another has taken it. */
@@ -177,6 +180,8 @@ export async function openHistory(bitcoin: Bitcoin, proofs: Proofs): Promise<His
     spenderOf: (outpoint) => view.spenders.get(outpoint),
     coins: () => view.coins,
     own: note,
+    has: (txid) => known.has(txid),
+    isStranger: (txid) => strangers.has(txid),
     strangersFor,
     claim(txid, id) {
       const isFree = strangersFor(id).includes(txid)

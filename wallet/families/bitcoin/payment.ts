@@ -88,6 +88,11 @@ function planAt(
       return fee()
     },
     objections() {
+      // The same coins, amount and rate give the same transaction, which would then stand for two payments.
+      if (unsigned && history.has(unsigned.attempt.txid)) {
+        const why = 'The Bitcoin server offers coins that this wallet has already spent, so it is behind.'
+        return [block('node_wrong', `${why} Try again, or have the owner choose another server.`)]
+      }
       const dust = dustLimitOf(recipient)
       if (value >= dust || value === 0) return draft && value > 0 ? [] : [shortfall()]
       return [block('dust', `Bitcoin relays no payment below ${inBtc(dust).amount} BTC to this address.`)]

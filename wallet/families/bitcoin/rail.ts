@@ -107,6 +107,15 @@ export function openRail(spender: Spender): LoadedRail {
     return id === hashes[0] && history.heightOf(id) === undefined ? [] : [{ id, state: 'unreached' }]
   }
 
+  /** What an unknown transaction has ruled out may still be paid by another, which the server did not have yet. */
+  async function checkLost([id, { hashes }]: [string, Anchor]): Promise<Finding[]> {
+    if (id === hashes[0] || !hashes.some(history.isStranger)) return []
+    const record = await bitcoin.wallet.proposals.find(id)
+    if (record.proposal.status !== 'failed') return []
+    const lost = await findLostAttempt(spender, { record, attempts: attemptsOf(record) }, hashes)
+    return lost ? [{ id, state: 'undone', note: lost.outcome.note }] : []
+  }
+
   return {
     hold(record) {
       const payment = { record, attempts: attemptsOf(record) }
@@ -142,7 +151,9 @@ export function openRail(spender: Spender): LoadedRail {
       return list
     },
     async check(anchors) {
-      const findings = history.tip().height > 0 ? [...anchors].flatMap(checkOne) : []
+      const watched = history.tip().height > 0 ? [...anchors] : []
+      const all = [...watched.flatMap(checkOne), ...(await Promise.all(watched.map(checkLost))).flat()]
+      const findings = [...new Map(all.map((finding) => [finding.id, finding])).values()]
       inDoubt = findings.some(({ state }) => state !== 'final')
       return findings
     },

@@ -12,7 +12,7 @@ import { reprice } from './reprice.ts'
 import { checkUsedNonce } from './rollback-check.ts'
 import { ALREADY_THERE } from './rpc/endpoint.ts'
 import { nullIfRefused } from './rpc/node.ts'
-import { type Block, readNonce, readReceipt } from './rpc/reads.ts'
+import { type Block, type Receipt, readNonce, readReceipt } from './rpc/reads.ts'
 import { type Attempt, lastAttemptOf, mainOf, RAIL, type Transaction, workOf } from './work.ts'
 
 /** Later nonces cannot be mined before these, so one look goes no further. */
@@ -95,6 +95,26 @@ export function transactionRail(evm: Evm, onSafeBlock: (block: number) => void):
     return hasWaitedLong(evm, last, head)
   }
 
+  const receiptOf = async ({ attempts }: Transaction): Promise<Receipt | null | undefined> =>
+    (await Promise.all(attempts.map(({ hash }) => readReceipt(evm.node(), hash).catch(nullIfRefused)))).find(
+      Boolean,
+    )
+
+  /** While a proposal is open, a reorg may mine a finished step of it again, to another end. */
+  async function reopenMovedSteps(record: ProposalRecord): Promise<void> {
+    const work = workOf(record)
+    const finished = work.transactions.filter(({ outcome }) => outcome?.blockHash)
+    const receipts = await Promise.all(finished.map(receiptOf))
+    for (const [at, transaction] of finished.entries()) {
+      const receipt = receipts[at]
+      if (!receipt || receipt.blockHash === transaction.outcome?.blockHash) continue
+      if (record.proposal.status !== 'submitted') return
+      work.hasDeparted = undefined
+      transaction.outcome = undefined
+      nonces.record(transaction.nonce, { id: record.proposal.id })
+    }
+  }
+
   async function observe(open: ProposalRecord[]): Promise<{ sightings: Sighting[]; pauseMs: number }> {
     const due = open
       .flatMap((record) => unsettledOf(record).map((transaction) => ({ record, transaction })))
@@ -106,11 +126,8 @@ export function transactionRail(evm: Evm, onSafeBlock: (block: number) => void):
       readNonce(node, address, 'latest'),
       readNonce(node, address, 'pending'),
       readHead(evm),
-      Promise.all(
-        due.map(({ transaction }) =>
-          Promise.all(transaction.attempts.map(({ hash }) => readReceipt(node, hash).catch(nullIfRefused))),
-        ),
-      ),
+      Promise.all(due.map(({ transaction }) => receiptOf(transaction))),
+      Promise.all(open.map(reopenMovedSteps)),
     ])
     await nonces.compare(Math.max(mined, pending))
     seen = { head: head.number, mined, settledBelow }
@@ -118,7 +135,7 @@ export function transactionRail(evm: Evm, onSafeBlock: (block: number) => void):
 
     const unmined = new Map<ProposalRecord, Transaction[]>()
     for (const [at, { record, transaction }] of due.entries()) {
-      const receipt = receipts[at]?.find(Boolean)
+      const receipt = receipts[at]
       const offeredAt = offers.get(lastAttemptOf(transaction))?.at ?? Number.NEGATIVE_INFINITY
       if (receipt) {
         noteOutcome(evm, record, transaction, await outcomeOf(evm, transaction, receipt, safeBlock))
