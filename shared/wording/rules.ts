@@ -33,6 +33,7 @@ const RULES = new Map<string, [title: string, advice?: string]>([
   ['lookalike_recipient', ['Lookalike address', CHECK_ADDRESS]],
   ['lookalike_waiting', ['Lookalike address']],
   ['policy_changed', ['Asked under an earlier policy']],
+  ['asset_changed', ['Asset changed', ASK_AGAIN]],
   ['cancelled', ['Cancelled']],
   ['invalid_recipient', ['Funds would be lost', CHECK_ADDRESS]],
   ['blacklisted_recipient', ['Blacklisted recipient', CHECK_ADDRESS]],

@@ -148,6 +148,9 @@ test("a phone's limit, and what a hostile daemon or an older home can make of it
       const late = (await messageWith(phone, ['Spend from the wallet?', real.id])).buttons
       setClockOffset(wallet.home, DAY + 1000)
       await eventually(async () => (await isolate.wallet('proposal', real)).status === 'rejected')
+      // The jump of the clock ends the connection, so this waits until the wallet listens again.
+      await denied(await propose(24))
+      await denied(await propose(25))
       for (const button of [late.Approve, late.Freeze]) await phone.tap(button)
       await denied(await propose(23))
       t.alike([await paid(20), (await isolate.wallet('state', {})).frozen], ['0', false])

@@ -155,7 +155,7 @@ test('RGB through a stand-in for the node', { timeout: 400_000 }, async (t) => {
     node.assets.push({ ...node.assets[0], asset_id: 'rgb:other' })
     const { id } = await transfer(invoiceOf('utxob:11', { asset_id: null }))
     await cli('rgb', 'add', 'points', 'rgb:other')
-    await t.exception(wallet.approve(id), /not the asset that was shown/)
+    t.is(rules(await wallet.outcome({ id }))[0], 'asset_changed')
     await cli('rgb', 'add', 'points', 'rgb:asset-0')
   })
 

@@ -51,7 +51,7 @@ export function marketTrades(market: () => Promise<Market>): Tool[] {
       name: 'swarm_bid',
       title: 'Bid',
       description:
-        'Makes or replaces your bid, which only the creator sees. On a "seller" listing or an auction, an accepted bid is paid automatically on delivery; if `prepaid`, call swarm_submit_payment first. A bid that the policy could never pay is "rejected".',
+        'Makes or replaces your bid; only the creator sees it. On a "seller" listing or auction, an accepted bid is paid on delivery, or if `prepaid` by your swarm_submit_payment. One the policy can never pay is "rejected".',
       effect: 'spend',
       input: v.object({ announcementId, price: amount, symbol, reason }),
       output: Outcome,
@@ -93,8 +93,7 @@ export function marketTrades(market: () => Promise<Market>): Tool[] {
     defineTool({
       name: 'swarm_submit_payment',
       title: 'Pay a deal',
-      description:
-        'Pays the agreed price to the seller, under the policy. A deal is paid once: a repeat returns the first result.',
+      description: 'Pays the seller the agreed price, under the policy. A repeat returns the first result.',
       effect: 'spend',
       input: v.object({ announcementId }),
       output: ProposalResult,

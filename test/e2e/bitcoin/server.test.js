@@ -56,7 +56,8 @@ await bitcoinSuite('Electrum servers', (node, test) => {
     const asked = []
     node.electrum.intercept = (method, _, answer) => asked.push(method) && answer()
     // A second look begins only when the first has ended.
-    await eventually(() => asked.filter((method) => method === 'estimatefee').length >= 3)
+    const sinceNews = () => asked.slice(asked.lastIndexOf('scripthash.listunspent') + 1)
+    await eventually(() => sinceNews().filter((method) => method === 'estimatefee').length >= 3)
     asked.length = 0
     t.is((await wallet.pay('0.1')).status, 'submitted')
     t.absent(asked.slice(0, asked.indexOf('transaction.broadcast')).includes('scripthash.listunspent'))

@@ -8,7 +8,7 @@ import { parseAmount, toBaseUnits } from '../../../shared/money/amount.ts'
 import { findAsset } from '../../../shared/money/assets.ts'
 import { block, type Violation } from '../../../shared/money/proposal.ts'
 import { DAY, MINUTE } from '../../../shared/time.ts'
-import type { PurchaseRequest } from '../../../shared/x402/request.ts'
+import { FETCH_MS, type PurchaseRequest } from '../../../shared/x402/request.ts'
 import type { Plan } from '../../core/plan.ts'
 import type { Conclusion, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord } from '../../core/record.ts'
@@ -32,8 +32,8 @@ import { attachedSchemes } from './scheme.ts'
 import { count, noteUndelivered, spendingOf } from './tallies.ts'
 import { endNote, PurchaseWork, purchaseOf, RAIL } from './work.ts'
 
-/** Longer than any fetch, and about as long as a blockhash lasts. */
-const FETCH_MS = MINUTE
+/** About as long as a blockhash lasts. */
+const VALID_MS = MINUTE
 /** The unit prices that tell purchases apart. The highest adds a few hundred lamports to the sponsor's fee. */
 const PRICES = 10_000
 
@@ -77,7 +77,7 @@ export async function followPurchases(account: Account, spender: Spender): Promi
   async function sign(grant: Grant, work: SolanaWork, transfer: Transfer, footing: Footing): Promise<void> {
     const attempt = await signAttempt(spender, grant, transfer, footing)
     Object.assign(work, { transfer, attempt, signature: attempt.signature })
-    work.authorization.validBefore = inSeconds(FETCH_MS)
+    work.authorization.validBefore = inSeconds(VALID_MS)
   }
 
   async function plan(request: PurchaseRequest, approved: boolean): Promise<Plan> {
