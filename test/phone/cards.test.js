@@ -148,9 +148,10 @@ test("a phone's limit, and what a hostile daemon or an older home can make of it
       const late = (await messageWith(phone, ['Spend from the wallet?', real.id])).buttons
       setClockOffset(wallet.home, DAY + 1000)
       await eventually(async () => (await isolate.wallet('proposal', real)).status === 'rejected')
-      // The jump of the clock ends the connection, so this waits until the wallet listens again.
-      await denied(await propose(24))
-      await denied(await propose(25))
+      // The jump of the clock ends the connection, and an approval shows that the backlog is read.
+      const next = await propose(24)
+      await phone.tap((await cardFor(phone, next)).buttons.Approve)
+      await told('Confirmed', next)
       for (const button of [late.Approve, late.Freeze]) await phone.tap(button)
       await denied(await propose(23))
       t.alike([await paid(20), (await isolate.wallet('state', {})).frozen], ['0', false])
