@@ -2,7 +2,9 @@
 import { cpSync, rmSync } from 'node:fs'
 import * as kit from '@solana/kit'
 import test from 'brittle'
+import { approve } from '../../app/owner/actions.ts'
 import { eventually } from '../support/purser.js'
+import { copyHome } from '../support/rollback.js'
 import { startSeller } from '../x402/support.js'
 import { newAddress } from './node.js'
 import { startSolanaWallet } from './wallet.js'
@@ -358,4 +360,24 @@ test('an older journal does not sign again what a later attempt has paid', async
   const { status, txHash } = await wallet.outcome(payment)
   t.alike([status, txHash, (await wallet.limit('max_per_day')).spent], ['confirmed', paid.txHash, '1'])
   t.is(node.balanceOf(wallet.payees[0], 'USDT'), 1_000_000n)
+})
+
+test('an approval finds that an older journal’s card has just been paid', async (t) => {
+  const wallet = await startSolanaWallet(t)
+  const { node } = wallet
+  const to = await newAddress()
+  const card = await wallet.pay('60', to)
+  const putBack = await copyHome(t, wallet)
+  await wallet.unlock()
+  const sent = drop(node)
+  await wallet.approve(card.id)
+  await putBack()
+  node.intercept = undefined
+  await wallet.unlock()
+  const [shown] = await wallet.approvals()
+  await wallet.asOwner(async (owner) => {
+    node.send([...sent][0])
+    await t.exception(approve(owner, shown), /lapsed|nothing was signed/)
+  })
+  t.is(node.balanceOf(to, 'USDT'), 60_000_000n)
 })

@@ -21,13 +21,21 @@ export function checkFreeze({ freeze }: Wallet): Violation[] {
 
 /** For a signature that rests on what was decided earlier: whether the owner may have taken that back. */
 export function checkEarlierWord({ authority }: Wallet, record?: ProposalRecord): Violation[] {
-  const { signatory, isFromOlderJournal, cancelling } = record ?? {}
+  const { signatory, isFromOlderJournal, cancelling, proposal } = record ?? {}
   if (signatory !== undefined && !authority.trusts(signatory))
     return [
-      block('not_owner', 'The device, phone or passphrase that allowed it no longer speaks for the owner.'),
+      block(
+        'not_owner',
+        `The device, phone or passphrase that allowed ${proposal?.id} no longer speaks for the owner.`,
+      ),
     ]
   if (!isFromOlderJournal || cancelling) return []
-  return [block('lapsed', 'It comes from an older copy of the journal, and may have been cancelled since.')]
+  return [
+    block(
+      'lapsed',
+      `${proposal?.id} comes from an older copy of the journal, and may have been cancelled since.`,
+    ),
+  ]
 }
 
 /** Blocks a near copy of someone whom the owner has paid, and marks one of a recipient who is waiting. */

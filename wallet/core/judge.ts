@@ -129,11 +129,12 @@ function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violatio
   const overCeiling = checkCeiling(action.fee, ceiling)
   const isUnanswered = ({ rule }: Violation): boolean => !answered.includes(rule)
   const takenBack = checkEarlierWord(wallet, trial.restsOn)
-  if (takenBack.length > 0) return takenBack
+  if (takenBack.length > 0 && occasion !== 'speed-up') return takenBack
   if (occasion === 'undo') return overCeiling
 
   if (asker.agent === OWNER || occasion === 'speed-up') {
     const warnings = [
+      ...takenBack,
       ...findings.filter((each) => warnsOwner(wallet, each)),
       ...objections.filter((each) => !isBlock(each)),
     ]

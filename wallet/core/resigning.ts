@@ -55,7 +55,10 @@ function caseFor(resigning: Resigning, order: Order): Case & Resigning {
  */
 export function casesFor(wallet: Wallet, resignings: Resigning[], order: Order): (Case & Resigning)[] {
   if (order.occasion !== 'undo' || resignings.length === 1)
-    return resignings.map((each) => caseFor(each, order))
+    return resignings.map((each, at) => ({
+      ...caseFor(each, order),
+      ...(at > 0 && { restsOn: each.record }),
+    }))
   const cases = resignings.map((each, at) =>
     caseFor(
       each,

@@ -93,7 +93,7 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
 
   test('an older journal does not outbid the owner’s cancel', async (t) => {
     const wallet = await startBitcoinWallet(t, node)
-    const sent = await wallet.pay('0.1')
+    const [parent, sent] = [await wallet.pay('0.2', wallet.payees[1]), await wallet.pay('0.1')]
     const putBack = await copyHome(t, wallet)
     await wallet.unlock()
     await wallet.asOwner((owner) => replace(owner, sent.id, 'cancel'))
@@ -102,6 +102,10 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
     await eventually(async () => (await wallet.status()).frozen)
     await wallet.cli(['unfreeze', '--passphrase-stdin'])
     await eventually(async () => /may have been cancelled since/.test((await wallet.look(sent)).note))
+    await t.exception(
+      wallet.asOwner((owner) => replace(owner, parent.id, 'speed-up')),
+      new RegExp(`${sent.id} comes from an older copy`),
+    )
     await node.mine()
     t.alike([(await wallet.outcome(sent)).status, await node.received(wallet.payees[0])], ['failed', 0])
   })
@@ -119,14 +123,23 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
     await node.mine()
     await eventually(() => view.has('scripthash.listunspent'))
     node.electrum.intercept = undefined
+    node.electrum.rate = 5
+    await wallet.unlock()
     const first = await wallet.pay('0.1')
     await node.mine()
     await wallet.outcome(first)
     node.electrum.intercept = (method, _, answer) => view.get(method) ?? answer()
     await wallet.unlock()
-    const second = await wallet.pay('0.1', undefined, { reason: 'February' })
+    const again = () => wallet.pay('0.1', undefined, { reason: 'February' })
+    t.is((await again()).violations[0].rule, 'node_wrong')
+    node.electrum.rate = 2
+    const second = await again()
+    node.electrum.rate = 5
+    await t.exception(
+      wallet.asOwner((owner) => replace(owner, second.id, 'speed-up')),
+      /already spent, so it is behind/,
+    )
     node.electrum.intercept = undefined
-    t.not(second.txHash, (await wallet.look(first)).txHash)
   })
 
   test('a cancel while frozen does not sign the later payments again, and they fail with it', async (t) => {

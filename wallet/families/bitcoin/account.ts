@@ -91,6 +91,11 @@ export async function openBitcoinAccount(wallet: Wallet, chain: Chain): Promise<
     return { sightings, pauseMs: spending?.rail.isBusy() ? busyMs : idleMs }
   }
 
+  async function compare(): Promise<void> {
+    if (await bitcoin.electrum.call('scripthash.subscribe', scriptHash))
+      await (await load()).history.refresh()
+  }
+
   // Whatever has work to hold or anchors to check has loaded the libraries.
   const follower = await wallet.tracker.follow(chain.chainId, {
     name: RAIL,
@@ -101,10 +106,8 @@ export async function openBitcoinAccount(wallet: Wallet, chain: Chain): Promise<
     reprice: async (record, repricing) => (await load()).rail.reprice(record, repricing),
     check: async (anchors) => spending?.rail.check(anchors) ?? [],
     reverse: async (id, data) => (await load()).rail.reverse(id, data),
-    async compare() {
-      if (await bitcoin.electrum.call('scripthash.subscribe', scriptHash))
-        await (await load()).history.refresh()
-    },
+    compare,
+    compareForApproval: compare,
     isUncompared: () => bitcoin.uncompared,
     adoptHistory: async () => (await load()).history.adopt(),
   })

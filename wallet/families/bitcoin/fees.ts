@@ -5,7 +5,7 @@ import type { Bitcoin } from './bitcoin.ts'
 
 /** The least that nodes have long relayed, and the least by which a replacement must outbid. */
 export const RELAY_RATE = 1000
-const MAX_RATE = 1_000_000
+export const MAX_RATE = 1_000_000
 const TARGET_BLOCKS = 3
 
 export const feeAt = (rate: number, vbytes: number): number => Math.ceil((rate * vbytes) / 1000)

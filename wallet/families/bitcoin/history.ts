@@ -13,6 +13,10 @@ const COINBASE_MATURITY = 100
 /** Public servers slow down a client that asks for much at once. */
 const AT_ONCE = 25
 
+/** The same coins, amount and fee give the same transaction, which would then stand for two payments. */
+export const SERVER_BEHIND =
+  'The Bitcoin server offers coins that this wallet has already spent, so it is behind.'
+
 const Stranger = v.object({ claimedBy: v.optional(v.string()) })
 
 /** The address's transactions as the server last showed them, compared with the journal. */
@@ -30,8 +34,8 @@ export interface History {
   coins(): Coin[]
   /** Notes a transaction as the wallet's own, before it is sent. */
   own(txid: string, outpoints: string[]): void
-  /** Whether the journal has dealt with this transaction. */
-  has(txid: string): boolean
+  /** Whether the journal has this transaction already, other than as a spend that no proposal has taken. */
+  isTaken(txid: string): boolean
   isStranger(txid: string): boolean
   /** The spends that the journal lacked, and that no other proposal has taken for its own. */
   strangersFor(id: string): string[]
@@ -180,7 +184,8 @@ export async function openHistory(bitcoin: Bitcoin, proofs: Proofs): Promise<His
     spenderOf: (outpoint) => view.spenders.get(outpoint),
     coins: () => view.coins,
     own: note,
-    has: (txid) => known.has(txid),
+    isTaken: (txid) =>
+      known.has(txid) && (!strangers.has(txid) || strangers.get(txid)?.claimedBy !== undefined),
     isStranger: (txid) => strangers.has(txid),
     strangersFor,
     claim(txid, id) {

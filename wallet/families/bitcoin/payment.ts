@@ -4,6 +4,7 @@ import type { Plan } from '../../core/plan.ts'
 import type { BitcoinSigner } from '../../keys/bitcoin.ts'
 import { draftOf, freeCoins, parentsOf, select, usableOf } from './coins.ts'
 import { feeAt, readRate } from './fees.ts'
+import { SERVER_BEHIND } from './history.ts'
 import { inBtc } from './network.ts'
 import type { Spender } from './spender.ts'
 import { buildAttempt, CHANGE_VBYTES, dustLimitOf, scriptOf, vbytesOf } from './transaction.ts'
@@ -88,11 +89,9 @@ function planAt(
       return fee()
     },
     objections() {
-      // The same coins, amount and rate give the same transaction, which would then stand for two payments.
-      if (unsigned && history.has(unsigned.attempt.txid)) {
-        const why = 'The Bitcoin server offers coins that this wallet has already spent, so it is behind.'
-        return [block('node_wrong', `${why} Try again, or have the owner choose another server.`)]
-      }
+      const txid = unsigned?.attempt.txid
+      if (txid && (history.isTaken(txid) || history.isStranger(txid)))
+        return [block('node_wrong', `${SERVER_BEHIND} Try again, or have the owner choose another server.`)]
       const dust = dustLimitOf(recipient)
       if (value >= dust || value === 0) return draft && value > 0 ? [] : [shortfall()]
       return [block('dust', `Bitcoin relays no payment below ${inBtc(dust).amount} BTC to this address.`)]

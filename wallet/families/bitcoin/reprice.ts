@@ -3,14 +3,14 @@ import type { Repricing, Resigning } from '../../core/rail.ts'
 import type { ProposalRecord } from '../../core/record.ts'
 import type { BitcoinSigner } from '../../keys/bitcoin.ts'
 import { draftOf, freeCoins, parentsOf } from './coins.ts'
-import { feeAt, RELAY_RATE, readRate } from './fees.ts'
-import { MAX_INPUTS } from './history.ts'
+import { feeAt, MAX_RATE, RELAY_RATE, readRate } from './fees.ts'
+import { MAX_INPUTS, SERVER_BEHIND } from './history.ts'
 import { inBtc } from './network.ts'
 import { isEvicted, leadOf, type OpenPayment, type Spender, unminedOf } from './spender.ts'
 import { buildAttempt } from './transaction.ts'
 import { type Attempt, type Coin, outpointOf, workWith } from './work.ts'
 
-/** A server's estimate raises the fee of the owner's replacement only so far at once. */
+/** A server's word raises the fee of the owner's replacement only so far at once. */
 const MAX_RISE = 10
 
 interface Member {
@@ -83,6 +83,8 @@ function rebuild(
       parents,
       spender.history.tip().height,
     )
+    if (spender.history.isTaken(attempt.txid) && !payment.attempts.some(({ txid }) => txid === attempt.txid))
+      throw new PurserError('node_wrong', SERVER_BEHIND, 'Try again, or choose another server.')
     parents.push(attempt)
     newChange.set(lead.txid, attempt.change)
     return {
@@ -134,7 +136,8 @@ export async function reprice(
     const rateOf = (fee: number): number => Math.ceil((1000 * fee) / lead.vbytes)
     // Bitcoin Core names the fee that it wants: "min relay fee not met, 141 < 705".
     const demanded = Number(/fee not met, \d+ < (\d{1,12})/.exec(refusal?.reason ?? '')?.[1] ?? 0)
-    const rate = Math.max(rateOf(demanded), byOwner ? Math.min(market, rateOf(MAX_RISE * lead.fee)) : market)
+    const wanted = Math.max(market, Math.min(rateOf(demanded), MAX_RATE))
+    const rate = byOwner ? Math.min(wanted, rateOf(MAX_RISE * lead.fee)) : wanted
     return rebuild(spender, signer, family, rate, repricing)
   }
 }

@@ -189,6 +189,7 @@ export function openRail(spender: Spender): Rail {
       await history.refresh()
       await rechecks.look(history)
     },
+    compareForApproval: history.refresh,
     isUncompared: history.isUncompared,
     gap: history.gap,
     adoptHistory: history.adoptHistory,
