@@ -7,6 +7,7 @@ import { digestOf } from '../../shared/store/digest.ts'
 import { DAY, HOUR, MINUTE } from '../../shared/time.ts'
 import { configureAccounts } from '../../wallet/core/accounts.ts'
 import { recordsOf, wholeOf } from '../../wallet/core/batches.ts'
+import { footingOf } from '../../wallet/core/cases.ts'
 import { createClock } from '../../wallet/core/clock.ts'
 import { propose, proposeBatch, spendAsOwner } from '../../wallet/core/money-path.ts'
 import { openCore } from '../../wallet/core/open.ts'
@@ -79,6 +80,7 @@ export async function runEpisode(seed, crashes, count) {
       authority: {
         objectionsTo: () => [],
         budgetOf: (agent) => (agent === 'task' ? TASK_BUDGET : undefined),
+        standingOf: () => '',
         trusts: () => true,
         note() {},
       },
@@ -122,7 +124,11 @@ export async function runEpisode(seed, crashes, count) {
     const idempotencyKey = { same: amount, new: `${amount} ${order.tries}` }[keying]
     const asker = { agent: order.agent, reason: 'An invoice' }
     if (!batch) return propose(wallet, { ...asker, request, idempotencyKey })
-    const jobs = batch.map((each) => ({ intent: wallet.plugins.parse(wallet, requestOf(each)), asker }))
+    const jobs = batch.map((each) => ({
+      intent: wallet.plugins.parse(wallet, requestOf(each)),
+      asker,
+      footing: footingOf(wallet, asker),
+    }))
     return proposeBatch(wallet, jobs, idempotencyKey)
   }
 

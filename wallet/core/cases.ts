@@ -18,11 +18,24 @@ import { compareForApproval } from './rollback-checks.ts'
 import { startValuing } from './valuation.ts'
 import type { Signatory, Wallet } from './wallet.ts'
 
+/** What a request is understood and allowed by. If either changes before its turn, it is not decided. */
+export interface Footing {
+  policyVersion: number
+  standing: string
+}
+
+export const footingOf = ({ policies, authority }: Wallet, asker: Asker): Footing => ({
+  policyVersion: policies.current().sealed.version,
+  standing: authority.standingOf(asker),
+})
+
 /** One request on its way down the money path. */
 export interface Job {
   intent: Intent
   asker: Asker
   identity: Identity
+  /** As it was when the request arrived, before anything was parsed. */
+  footing: Footing
   objections?: Violation[]
   /** The id of the batch that it is one payment of. */
   batch?: string

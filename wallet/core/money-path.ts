@@ -17,7 +17,7 @@ import { askExpiry } from '../../shared/policy/compile.ts'
 import { stricter } from '../../shared/policy/rules.ts'
 import { within } from '../../shared/time.ts'
 import { batchKey } from './batches.ts'
-import { casesOf, denialsOf, type Job, type PlannedCase, planJob } from './cases.ts'
+import { casesOf, denialsOf, footingOf, type Job, type PlannedCase, planJob } from './cases.ts'
 import { isUnvouched } from './checks.ts'
 import { FEE_ROSE } from './fee-checks.ts'
 import { judgeAndSign } from './judge.ts'
@@ -43,10 +43,11 @@ export async function propose(
 ): Promise<Proposal> {
   const { request, idempotencyKey: _, ...asker } = submission
   requireAgent(asker)
+  const footing = footingOf(wallet, asker)
   const intent = await wallet.plugins.parse(wallet, request, false)
   const identity = identify(submission, intent)
   return unlessRepeated(wallet, identity, [intent], () =>
-    runOne(wallet, { intent, asker, identity, objections }),
+    runOne(wallet, { intent, asker, identity, footing, objections }),
   )
 }
 
@@ -81,11 +82,12 @@ export async function spendAsOwner(
   word: OwnerWord,
   signatory: Signatory,
 ): Promise<Proposal> {
-  const intent = await wallet.plugins.parse(wallet, request, true)
   const asker = { agent: OWNER, reason: word.reason, reference: word.reference }
+  const footing = footingOf(wallet, asker)
+  const intent = await wallet.plugins.parse(wallet, request, true)
   const identity = identify({ ...asker, request, idempotencyKey: word.idempotencyKey }, intent)
   return unlessRepeated(wallet, identity, [intent], () =>
-    runOne(wallet, { intent, asker, identity, word, signatory }),
+    runOne(wallet, { intent, asker, identity, footing, word, signatory }),
   )
 }
 
@@ -98,12 +100,11 @@ export async function runApproved(
   const sharers = BigInt(records.length)
   const jobs = records.map(async (record): Promise<Job> => {
     const { proposal: shown, request, key, fingerprint } = record
+    const asker = askerOf(shown)
+    const footing = footingOf(wallet, asker)
     const intent = await wallet.plugins.parse(wallet, request, false)
-    const [identity, approved] = [
-      { key, fingerprint },
-      { record, shown },
-    ]
-    return { intent, asker: askerOf(shown), identity, batch: shown.batch, approved, signatory, sharers }
+    const job = { intent, asker, identity: { key, fingerprint }, footing, batch: shown.batch }
+    return { ...job, approved: { record, shown }, signatory, sharers }
   })
   return run(wallet, await Promise.all(jobs))
 }
@@ -125,16 +126,13 @@ async function runOne(wallet: Wallet, job: Job): Promise<Proposal> {
 
 /** Decides the jobs as one: all are signed, all wait for the owner, or all are refused. */
 async function run(wallet: Wallet, jobs: Job[]): Promise<Proposal[]> {
-  const { version } = wallet.policies.current().sealed
   const denied = wallet.denials.count()
   const planned = await within(PLANNING_MS, Promise.all(jobs.map((job) => planJob(wallet, job))))
   if (!planned) throw tooSlow()
 
   // One turn holds the decision, the signature and the reservation, so no two proposals share a budget.
   const records = await wallet.inTurn(async () => {
-    if (wallet.policies.current().sealed.version !== version) throw overtaken('The policy changed')
-    if (jobs.some(({ approved }) => approved?.record.proposal !== approved?.shown))
-      throw overtaken('It was answered')
+    for (const job of jobs) refuseOvertaken(wallet, job)
     if (wallet.denials.count() !== denied)
       for (const each of planned) each.denials = await denialsOf(wallet, each.job, each.plan.action)
     for (const { signatory } of jobs) signatory?.check()
@@ -172,12 +170,18 @@ async function decide(wallet: Wallet, cases: PlannedCase[]): Promise<ProposalRec
 const tooSlow = (): PurserError =>
   new PurserError('chain_unreachable', 'The nodes answer too slowly, and nothing was signed.', 'Try again.')
 
-const overtaken = (what: string): PurserError =>
-  new PurserError(
-    'overtaken',
-    `${what} while this was being planned, and nothing was signed.`,
-    'Look again, then repeat it.',
-  )
+function refuseOvertaken(wallet: Wallet, { asker, footing, approved }: Job): void {
+  const now = footingOf(wallet, asker)
+  const overtaken = (what: string): PurserError =>
+    new PurserError(
+      'overtaken',
+      `${what} while this was being planned, and nothing was signed.`,
+      'Look again, then repeat it.',
+    )
+  if (now.policyVersion !== footing.policyVersion) throw overtaken('The policy changed')
+  if (now.standing !== footing.standing) throw overtaken("The agent's token or its strategy changed")
+  if (approved?.record.proposal !== approved?.shown) throw overtaken('It was answered')
+}
 
 /** What pays no fee is recorded only within the agent's quota. */
 function admit({ proposals }: Wallet, { occasion, asker, action }: PlannedCase, decision: Decision): void {

@@ -13,7 +13,7 @@ import {
   type Violation,
   WalletSink,
 } from '../../shared/money/proposal.ts'
-import { casesOf, planJob } from './cases.ts'
+import { casesOf, footingOf, planJob } from './cases.ts'
 import { judge } from './judge.ts'
 import { identify } from './repeats.ts'
 import { startValuing } from './valuation.ts'
@@ -37,7 +37,12 @@ export function simulate(wallet: Wallet, submission: Submission): Promise<Simula
   const { request, idempotencyKey: _, strategy: __, ...asker } = submission
   return outcomeOf(async () => {
     const intent = await wallet.plugins.parse(wallet, request, asker.agent === OWNER)
-    const planned = await planJob(wallet, { intent, asker, identity: identify(submission, intent) })
+    const planned = await planJob(wallet, {
+      intent,
+      asker,
+      identity: identify(submission, intent),
+      footing: footingOf(wallet, asker),
+    })
     // The owner is shown the fee, and names a ceiling only then.
     const cases = casesOf(wallet, [planned]).map((trial) => ({ ...trial, ceiling: undefined }))
     return { violations: judge(wallet, cases).flat(), action: planned.plan.action }

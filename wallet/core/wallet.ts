@@ -78,6 +78,8 @@ export interface Tracker {
 export interface Authority {
   /** Why this agent or strategy may not spend now, if it may not. */
   objectionsTo(asker: Asker, action?: Action): Violation[]
+  /** Changes when the agent's name is given another token, or the strategy is activated anew. */
+  standingOf(asker: Asker): string
   /** Whether the signatory with this id still speaks for the owner. */
   trusts(signatory: string): boolean
   /** All that the agent may spend in its life, where the owner set that. */

@@ -12,7 +12,9 @@ import { askedSince, judge, lastingBlocks } from '../core/judge.ts'
 import { askerOf, requireAgent, runApproved } from '../core/money-path.ts'
 import type { ProposalRecord } from '../core/record.ts'
 import { giveUp } from '../core/resigning.ts'
-import type { Signatory, Wallet } from '../core/wallet.ts'
+import { chainsOf, type Signatory, type Wallet } from '../core/wallet.ts'
+import { readVersions } from './policy-versions.ts'
+import { isRedefined, REDEFINED } from './redefined.ts'
 
 const isWaiting = ({ proposal }: ProposalRecord): boolean => proposal.status === 'pending_approval'
 const waiting = (wallet: Wallet): ProposalRecord[] => [...wallet.proposals.open.values()].filter(isWaiting)
@@ -227,6 +229,12 @@ async function deniedWith(wallet: Wallet, id: string): Promise<ProposalRecord[]>
   )
 }
 
+async function refuseRedefined(wallet: Wallet, { action, policyVersion = 0 }: Proposal): Promise<void> {
+  const [sealed] = await readVersions(wallet.store, { limit: 1, before: policyVersion + 1 })
+  if (isRedefined(action, sealed?.settings.chains ?? [], chainsOf(wallet)))
+    throw new PurserError(REDEFINED.rule, REDEFINED.message, 'Have it proposed again, with a new reason.')
+}
+
 /** Puts a denied request back among those that wait. `id` may also be that of a refused repeat of it. */
 export function undoDenial(wallet: Wallet, id: string): Promise<Proposal> {
   return wallet.inTurn(async () => {
@@ -235,6 +243,7 @@ export function undoDenial(wallet: Wallet, id: string): Promise<Proposal> {
     const records = (await Promise.all([...deniedIds].map((each) => deniedWith(wallet, each)))).flat()
     if (records.length === 0)
       throw new PurserError('not_denied', `No denial stands against ${id}.`, 'See `purser ledger`.')
+    for (const { proposal } of records) await refuseRedefined(wallet, proposal)
     for (const record of records) restore(wallet, record)
     return wholeOf(records)
   })

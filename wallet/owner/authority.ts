@@ -82,6 +82,10 @@ export function createAuthority(walletOf: () => OwnedWallet): Authority {
         (action?.trade ? ask : block)('strategy_ended', `The strategy ${strategy} is no longer active.`),
       ]
     },
+    standingOf({ agent, strategy = '' }) {
+      const { agents, strategies } = walletOf()
+      return `${agents.find(agent)?.tokenDigest} ${strategies.activatedAt(strategy)}`
+    },
     trusts(signatory) {
       const { devices, phones } = walletOf()
       return (

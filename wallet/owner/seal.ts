@@ -2,17 +2,15 @@ import { isLoopbackUrl } from '../../shared/config/loopback.ts'
 import { refuseRealChains } from '../../shared/config/network.ts'
 import type { Draft } from '../../shared/config/sealed.ts'
 import { PurserError } from '../../shared/errors.ts'
-import { assetsOf, type Chain } from '../../shared/money/assets.ts'
-import { block } from '../../shared/money/proposal.ts'
 import { isVouched, lookalikesOf } from '../../shared/policy/compile.ts'
 import { TRUSTED } from '../../shared/policy/document.ts'
 import { createLookalikes } from '../../shared/policy/lookalike.ts'
 import { LOOKALIKE, lookalikeOf, OWN_NAME } from '../../shared/policy/spend.ts'
-import { digestOf } from '../../shared/store/digest.ts'
 import { adoptHistories, configureAccounts, startAccounts } from '../core/accounts.ts'
-import { accountOn, chainsOf, ownAddressesOf } from '../core/wallet.ts'
+import { accountOn, ownAddressesOf } from '../core/wallet.ts'
 import { judgeWaitingAgain, withdraw } from './approvals.ts'
 import type { OwnedWallet } from './owned-wallet.ts'
+import { isRedefined, REDEFINED } from './redefined.ts'
 
 /** A sandbox's signatures would be valid on mainnet, so they must never reach it. */
 function refuseOutsideNodes({ settings }: Draft): void {
@@ -44,24 +42,6 @@ function refuseStranding(wallet: OwnedWallet, { settings }: Draft): void {
       throw new PurserError('invalid_config', message, 'Wait for it, or cancel it.')
     }
   }
-}
-
-/** A request names its assets by symbol, and is planned again when it is approved. Call it in a turn. */
-function withdrawRedefined(wallet: OwnedWallet, before: readonly Chain[]): void {
-  const meaningIn = (
-    chains: readonly Chain[],
-    { chain: name, symbol }: { chain: string; symbol: string },
-  ) => {
-    const chain = chains.find((each) => each.name === name)
-    const asset = chain && assetsOf(chain).find((each) => each.symbol === symbol)
-    return digestOf([chain?.chainId, chain?.network, asset?.address, asset?.decimals])
-  }
-  const why = block('asset_changed', 'The owner has changed or removed its chain or its asset.')
-  withdraw(wallet, why, ({ action }) =>
-    [action, action.receive ?? action].some(
-      (each) => meaningIn(before, each) !== meaningIn(chainsOf(wallet), each),
-    ),
-  )
 }
 
 /** Vouching for a near copy of a listed, paid or own address would let agents pay it unasked. */
@@ -100,7 +80,7 @@ export async function seal(
     if (!acceptsLookalikes) refuseLookalikes(wallet, draft)
     const before = policies.latest()?.settings.chains ?? []
     policies.seal(draft, base)
-    withdrawRedefined(wallet, before)
+    withdraw(wallet, REDEFINED, ({ action }) => isRedefined(action, before, draft.settings.chains))
     judgeWaitingAgain(wallet)
     policies.publish()
     return configureAccounts(wallet, draft.settings.chains)

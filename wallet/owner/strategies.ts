@@ -23,6 +23,7 @@ export interface Strategies extends Suspendable {
   activate(activation: Activation): void
   deactivate(name: string): void
   isActive(name: string): boolean
+  activatedAt(name: string): number | undefined
   /** Stages a new proposal into the history, if a strategy caused it. Deals have their rooms instead. */
   note(proposal: Proposal): void
 }
@@ -86,6 +87,7 @@ export async function openStrategies(store: Store, journal: Journal, clock: Cloc
       const strategy = strategies.get(name)
       return strategy !== undefined && !strategy.suspended && isInForce(strategy, clock.now())
     },
+    activatedAt: (name) => strategies.get(name)?.activatedAt,
     suspendAll() {
       for (const strategy of strategies.values())
         if (!strategy.suspended) save(Object.assign(strategy, { suspended: true }), 'suspended')

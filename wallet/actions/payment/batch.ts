@@ -19,7 +19,7 @@ import {
 import type { PaymentRequest } from '../../../shared/money/request.ts'
 import { isVouched } from '../../../shared/policy/compile.ts'
 import { isPoisoning } from '../../../shared/policy/lookalike.ts'
-import { casesOf, type Job, planJob } from '../../core/cases.ts'
+import { casesOf, footingOf, type Job, planJob } from '../../core/cases.ts'
 import { judge } from '../../core/judge.ts'
 import { proposeBatch } from '../../core/money-path.ts'
 import { TWIN } from '../../core/repeats.ts'
@@ -64,11 +64,12 @@ function doubtsAmong(
 
 /** One bad payment fails them all, and its error says which. */
 async function jobsOf(wallet: Wallet, payments: BatchPayment[], asker: Job['asker']): Promise<Job[]> {
+  const footing = footingOf(wallet, asker)
   const parsing = payments.map(async ({ reference, evidence, ...payment }, at): Promise<Job> => {
     try {
       // "all" is not for a list, whoever asks.
       const intent = await parsePayment(wallet, { type: 'payment', ...payment }, false)
-      return { intent, asker: { ...asker, reference, evidence }, identity: {} }
+      return { intent, asker: { ...asker, reference, evidence }, identity: {}, footing }
     } catch (error) {
       throw withNumber(error, at)
     }

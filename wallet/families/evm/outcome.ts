@@ -11,9 +11,9 @@ import {
   pollReceipts,
   type Receipt,
   readCode,
+  readFullBlock,
   readNonce,
   readReceipt,
-  readTransactions,
   TRANSFER_TOPIC,
 } from './rpc/reads.ts'
 import { signAttempt } from './transactions.ts'
@@ -99,13 +99,13 @@ async function findReplacement(
     else unused = middle
   }
   const from = evm.address.toLowerCase()
-  const taker = (await readTransactions(evm.node(), used)).find(
-    (each) => each.from === from && each.nonce === BigInt(nonce),
-  )
+  const { hash: blockHash, transactions } = await readFullBlock(evm.node(), used)
+  const taker = transactions.find((each) => each.from === from && each.nonce === BigInt(nonce))
   const lentFor = evm.nonces.lentFor(nonce)
   if (!taker && lentFor !== undefined && lentFor === (await readCode(evm.node(), evm.address, used)))
     return {
       block: used,
+      blockHash,
       fee: '0',
       failure: "A change of the wallet's delegation took its nonce. Propose it again.",
     }
@@ -119,7 +119,7 @@ async function findReplacement(
     const receipt = await readReceipt(evm.node(), taker.hash, true)
     return receipt ? outcomeOf(evm, transaction, receipt, safeBlock) : undefined
   }
-  return { block: used, fee: '0', failure: `Transaction ${taker.hash} took its place.` }
+  return { block: used, blockHash, fee: '0', failure: `Transaction ${taker.hash} took its place.` }
 }
 
 /** From whichever node has one. */

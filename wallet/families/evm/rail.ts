@@ -83,8 +83,8 @@ export function transactionRail(evm: Evm, onSafeBlock: (block: number) => void):
   /** The balance may not cover a bump, as after a send of all the gas coin. An earlier attempt then serves. */
   async function sendOne(transaction: Transaction): Promise<Refusal | undefined> {
     const last = lastAttemptOf(transaction)
-    const refusal = await offer(last)
     const earlier = transaction.attempts.filter((each) => each !== last && !each.cancels === !last.cancels)
+    const refusal = await offer(last)
     for (const attempt of refusal ? earlier.reverse() : []) if (!(await offer(attempt))) break
     return refusal
   }

@@ -4,7 +4,7 @@ import { PurserError } from '../../../../shared/errors.ts'
 import { DELEGATED_CODE, ENTRY_POINT } from '../../../../shared/families/evm/gasless.ts'
 import { decode, method } from '../contracts.ts'
 import type { Evm } from '../evm.ts'
-import { type BlockTag, readCode, readContract, readNonce } from '../rpc/reads.ts'
+import { type BlockTag, pollContract, readCode, readContract, readNonce } from '../rpc/reads.ts'
 import { historyKey } from './work.ts'
 
 /** The EntryPoint counts an account's operations under keys. This one is "purser" in ASCII. */
@@ -44,10 +44,16 @@ export interface History {
   adopt(): Promise<void>
 }
 
+const countIn = (answer: string): number | undefined =>
+  answer === '0x' ? undefined : Number(BigInt.asUintN(64, decode(['uint256'], answer)[0]))
+
+/** The count in a past block, by each node that still has that block's state. */
+export const pollCounts = async (evm: Evm, block: number): Promise<(number | undefined)[]> =>
+  (await pollContract(evm.node(), ENTRY_POINT, getNonce(evm.address, NONCE_KEY), block)).map(countIn)
+
 /** How many operations the account has had. Undefined on a chain without the EntryPoint. */
 export async function readCount(evm: Evm, block?: BlockTag): Promise<number | undefined> {
-  const answer = await readContract(evm.node(), ENTRY_POINT, getNonce(evm.address, NONCE_KEY), block)
-  return answer === '0x' ? undefined : Number(BigInt.asUintN(64, decode(['uint256'], answer)[0]))
+  return countIn(await readContract(evm.node(), ENTRY_POINT, getNonce(evm.address, NONCE_KEY), block))
 }
 
 export interface Standing {

@@ -8,10 +8,18 @@ import { addressTopic, decode, encode, eventTopic } from '../contracts.ts'
 import type { Evm } from '../evm.ts'
 import { failureIn, proofIn, receivedOn } from '../outcome.ts'
 import { readLogsAfter } from '../rpc/logs.ts'
-import { type Log, pollReceipts, type Receipt, readInput, readReceipt, TRANSFER_TOPIC } from '../rpc/reads.ts'
+import {
+  type Log,
+  pollLogs,
+  pollReceipts,
+  type Receipt,
+  readInput,
+  readReceipt,
+  TRANSFER_TOPIC,
+} from '../rpc/reads.ts'
 import { workOf } from '../work.ts'
 import type { Bundler } from './bundler.ts'
-import { fullNonce, type History, readCount } from './history.ts'
+import { fullNonce, type History, pollCounts } from './history.ts'
 import { feeIn } from './quote.ts'
 import type { OperationWork } from './work.ts'
 
@@ -27,6 +35,9 @@ export interface Ending {
   outcome: Outcome
   anchor: Anchor
 }
+
+const firstBlockOf = ({ attempts }: OperationWork, head: number): number =>
+  Math.max(0, Math.min(head, attempts[0]?.signedAt ?? 0) - EARLIER_BLOCKS)
 
 const isLogOf = (topic: string, { address, topics }: Log): boolean =>
   address === ENTRY_POINT.toLowerCase() && topics[0] === topic
@@ -111,7 +122,9 @@ async function findVoiding(evm: Evm, history: History, work: OperationWork): Pro
   if (!use) return undefined
   const { transactions } = workOf(await evm.wallet.proposals.find(use.id))
   const { block = 0, blockHash, failure } = transactions.at(-1)?.outcome ?? {}
-  if (!blockHash || failure || (await readCount(evm, block)) !== (work.nonce ?? 0) + 1) return undefined
+  const counts = blockHash && !failure ? await pollCounts(evm, block) : []
+  if (!blockHash || counts.length === 0 || counts.some((count) => count !== (work.nonce ?? 0) + 1))
+    return undefined
   const note = 'The owner undid the delegation before it was executed.'
   return { outcome: { status: 'failed', note }, anchor: { block, hashes: [blockHash] } }
 }
@@ -125,8 +138,7 @@ export function createSearch(evm: Evm, history: History, bundler: () => Bundler)
   async function findBundle(work: OperationWork, head: number): Promise<string | undefined> {
     const search = searches.get(work) ?? { hintAt: 0 }
     searches.set(work, search)
-    const after =
-      search.after ?? Math.max(0, Math.min(head, work.attempts[0]?.signedAt ?? 0) - EARLIER_BLOCKS)
+    const after = search.after ?? firstBlockOf(work, head)
     const filter = { address: [ENTRY_POINT], topics: [EXECUTED, null, addressTopic(evm.address)] }
     const { logs, reached } = await readLogsAfter(evm.node(), filter, after, head).catch((error) =>
       hasCode(error, 'node_refused') ? { logs: [], reached: head } : Promise.reject(error),
@@ -142,10 +154,14 @@ export function createSearch(evm: Evm, history: History, bundler: () => Bundler)
     return hints.flatMap((hint) => (hint.status === 'fulfilled' && hint.value) || []).at(0)
   }
 
-  /** A failure frees a budget, so it waits for as long as another node shows a success. */
-  async function isContradicted(work: OperationWork, hash: string): Promise<boolean> {
-    const receipts = evm.chain.rpc.length > 1 ? await pollReceipts(evm.node(), hash) : []
-    return receipts.some((each) => each && endingIn(evm, work, each)?.outcome.status === 'confirmed')
+  /** A failure frees a budget, so it waits for as long as another node shows a success, in whichever bundle. */
+  async function isContradicted(work: OperationWork, head: number, hash?: string): Promise<boolean> {
+    if (evm.chain.rpc.length === 1) return false
+    const filter = { address: [ENTRY_POINT], topics: [EXECUTED, work.attempts.map((each) => each.hash)] }
+    const logs = await pollLogs(evm.node(), filter, firstBlockOf(work, head), head)
+    const bundles = new Set([hash ?? [], logs.map(({ transactionHash }) => transactionHash)].flat())
+    const receipts = await Promise.all([...bundles].map((bundle) => pollReceipts(evm.node(), bundle)))
+    return receipts.flat().some((each) => each && endingIn(evm, work, each)?.outcome.status === 'confirmed')
   }
 
   /** "shallow" is one that is found, and not yet at the confirmation depth. */
@@ -153,7 +169,10 @@ export function createSearch(evm: Evm, history: History, bundler: () => Bundler)
     const hash = await findBundle(work, head)
     const receipt = hash === undefined ? null : await readReceipt(evm.node(), hash, true)
     const ending = receipt && endingIn(evm, work, receipt)
-    if (!ending) return findVoiding(evm, history, work)
+    if (!ending) {
+      const voiding = await findVoiding(evm, history, work)
+      return voiding && (await isContradicted(work, head)) ? undefined : voiding
+    }
     const { foreign, anchor } = ending
     if (foreign) {
       authority.reportRollback(
@@ -166,7 +185,7 @@ export function createSearch(evm: Evm, history: History, bundler: () => Bundler)
       return { anchor, outcome: { status: 'confirmed', txHash: receipt.transactionHash, note } }
     }
     const isDoubtful =
-      ending.outcome.status === 'failed' && (await isContradicted(work, receipt.transactionHash))
+      ending.outcome.status === 'failed' && (await isContradicted(work, head, receipt.transactionHash))
     return isDoubtful ? 'shallow' : ending
   }
 }

@@ -44,6 +44,7 @@ const Receipt = v.object({
 export type Receipt = v.InferOutput<typeof Receipt>
 
 const FullBlock = v.object({
+  hash: Bytes,
   transactions: v.array(
     v.object({
       hash: Bytes,
@@ -69,8 +70,8 @@ export const readBlock = (node: Node, block: BlockTag): Promise<Block> =>
 export const pollBlocks = (node: Node, block: BlockTag): Promise<Block[]> =>
   node.poll('eth_getBlockByNumber', [tag(block), false], Block)
 
-export const readTransactions = async (node: Node, block: number) =>
-  (await node.call('eth_getBlockByNumber', [tag(block), true], FullBlock)).transactions
+export const readFullBlock = (node: Node, block: number): Promise<v.InferOutput<typeof FullBlock>> =>
+  node.call('eth_getBlockByNumber', [tag(block), true], FullBlock)
 
 export const readNonce = (node: Node, address: string, block: BlockTag): Promise<number> =>
   node.call('eth_getTransactionCount', [address, tag(block)], Count)
@@ -94,6 +95,10 @@ export const pollTransaction = (node: Node, hash: string): Promise<unknown[]> =>
 export const readCode = (node: Node, address: string, block: BlockTag = 'latest'): Promise<string> =>
   node.call('eth_getCode', [address, tag(block)], Bytes)
 
+/** As `pollReceipts`, for a call in a past block. */
+export const pollContract = (node: Node, to: string, data: string, block: number): Promise<string[]> =>
+  node.poll('eth_call', [{ to, data }, tag(block)], Bytes)
+
 /** EIP-7702 leaves a marker as the code of an ordinary account that has delegated. */
 export const isContractCode = (code: string): boolean => code !== '0x' && !code.startsWith('0xef0100')
 
@@ -114,6 +119,12 @@ export const readLogs = (
   to: BlockTag,
 ): Promise<Log[]> =>
   node.call('eth_getLogs', [{ ...filter, fromBlock: tag(from), toBlock: tag(to) }], v.array(Log))
+
+/** What all nodes that answer have, together. */
+export const pollLogs = async (...[node, filter, from, to]: Parameters<typeof readLogs>): Promise<Log[]> =>
+  (
+    await node.poll('eth_getLogs', [{ ...filter, fromBlock: tag(from), toBlock: tag(to) }], v.array(Log))
+  ).flat()
 
 export const estimateGas = (node: Node, from: string, { to, data, value }: Call): Promise<bigint> =>
   node.call('eth_estimateGas', [{ from, to, data, value: quantity(value) }], Quantity)

@@ -1,0 +1,68 @@
+import { writeFileSync } from 'node:fs'
+import test from 'brittle'
+import { Interface } from 'ethers'
+import { act } from '../../../app/owner/actions.ts'
+import { addAgent, revokeAgent } from '../../../app/owner/agents.ts'
+import { transact } from '../../../app/sandbox/operator.ts'
+import { sleep } from '../../../shared/time.ts'
+import { startChain } from '../../support/chain.js'
+import { configFor, policyWith, ROOMY, recipient, startWallet } from '../../support/purser.js'
+import { startProxy } from '../../support/rpc-proxy.js'
+import { callTool } from '../../support/sandbox.js'
+
+const MINT = new Interface(['function mint(address, uint256)'])
+
+test('what the owner changes while a request is on its way', { timeout: 200_000 }, async (t) => {
+  const node = await startProxy(t, await startChain(t))
+  const gold = (address) => ({ chains: { ethereum: { tokens: { GOLD: { address, decimals: 6 } } } } })
+  const [first, second] = [recipient(100), recipient(101)]
+  const code = await node.rpc('eth_getCode', node.tokens.XAUT, 'latest')
+  for (const address of [first, second]) await node.rpc('anvil_setCode', address, code)
+  const policy = policyWith([...ROOMY, 'type: max_per_day, symbol: GOLD, amount: 100'])
+  const wallet = await startWallet(t, { chains: [node], config: gold(first), policy })
+  const payment = { amount: '7', symbol: 'USDT', chain: 'ethereum', to: recipient(1) }
+
+  function redefine(address) {
+    writeFileSync(wallet.home.config, JSON.stringify(configFor([node], gold(address))))
+    return wallet.seal()
+  }
+
+  /** Makes the change while the node holds up the request's plan, and gives the request's error. */
+  async function overtake(ask, change) {
+    let changing
+    node.intercept = async (calls, forward) => {
+      if (calls.some(({ method }) => method === 'eth_estimateGas')) changing ??= change()
+      await changing
+      return forward(calls)
+    }
+    const result = await ask().catch((error) => error)
+    node.intercept = undefined
+    return result.message
+  }
+
+  await t.test("a revoked token's request is not signed once its name is added again", async (t) => {
+    const add = () => wallet.asOwner((owner) => addAgent(wallet.home, owner, 'shopper', false))
+    const [{ token }, { url }] = [await add(), await wallet.status()]
+    const ask = () =>
+      callTool({ url, agentToken: token }, 'propose_payment', { ...payment, reason: 'A bill', confidence: 1 })
+    const replaceToken = () => wallet.asOwner((owner) => revokeAgent(wallet.home, owner, 'shopper')).then(add)
+    t.ok(/token or its strategy changed/.test(await overtake(ask, replaceToken)))
+  })
+
+  await t.test('a retry that waits in line is not paid in the asset that was replaced', async (t) => {
+    const pay = () => wallet.pay('5', recipient(2), { symbol: 'GOLD', idempotencyKey: 'gold' })
+    const twice = async () => (await Promise.allSettled([pay(), pay()]))[1].reason ?? {}
+    t.ok(/policy changed/.test(await overtake(twice, () => sleep(300).then(() => redefine(second)))))
+  })
+
+  await t.test('a denial is not undone once its asset is another', async (t) => {
+    await transact(node, { to: second, data: MINT.encodeFunctionData('mint', [wallet.address, 10n ** 9n]) })
+    const { id } = await wallet.pay('6', recipient(50), { symbol: 'GOLD' })
+    await (await wallet.daemon()).wallet('deny', { id })
+    await redefine(first)
+    await t.exception(
+      wallet.asOwner((owner) => act(owner, { type: 'undo-denial', id })),
+      /changed or removed its chain or its asset/,
+    )
+  })
+})
