@@ -58,7 +58,7 @@ const CHANGES: Record<string, string> = {
   bumped: 'Sent again with a higher fee',
   cancelling: STAGES.cancelling.label,
   stuck: STAGES.stuck.label,
-  repriced: 'Waiting for approval of a higher fee',
+  repriced: 'Waiting for approval again',
   rejudged: 'Waiting for approval under a new policy',
   denial_undone: 'No longer denied, and waiting for approval',
   reopened: 'Undone, and open again',

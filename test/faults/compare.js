@@ -76,12 +76,15 @@ function* ledgerMatches({ transfers, rows }) {
     yield ['ledger differs', `no chain has the ${amount} ${asset} of ${id}`]
 }
 
+export const RECEIPT_MISSING = 'receipt missing from the ledger'
+
 /** A reorg past the confirmation depth can undo a receipt that the ledger keeps, so only missing ones count. */
-function* receiptsKnown({ transfers, receipts, round }) {
+function* receiptsKnown({ transfers, receipts, round, isLast }) {
   const known = new Set(receipts.map(({ hash }) => hash))
-  // The wallet reads receipts at its leisure, so a round's are due by the end of the next.
-  for (const { out, hash, amount, symbol } of transfers.filter((each) => each.round === round - 1)) {
-    if (!out && !known.has(hash)) yield ['receipt missing from the ledger', `${amount} ${symbol} in ${hash}`]
+  // The wallet reads receipts at its leisure, so a round's are due by the end of the next, or of the run.
+  const isDue = (transfer) => transfer.round === round - 1 || (isLast && transfer.round === round)
+  for (const { out, hash, amount, symbol } of transfers.filter(isDue)) {
+    if (!out && !known.has(hash)) yield [RECEIPT_MISSING, `${amount} ${symbol} in ${hash}`]
   }
 }
 
@@ -184,7 +187,7 @@ export function createComparison({ rails, traffic, limits }) {
       for (const rail of rails) row.feeAtStake ??= await rail.feeAtStake?.(row)
     const { limits: status } = await daemon.wallet('policyStatus', {})
 
-    const facts = { traffic, transfers, proposals, rows, receipts, roundOf, limits, status, round }
+    const facts = { traffic, transfers, proposals, rows, receipts, roundOf, limits, status, round, isLast }
     const problems = CHECKS.flatMap((check) => [...check(facts)])
     for (const rail of rails) for await (const problem of rail.problems?.(facts) ?? []) problems.push(problem)
     return { problems, transfers, proposals, entries }

@@ -7,7 +7,7 @@ import { BITCOIND } from '../support/bitcoind.js'
 import { createHome } from '../support/purser.js'
 import { startBitcoinRail } from './bitcoin.js'
 import { copyBuild } from './build.js'
-import { createComparison } from './compare.js'
+import { createComparison, RECEIPT_MISSING } from './compare.js'
 import { launch, launchingAhead } from './daemon.js'
 import { createDice } from './dice.js'
 import { moveToSmallDisk } from './disk.js'
@@ -36,6 +36,7 @@ const SLOW_RAILS = [startSolanaRail, startGasless, ...(NTFY ? [startPhone] : [])
 const BETWEEN_ROUNDS = 13 * HOUR
 const KILLS_PER_ROUND = 25
 const DAEMONS_AHEAD = 3
+const RECEIPT_SECONDS = 15
 /** How many calm blocks may pass with nothing settling before what is open counts as stuck. */
 const PATIENCE_BLOCKS = 300
 
@@ -167,6 +168,17 @@ async function prepareRound(world, owner, round) {
   for (const rail of world.rails) await rail.prepare?.(owner, round)
 }
 
+/** After a reorg the wallet needs a few seconds without a kill before it enters more receipts. */
+async function compareOnceRead(world, daemon, round, isLast) {
+  for (let seconds = 0; ; seconds++) {
+    const result = await world.compare(daemon, round, isLast)
+    const isBehind = result.problems.some(([what]) => what === RECEIPT_MISSING)
+    if (!isBehind || seconds === RECEIPT_SECONDS) return result
+    await calmBlock(world)
+    await sleep(1000)
+  }
+}
+
 /** Lets all that is open end, and compares. */
 async function settleUp(world, owner, round, isLast) {
   const { daemon } = owner
@@ -177,7 +189,7 @@ async function settleUp(world, owner, round, isLast) {
 
   const { frozenReason } = await daemon.wallet('state', {})
   if (frozenReason) world.fail('false freeze', frozenReason)
-  const { problems, ...facts } = await world.compare(daemon, round, isLast)
+  const { problems, ...facts } = await compareOnceRead(world, daemon, round, isLast)
   world.problems.push(...problems)
   const { ok, problem } = isLast ? await daemon.call('purser/verify', {}) : { ok: true }
   if (!ok) world.fail('ledger does not verify', problem)

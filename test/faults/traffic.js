@@ -154,8 +154,10 @@ export function createTraffic(world, kinds) {
   const isOnPhone = (shown) => askedFor(shown)?.kind.onPhone
   const listAsks = async ({ daemon }) => (await daemon.call('purser/approvals', {})).approvals
 
+  const asksAtDesk = async (owner) => (await listAsks(owner)).filter((shown) => !isOnPhone(shown))
+
   async function answerAsks(owner) {
-    const atTheDesk = (await listAsks(owner)).filter((shown) => !isOnPhone(shown))
+    const atTheDesk = await asksAtDesk(owner)
     await Promise.allSettled(
       atTheDesk.map((shown) => {
         const isRepeat = shown.violations.some(({ rule }) => rule === 'duplicate_window')
@@ -209,9 +211,16 @@ export function createTraffic(world, kinds) {
       for (const order of [...scheduled.splice(0), ...putOff]) unanswered.add(order)
       putOff.clear()
       while (unanswered.size > 0) await retry(owner)
-      await answerAsks(owner)
-      for (const order of resumable.splice(0)) await attempt(owner, order)
-      while (unanswered.size > 0) await retry(owner)
+      // An approval may be asked again, and a repeated fetch may be asked about.
+      for (
+        let answers = 0;
+        answers === 0 || (answers < 10 && (await asksAtDesk(owner)).length > 0);
+        answers++
+      ) {
+        await answerAsks(owner)
+        for (const order of resumable.splice(0)) await attempt(owner, order)
+        while (unanswered.size > 0) await retry(owner)
+      }
       // A repeat may have taken up an earlier authorization. The wallet cancels only one that it has not signed.
       const { proposals } = await owner.daemon.wallet('openProposals', {})
       const fetches = proposals.filter(({ action }) => action.type === 'x402')
