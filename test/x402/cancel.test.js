@@ -3,7 +3,8 @@ import { replace } from '../../app/owner/actions.ts'
 import { startChain } from '../support/chain.js'
 import { eventually } from '../support/purser.js'
 import { copyHome } from '../support/rollback.js'
-import { offerOn, settle, startBuyer, startSeller } from './support.js'
+import { answering, refusal, startProxy } from '../support/rpc-proxy.js'
+import { failure, offerOn, settle, startBuyer, startSeller } from './support.js'
 
 test('the owner can cancel an approved fetch until it is signed, and no later', async (t) => {
   const [chain, seller] = await Promise.all([startChain(t, 'plasma'), startSeller(t)])
@@ -36,4 +37,23 @@ test('an approved fetch that a lost journal has paid freezes the wallet, also on
   await settle(chain, seller.payments('/report')[0])
   await wallet.unlock()
   t.ok(/journal lacks/.test(await eventually(async () => (await wallet.status()).frozenReason)))
+})
+
+test('an approved fetch keeps its reservation until the journal is compared', async (t) => {
+  const [chain, seller] = await Promise.all([startChain(t, 'plasma'), startSeller(t)])
+  const node = await startProxy(t, chain)
+  const wallet = await startBuyer(t, [node], [seller], { allowance: 0 })
+  const url = seller.sell('/report', [offerOn(chain)])
+  const { id } = (await wallet.fetch(url)).payment
+  await wallet.approve(id)
+  node.intercept = answering(
+    ({ method }, answer) => method === 'eth_getLogs' && refusal(answer, 'logs are not served'),
+  )
+  await chain.rpc('anvil_mine', 3)
+  await wallet.unlock()
+  t.is((await failure(wallet.fetch(url))).code, 'not_compared')
+  t.alike([seller.payments('/report'), (await wallet.limit('max_per_day')).spent], [[], '0.01'])
+  node.intercept = undefined
+  t.is((await wallet.fetch(url)).payment.id, id)
+  t.is(seller.payments('/report').length, 1)
 })

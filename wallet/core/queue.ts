@@ -1,18 +1,30 @@
 // The part of the tracker for a rail that signs its work one at a time, each when its turn comes.
 import { hasCode, PurserError } from '../../shared/errors.ts'
-import { block } from '../../shared/money/proposal.ts'
+import { block, OWNER } from '../../shared/money/proposal.ts'
 import { NOT_YET, type Rail } from './rail.ts'
 import type { ProposalRecord } from './record.ts'
 import { giveUp, resign } from './resigning.ts'
+import { checkRollback, checkShownDoubts } from './rollback-checks.ts'
 import { send } from './sending.ts'
 import type { Follower, Wallet } from './wallet.ts'
 
 /** After a fault that may pass, the wait starts here and doubles. All the tries take about half a minute. */
 const RETRY_MS = 250
 const MAX_TRIES = 8
+/** A doubt about the journal is waited out for as long as it lasts, and looked at this often. */
+const DOUBT_MS = 3000
+const IN_DOUBT = 'not_compared'
 
 /** `nextAt` is on the steady clock, and infinite during a try. */
 const retries = new WeakMap<ProposalRecord, { tries: number; nextAt: number }>()
+
+/** Why the journal may count too little, unless the approval showed it. No signature that was put off is made meanwhile. */
+export function doubtSinceDecision(wallet: Wallet, { proposal }: ProposalRecord): string | undefined {
+  const { action, agent, approval } = proposal
+  if (agent === OWNER) return undefined
+  const doubts = checkShownDoubts(checkRollback(wallet, action, agent), approval?.violations ?? [])
+  return doubts.map(({ message }) => message).join(' ') || undefined
+}
 
 /** Returns whether it has left the queue, signed or refused. */
 async function sign(wallet: Wallet, rail: Rail, record: ProposalRecord): Promise<boolean> {
@@ -20,6 +32,8 @@ async function sign(wallet: Wallet, rail: Rail, record: ProposalRecord): Promise
   const isSigned = await wallet.inTurn(async () => {
     const resignings = (record.proposal.status === 'submitted' && list?.()) || []
     if (resignings.length === 0) return false
+    const doubt = doubtSinceDecision(wallet, record)
+    if (doubt) throw new PurserError(IN_DOUBT, doubt, 'Wait, or cancel it.')
     const violations = await resign(wallet, resignings, { occasion: 'deferred', change: 'signed' })
     if (violations.length > 0) giveUp(wallet, record, violations)
     return violations.length === 0
@@ -44,8 +58,9 @@ export async function signNext(
   } catch (error) {
     if (!(error instanceof PurserError)) throw error
     const mayPass = hasCode(error, NOT_YET)
-    if (mayPass && ++retry.tries < MAX_TRIES) {
-      waitMs = RETRY_MS * 2 ** tries
+    const isInDoubt = hasCode(error, IN_DOUBT)
+    if (isInDoubt || (mayPass && ++retry.tries < MAX_TRIES)) {
+      waitMs = isInDoubt ? DOUBT_MS : RETRY_MS * 2 ** tries
       const note = `Nothing is signed yet, and it is tried again. ${error.message}`
       if (record.proposal.status === 'submitted') record.proposal = { ...record.proposal, note }
       return false

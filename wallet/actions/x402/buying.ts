@@ -11,6 +11,7 @@ import { isFinalAnswer, type PurchaseRequest } from '../../../shared/x402/reques
 import { checkFreeze } from '../../core/checks.ts'
 import { lastingBlocks } from '../../core/judge.ts'
 import { askerOf, propose } from '../../core/money-path.ts'
+import { doubtSinceDecision } from '../../core/queue.ts'
 import type { ProposalRecord } from '../../core/record.ts'
 import { giveUp, resign } from '../../core/resigning.ts'
 import { simulate } from '../../core/simulate.ts'
@@ -20,7 +21,7 @@ import { readHead } from '../../families/evm/fees.ts'
 import { cover } from '../reserve/draw.ts'
 import { aboveMaximum } from './bounds.ts'
 import { markOwed, owedFor } from './owed.ts'
-import { signWork } from './purchase.ts'
+import { requireCompared, signWork } from './purchase.ts'
 import { authorizationsOn } from './rail.ts'
 import { attachedSchemes, type Scheme } from './scheme.ts'
 import { noteLateDelivery } from './tallies.ts'
@@ -59,7 +60,7 @@ function eip3009On(evm: Evm): Scheme {
       return signature ? { signature, authorization } : undefined
     },
     async prepare(record) {
-      const head = await readHead(evm)
+      const [head] = await Promise.all([readHead(evm), requireCompared(evm)])
       return (grant) => signWork(evm, grant, authorizationOf(record), purchaseOf(record), head.timestamp)
     },
   }
@@ -96,6 +97,13 @@ async function resume(wallet: Wallet, record: ProposalRecord, offer?: PurchaseRe
     const sign = await rail.prepare(record, offer)
     await wallet.inTurn(async () => {
       if (record.proposal.status !== 'submitted' || work.signature || wallet.freeze.reason()) return
+      const doubt = doubtSinceDecision(wallet, record)
+      if (doubt)
+        throw new PurserError(
+          'not_compared',
+          `${doubt} Nothing was signed, and ${record.proposal.id} stays approved.`,
+          'Repeat the call in a moment. If it lasts, the owner runs `purser doctor`, or cancels it to be asked anew.',
+        )
       // It was approved up to a day ago, so it is judged again under the policy in force.
       const violations = await resign(wallet, [{ record, sign }], { occasion: 'deferred', change: 'resumed' })
       if (violations.length > 0) giveUp(wallet, record, violations)

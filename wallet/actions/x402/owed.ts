@@ -25,7 +25,8 @@ async function indexOf(wallet: Wallet): Promise<Map<string, Owed>> {
   return index
 }
 
-const current = ({ clock }: Wallet, owed: Owed = []): Owed => owed.filter(({ until }) => until > clock.now())
+const current = ({ clock }: Wallet, owed: Owed = []): Owed =>
+  owed.filter(({ until }) => until > clock.proven())
 
 /** What is owed for one HTTP request, oldest first. Call it in a turn. */
 export async function owedFor(wallet: Wallet, call: string): Promise<ProposalRecord[]> {

@@ -98,7 +98,7 @@ export function actionOf(wallet: Wallet, request: PurchaseRequest, sink: Action[
 }
 
 /** Nothing is authorized from a journal that may be an older copy. */
-async function requireCompared(evm: Evm): Promise<void> {
+export async function requireCompared(evm: Evm): Promise<void> {
   const rail = authorizationsOn(evm)
   if (rail.problem()) await within(LOOK_MS, rail.look())
   const problem = rail.problem()

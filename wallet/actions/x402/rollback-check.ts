@@ -81,7 +81,10 @@ export async function openUsage(evm: Evm): Promise<Usage> {
 
   /** A journal with no cursor has never read this chain, so nothing that it lacks is older than its last seal. */
   function firstCursor(head: number): number {
-    const ageMs = Math.min(DAY, Math.max(0, clock.now() - policies.current().sealed.sealedAt))
+    const ageMs = Math.min(
+      DAY,
+      Math.max(0, Math.max(clock.now(), clock.latestBlock()) - policies.current().sealed.sealedAt),
+    )
     return Math.max(0, head - KEPT_BLOCKS - Math.ceil(ageMs / 1000 / evm.chain.blockSeconds))
   }
 

@@ -13,6 +13,7 @@ import type { Plan } from '../../core/plan.ts'
 import type { Conclusion, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord } from '../../core/record.ts'
 import type { Account } from '../../core/wallet.ts'
+import { timeWithoutBlocks } from '../../families/nodes.ts'
 import type { Spender } from '../../families/solana/attempts.ts'
 import {
   Attempt,
@@ -26,6 +27,7 @@ import { catchUpIfShort, readSnapshot, shortfalls } from '../../families/solana/
 import type { Landing } from '../../families/solana/history.ts'
 import { pauseOn } from '../../families/solana/rail.ts'
 import type { Grant } from '../../keys/grant.ts'
+import { openInherited } from './inherited.ts'
 import { markOwed } from './owed.ts'
 import { actionOf, purchaseFaults } from './purchase.ts'
 import { attachedSchemes } from './scheme.ts'
@@ -49,12 +51,14 @@ export async function followPurchases(account: Account, spender: Spender): Promi
   const { solana, history, rechecks, holds } = spender
   const { wallet } = solana
   const { clock } = wallet
+  const inherited = openInherited(spender)
   const carriedUntil = new Map<string, number>()
   // A blockhash outlasts a restart, so each run starts somewhere else.
   let sameMemos = crypto.randomBytes(4).readUInt32LE()
 
   const isCarried = (nonce: string): boolean => (carriedUntil.get(nonce) ?? 0) > clock.elapsed()
-  const inSeconds = (fromNowMs: number): string => `${Math.floor((clock.now() + fromNowMs) / 1000)}`
+  const inSeconds = (fromNowMs: number): string =>
+    `${Math.floor((timeWithoutBlocks(wallet) + fromNowMs) / 1000)}`
 
   function carry(nonce: string, carried: boolean): void {
     if (carried) carriedUntil.set(nonce, clock.elapsed() + FETCH_MS)
@@ -164,6 +168,7 @@ export async function followPurchases(account: Account, spender: Spender): Promi
     release: ({ proposal }) => releaseHold(spender, proposal.id, false),
     isUnsigned: (record) => !workOf(record).signature,
     async observe(open) {
+      inherited.startWait()
       const isBusy = open.some((record) => workOf(record).signature)
       if (isBusy) await history.refresh()
       return { sightings: (await Promise.all(open.map(sight))).flat(), pauseMs: pauseOn(spender, isBusy) }
@@ -185,6 +190,7 @@ export async function followPurchases(account: Account, spender: Spender): Promi
         { ...purchaseOf(record), sponsor: offer?.sponsor },
         work.authorization.nonce,
       )
+      await inherited.requireUnpaid(record)
       const footing = await readFooting(spender, transfer.asset)
       return (grant) => sign(grant, work, transfer, footing)
     },

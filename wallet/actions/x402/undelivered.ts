@@ -20,7 +20,7 @@ export const deliveredKey = (id: string): string => `lightning/delivered/${id}`
 /** Whether a paid L402 token has had its answer, or is too old to be owed one. */
 export async function isTokenUsed({ store, clock }: Wallet, proposal: Proposal): Promise<boolean> {
   const isDelivered = await store.get(deliveredKey(proposal.id), v.boolean())
-  return isDelivered ?? clock.now() - (proposal.approval?.at ?? proposal.createdAt) > ANSWER_OWED_MS
+  return isDelivered ?? clock.proven() - (proposal.approval?.at ?? proposal.createdAt) > ANSWER_OWED_MS
 }
 
 /** One that waits for the owner counts, since the approval pays it. */
