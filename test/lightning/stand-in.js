@@ -54,7 +54,8 @@ function schemesFor(shared) {
 /**
  * It takes the schemes in `offers`, and says so in an info event if it `announces`. While `withholds` is
  * set, the relay keeps payment requests in `withheld`. `offsetMs` moves the wallet's clock, and
- * `refusal` is the error code with which it declines payments.
+ * `refusal` is the error code with which it declines payments. With `onlyLists` its lookup misses payments,
+ * and with `isPending` it shows them as under way.
  */
 export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announces = true } = {}) {
   const relay = await startRelay()
@@ -63,10 +64,14 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
   const [pubkey, client] = [key, secret].map((each) => hex(schnorr.getPublicKey(each)))
   const schemes = schemesFor(secp256k1.getSharedSecret(key, Buffer.from(`02${client}`, 'hex')).subarray(1))
   const preimages = new Map()
+  const paidAt = new Map()
   const entryOf = (payment_hash) => ({
     type: 'outgoing',
     payment_hash,
     amount: standIn.amounts[payment_hash],
+    ...(standIn.isPending
+      ? { state: 'pending' }
+      : { state: 'settled', preimage: preimages.get(payment_hash) }),
   })
 
   function publish(kind, tags, content) {
@@ -80,15 +85,18 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
       result: { pubkey: 'one-node-for-all', network: 'regtest', methods: Object.keys(methods) },
     }),
     get_balance: () => ({ result: { balance: 1e9 } }),
-    list_transactions() {
+    list_transactions({ from = 0 }) {
       if (standIn.failsToList) return { error: { code: 'INTERNAL' } }
-      const transactions = standIn.paid.map(entryOf).reverse()
+      const transactions = standIn.paid
+        .filter((hash) => from <= (paidAt.get(hash) ?? from))
+        .map(entryOf)
+        .reverse()
       return { result: { transactions } }
     },
     lookup_invoice({ payment_hash: hash }) {
       standIn.lookups++
-      if (!standIn.paid.includes(hash)) return { error: { code: 'NOT_FOUND' } }
-      return { result: { ...entryOf(hash), state: 'settled', preimage: preimages.get(hash) } }
+      if (standIn.onlyLists || !standIn.paid.includes(hash)) return { error: { code: 'NOT_FOUND' } }
+      return { result: entryOf(hash) }
     },
     make_invoice({ amount }) {
       standIn.made.push(invoiceOf({ prefix: `lnbcrt${amount * 10}p` }))
@@ -99,6 +107,7 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
       if (standIn.refusal) return { error: { code: standIn.refusal } }
       if (standIn.paid.includes(hash)) return { error: { code: 'QUOTA_EXCEEDED' } }
       standIn.paid.push(hash)
+      paidAt.set(hash, (Date.now() + standIn.offsetMs) / 1000)
       standIn.amounts[hash] = amount ?? Number(millisatoshis)
       return { result: { preimage: preimages.get(hash), fees_paid: 0 } }
     },

@@ -201,6 +201,46 @@ test('an error releases nothing while a copy of the request can be paid', { time
   t.alike([await spent(), frozenReason.includes(cancelled.id)], ['0.0000001', true], 'paid after all')
 })
 
+test('a wallet that only lists its payments, and wrong clocks', { timeout: 120_000 }, async (t) => {
+  const { standIn, wallet, owner, spent, setClocks, pay, statusOf } = await startShifted(
+    t,
+    5 * MINUTE,
+    createHome,
+  )
+  const becomes = (payment, status) => eventually(async () => (await statusOf(payment)) === status)
+  async function withheld() {
+    Object.assign(standIn, { onlyLists: true, withholds: true, withheld: [] })
+    const { id } = await pay()
+    const request = await eventually(() => standIn.withheld[0])
+    standIn.withholds = false
+    return { id, request }
+  }
+
+  const unanswered = await withheld()
+  standIn.serve(unanswered.request, { isAnswerLost: true })
+  setClocks(2 * HOUR + 5 * MINUTE, 2 * HOUR)
+  await eventually(async () => (await statusOf(unanswered)) !== 'submitted')
+  t.is(await statusOf(unanswered), 'confirmed', "it is sought from the wallet's time")
+
+  setClocks(0)
+  const late = await withheld()
+  standIn.refusal = 'PAYMENT_FAILED'
+  standIn.serve(late.request)
+  standIn.refusal = undefined
+  await eventually(async () => (await wallet('proposal', { id: late.id })).note?.includes('PAYMENT_FAILED'))
+  setClocks(-2 * DAY, 0)
+  await act(owner, { type: 'cancel', id: late.id })
+  await becomes(late, 'failed')
+  setClocks(0)
+  const asked = standIn.lookups
+  await eventually(() => standIn.lookups > asked + 1)
+  standIn.isPending = true
+  standIn.serve(late.request, { isAnswerLost: true })
+  await becomes(late, 'submitted')
+  t.is(await spent(), '0.0000002', 'a released payment that is pending counts again')
+  t.ok((await wallet('state', {})).frozenReason.includes(late.id))
+})
+
 test('a payment of another amount does not pass for a proposal with its hash', async (t) => {
   const { standIn, wallet, owner, spent, pay, statusOf } = await startShifted(t, 0, createHome)
   const becomes = (payment, status) => eventually(async () => (await statusOf(payment)) === status)

@@ -78,6 +78,7 @@ export async function startRgbNode(t) {
     try {
       if (request.headers.authorization !== `Bearer ${TOKEN}`)
         throw new Error('Missing or invalid credentials')
+      if (node.failsAt === path) throw new Error('An internal error')
       const answer = routes[path](JSON.parse((await text(request)) || '{}'))
       if (node.losesReplyTo === path) response.destroy()
       else response.end(JSON.stringify(answer))

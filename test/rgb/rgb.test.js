@@ -159,11 +159,29 @@ test('RGB through a stand-in for the node', { timeout: 400_000 }, async (t) => {
     await cli('rgb', 'add', 'points', 'rgb:asset-0')
   })
 
+  await t.test('two issues that look alike do not share an asset', async (t) => {
+    const twin = (precision, amount) =>
+      wallet.tool('rgb_issue', { ticker: 'TWIN', name: 'Twin', amount, precision, ...grounds })
+    const twins = [await twin(0, '10'), await twin(1, '1')]
+    Object.assign(node, { failsAt: 'issueassetnia', errorStatus: 504 })
+    for (const { id } of twins) await wallet.approve(id)
+    node.failsAt = undefined
+    const look = () => Promise.all(twins.map(({ id }) => wallet.tool('proposal_status', { id })))
+    for (const count of [1, 2]) {
+      const asset_id = `rgb:twin-${count}`
+      node.assets.push({ ...node.assets[0], asset_id, ticker: 'TWIN', name: 'Twin', issued_supply: 10 })
+      await eventually(async () => (await look()).some(({ note }) => note?.includes(asset_id)))
+      t.is((await look()).filter(({ status }) => status === 'confirmed').length, count)
+    }
+  })
+
   await t.test('a transfer can be cancelled only once its node is gone', async (t) => {
     node.fate = 'WaitingCounterparty'
     const { id } = await transfer(invoiceOf('utxob:12'))
     await wallet.approve(id)
     const cancel = () => wallet.asOwner((owner) => replace(owner, id, 'cancel'))
+    await t.exception(cancel(), /neither sped up nor cancelled/)
+    node.failsAt = 'listtransfers'
     await t.exception(cancel(), /neither sped up nor cancelled/)
     node.stop()
     await cancel()

@@ -23,11 +23,15 @@ export interface Comparison {
   retry(): void
 }
 
-/** `listUnknown` gives the ids of the payments from that time on that the journal lacks, newest first. */
+/**
+ * `listUnknown` gives the ids of the payments from that time on that the journal lacks, newest first.
+ * `timeThere` is the wallet's own time in seconds, where it has told it.
+ */
 export async function openComparison(
   wallet: Wallet,
   { chainId, name }: Chain,
   listUnknown: (since: number) => Promise<string[]>,
+  timeThere?: () => number,
 ): Promise<Comparison> {
   const { store, clock } = wallet
   const key = `comparison/${chainId}`
@@ -35,14 +39,23 @@ export async function openComparison(
   const stored = await store.get(key, State)
   const state = { since: Math.min(stored?.since ?? now, now), isUsed: stored?.isUsed ?? false }
   if (state.since !== stored?.since) store.put(key, state)
-  const since = state.since - SKEW_SECONDS
+  const since = (): number => state.since - SKEW_SECONDS
   let unknown: string[] | undefined
   let reading: Promise<void> | undefined
   let problem: string | undefined
 
+  /** A machine's clock that was ahead would hide the first payments. Returns whether the start has moved. */
+  function moveStartBack(): boolean {
+    const time = timeThere?.()
+    if (!time || time >= state.since) return false
+    store.put(key, Object.assign(state, { since: time }))
+    return true
+  }
+
   async function read(): Promise<void> {
     try {
-      const ids = [...new Set(await listUnknown(since))]
+      const listed = await listUnknown(since())
+      const ids = [...new Set(moveStartBack() ? await listUnknown(since()) : listed)]
       const accepted = await Promise.all(ids.map((id) => store.get(`${key}/${id}`, v.boolean())))
       unknown = ids.filter((_, at) => !accepted[at])
     } catch (error) {
@@ -72,9 +85,12 @@ export async function openComparison(
   }
 
   return {
-    since,
+    get since() {
+      return since()
+    },
     rail: { compare, isUncompared, unknownSpends },
     async beforeSpending() {
+      moveStartBack()
       if (!state.isUsed) store.put(key, Object.assign(state, { isUsed: true }))
       if (isUncompared()) await compare()
     },

@@ -2,17 +2,17 @@
 // So it is asked about for a while. If it was paid after all, it is opened again and the wallet is frozen.
 import * as v from 'valibot'
 import type { Chain } from '../../shared/money/assets.ts'
-import { DAY, HOUR } from '../../shared/time.ts'
+import { DAY, HOUR, MINUTE } from '../../shared/time.ts'
 import type { Finding } from '../core/rail.ts'
 import type { ProposalRecord } from '../core/record.ts'
 import type { Wallet } from '../core/wallet.ts'
-import { isNearby } from './nodes.ts'
+import { isNearby, timeWithoutBlocks } from './nodes.ts'
 
 const ASKED_AT_ONCE = 5
 const NOTE = 'It was paid after it had been taken as failed, so it is followed again and counts as spent.'
 
-/** `mark` is what the rail knows the payment by. */
-const Watched = v.object({ mark: v.string(), until: v.number() })
+/** `mark` is what the rail knows the payment by. `until` rests on the machine's clock, so `watchedMs` counts the steady one. */
+const Watched = v.object({ mark: v.string(), until: v.number(), watchedMs: v.optional(v.number(), 0) })
 
 export interface Released {
   /** Call it in the tick in which the payment fails. */
@@ -36,7 +36,9 @@ export async function openReleased(
   const firstPauseMs = isNearby(chain) ? 500 : 10_000
   const afresh = () => ({ askAt: 0, pauseMs: firstPauseMs })
   const stored = await store.scan({ prefix }, Watched)
-  const watched = new Map(stored.map(([id, entry]) => [id, { ...entry, ...afresh() }]))
+  const watched = new Map(
+    stored.map(([id, entry]) => [id, { ...entry, ...afresh(), countedAt: clock.elapsed() }]),
+  )
   let paid: string[] = []
 
   function forget(id: string): void {
@@ -50,17 +52,21 @@ export async function openReleased(
       .then(isPaid)
       .catch(() => undefined)
     if (answer) return [id]
-    if (!entry) return []
+    if (!entry || watched.get(id) !== entry) return []
+    entry.watchedMs += clock.elapsed() - entry.countedAt
+    entry.countedAt = clock.elapsed()
     entry.askAt = clock.elapsed() + entry.pauseMs
     entry.pauseMs = Math.min(2 * entry.pauseMs, HOUR)
-    if (answer === false && clock.proven() > entry.until) forget(id)
+    const { mark, until, watchedMs } = entry
+    if (answer === false && clock.proven() > until && watchedMs > DAY) forget(id)
+    else if (entry.pauseMs > MINUTE) store.put(prefix + id, { mark, until, watchedMs })
     return []
   }
 
   return {
     watch({ proposal: { id } }, mark) {
-      const entry = { mark, until: clock.now() + DAY }
-      watched.set(id, { ...entry, ...afresh() })
+      const entry = { mark, until: timeWithoutBlocks(wallet) + DAY, watchedMs: 0 }
+      watched.set(id, { ...entry, ...afresh(), countedAt: clock.elapsed() })
       store.put(prefix + id, entry)
     },
     suspect(mark) {

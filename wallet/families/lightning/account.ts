@@ -22,7 +22,12 @@ export async function openLightningAccount(wallet: Wallet, chain: Chain): Promis
       return node
     },
     follower: () => follower,
-    comparison: await openComparison(wallet, chain, (since) => listUnknown(lightning, since)),
+    comparison: await openComparison(
+      wallet,
+      chain,
+      (since) => listUnknown(lightning, since),
+      () => lightning.node().answeredAt(),
+    ),
     taken: new Map(),
     unpaid: await readUnpaid(wallet, network),
   }

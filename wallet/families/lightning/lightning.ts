@@ -35,6 +35,8 @@ export const LightningWork = v.object({
   event: NostrEvent,
   /** When the invoice expires. */
   expiresAt: v.number(),
+  /** The wallet's own time just before the signature, in seconds. */
+  walletTime: v.optional(v.number()),
   /** The wallet's words, where it has answered the request with an error or lists the payment as failed. */
   refusal: v.optional(v.string()),
   preimage: v.optional(v.string()),

@@ -112,6 +112,7 @@ export async function planInvoice(
         rail: RAIL,
         hash,
         expiresAt: invoice.expiresAt,
+        walletTime: node.answeredAt(),
         event: node.signer.pay(grant, cost, { invoice: invoice.text, amount }),
       }
     },

@@ -16,7 +16,8 @@ import { countOther, otherAmount } from './amounts.ts'
 import { inBtc, isPreimageOf } from './bolt11.ts'
 import { lookForReceipts } from './invoices.ts'
 import { hashKey, type Lightning, LightningWork, RAIL } from './lightning.ts'
-import { hasFailed, LISTED, type Response, Transaction, wordsOf } from './node.ts'
+import { findPayment, isPaid, UNREAD } from './lookup.ts'
+import { hasFailed, type Response, Transaction, wordsOf } from './node.ts'
 
 /** A relay can deliver a request late. Alby Hub ignores the expiration tag, and pays one for six hours. */
 const LATEST_SECONDS = DAY / 1000
@@ -26,21 +27,22 @@ interface Attempt {
   response?: Response
 }
 
-const lapseOf = ({ expiresAt, event }: LightningWork): number =>
-  Math.min(expiresAt / 1000, event.created_at + LATEST_SECONDS)
-
-const isPaid = (hash: string, found?: Transaction): found is Transaction & { preimage: string } =>
-  found?.type !== 'incoming' && isPreimageOf(hash, found?.preimage)
+const lapseOf = ({ expiresAt, event, walletTime = 0 }: LightningWork): number =>
+  Math.min(expiresAt / 1000, Math.max(event.created_at, walletTime) + LATEST_SECONDS)
 
 export async function openRail(lightning: Lightning): Promise<Rail> {
   const { wallet, taken } = lightning
   const attempts = new WeakMap<ProposalRecord, Attempt>()
   const released = await openReleased(wallet, lightning.chain, RAIL, async (record) => {
-    const { hash } = v.parse(LightningWork, record.work)
+    const work = v.parse(LightningWork, record.work)
+    const { hash } = work
     // A connection that has replaced the request's own is often to the same wallet.
-    const found = await lightning.node().lookUp(hash)
+    const found = await findPayment(lightning.node(), work)
+    if (found === UNREAD) throw new Error('The list of payments is too long to be read')
+    const isPending = found !== undefined && found.type !== 'incoming' && !hasFailed(found)
+    if (!isPending && !isPaid(hash, found)) return false
     // A later proposal for the same invoice has counted it.
-    return isPaid(hash, found) && !(taken.has(hash) || (await wallet.store.get(hashKey(hash), v.string())))
+    return !(taken.has(hash) || (await wallet.store.get(hashKey(hash), v.string())))
   })
 
   function attemptOf(record: ProposalRecord): Attempt {
@@ -73,25 +75,6 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
     return { record, state: 'decided', conclude }
   }
 
-  /**
-   * Some wallets look up only their own invoices, or only one of several tries. So a payment that is not found,
-   * or has failed, is sought in their list, where any try that has not failed counts.
-   */
-  async function findListed({ hash, event }: LightningWork): Promise<Transaction | undefined> {
-    const from = event.created_at - SKEW_SECONDS
-    const node = lightning.node()
-    let failed: Transaction | undefined
-    for (let offset = 0; offset < LISTED * LISTED; offset += LISTED) {
-      const page = { type: 'outgoing', unpaid: true, from, limit: LISTED, offset }
-      const { transactions } = await node.call('list_transactions', page)
-      const tries = transactions.filter(({ payment_hash }) => payment_hash === hash)
-      const live = tries.find((each) => isPaid(hash, each)) ?? tries.find((each) => !hasFailed(each))
-      failed ??= tries[0]
-      if (live || transactions.length < LISTED) return live ?? failed
-    }
-    return failed ?? { state: 'unknown' }
-  }
-
   /** It is saved, so that the owner can cancel the payment also after a restart. */
   function noteRefusal(record: ProposalRecord, refusal: string): void {
     const { work } = attemptOf(record)
@@ -121,14 +104,12 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
     }
     if (response?.error) noteRefusal(record, `The Lightning wallet says ${wordsOf(response.error)}.`)
 
-    const { methods } = await node.identify()
+    await node.identify()
     // Anyone may have set this machine's clock, so the wallet's must agree, and before it is asked.
     const seconds = Math.min(wallet.clock.now() / 1000, node.answeredAt()) - SKEW_SECONDS
     const hasLapsed = seconds > Math.max(lapseOf(work), work.event.created_at + REQUEST_SECONDS)
     const mayFail = hasLapsed || (record.cancelling && mayCancel(work))
-    let found = await node.lookUp(hash)
-    if (mayFail && (!found || (hasFailed(found) && methods.includes('list_transactions'))))
-      found = isPaid(hash, found) ? found : ((await findListed(work)) ?? found)
+    const found = await (mayFail ? findPayment(node, work) : node.lookUp(hash))
     if (isPaid(hash, found)) return paid(found.preimage, found)
     if (!node.isOwn(work.event) && !record.cancelling)
       throw new PurserError(

@@ -1,7 +1,7 @@
 // A request to the node is not safe to repeat. So each is sent once, and its outcome is looked up.
 
 import * as v from 'valibot'
-import { messageOf, PurserError } from '../../../shared/errors.ts'
+import { hasCode, messageOf, PurserError } from '../../../shared/errors.ts'
 import { formatAmount, fromBaseUnits } from '../../../shared/money/amount.ts'
 import { MINUTE } from '../../../shared/time.ts'
 import type { Outcome, Rail, Sighting } from '../../core/rail.ts'
@@ -10,11 +10,12 @@ import { SKEW_SECONDS } from '../comparison.ts'
 import { noteUnknown, timeWithoutBlocks } from '../nodes.ts'
 import { openReleased } from '../released.ts'
 import { noteTried } from '../tried.ts'
-import { ask, EVERY_ASSET, isDeclined, type Rgb, type Transfer, transfersOf } from './node.ts'
+import { findIssued, ownIssued } from './issued.ts'
+import { ask, isDeclined, type Rgb, type Transfer, transfersOf } from './node.ts'
 import { openReceipts } from './receipts.ts'
 import { proveTime } from './time.ts'
 import { couldBe, isLive, markOf, own, ownersOf, uncounted } from './unknown.ts'
-import { RAIL, RgbWork, type TransferWork, unsent } from './work.ts'
+import { CONSENT_SECONDS, RAIL, RgbWork, type TransferWork, unsent } from './work.ts'
 
 /** The node serves one request at a time, so by then its lists show any that has reached it. */
 const ARRIVAL_MS = 3 * MINUTE
@@ -37,27 +38,19 @@ function requireSameNode({ chain }: Rgb, { node }: RgbWork): void {
   throw new PurserError('node_wrong', message, '')
 }
 
+/** A node that answers, if only with an error, can still tell. */
+const isGone = ({ chain }: Rgb, { node }: RgbWork, error: unknown): boolean =>
+  node !== chain.rpc[0] || hasCode(error, 'chain_unreachable')
+
+type Found = (Outcome & { transfer?: Transfer; issued?: string }) | 'pending' | undefined
+
 /** Undefined where the node knows nothing of it. */
-async function lookUp(
-  rgb: Rgb,
-  work: RgbWork,
-  { proposal }: ProposalRecord,
-): Promise<(Outcome & { transfer?: Transfer }) | 'pending' | undefined> {
+async function lookUp(rgb: Rgb, work: RgbWork, { proposal }: ProposalRecord): Promise<Found> {
   requireSameNode(rgb, work)
   if ('ticker' in work) {
-    const issued = (await ask(rgb, 'listassets', EVERY_ASSET)).nia.find(
-      ({ asset_id, ticker, name, issued_supply }) =>
-        !work.known.includes(asset_id) &&
-        ticker === work.ticker &&
-        name === work.name &&
-        `${issued_supply}` === work.supply,
-    )
-    return (
-      issued && {
-        status: 'confirmed',
-        note: `Its asset id is ${issued.asset_id}. The owner names it with \`purser rgb add\`.`,
-      }
-    )
+    const issued = await findIssued(rgb, work, proposal.id)
+    const note = `Its asset id is ${issued}. The owner names it with \`purser rgb add\`.`
+    return issued === undefined ? undefined : { status: 'confirmed', note, issued }
   }
   // The node broadcasts only once a refresh has found the recipient's consent.
   await ask(rgb, 'refreshtransfers', { asset_id: work.assetId, filter: [], skip_sync: false }).catch(() => {})
@@ -68,10 +61,15 @@ async function lookUp(
   const isLate =
     Number(transfer?.expiration_timestamp ?? Number.POSITIVE_INFINITY) * 1000 < rgb.wallet.clock.now()
   if (transfer?.status === 'WaitingCounterparty' && isLate)
-    await ask(rgb, 'failtransfers', { batch_transfer_idx: null, no_asset_only: false, skip_sync: false })
+    await ask(rgb, 'failtransfers', {
+      batch_transfer_idx: null,
+      no_asset_only: false,
+      skip_sync: false,
+    }).catch(() => {})
   if (transfer?.status !== 'Settled') return transfer && 'pending'
-  const { transactions } = await ask(rgb, 'listtransactions', { skip_sync: true })
-  const fee = transactions.find(({ txid }) => txid === transfer.txid)?.fee
+  // A fee that the node does not tell counts as what was reserved.
+  const listed = await ask(rgb, 'listtransactions', { skip_sync: true }).catch(() => undefined)
+  const fee = listed?.transactions.find(({ txid }) => txid === transfer.txid)?.fee
   const feePaid =
     fee === undefined
       ? proposal.action.fee
@@ -94,26 +92,49 @@ export async function openRail(rgb: Rgb): Promise<Rail> {
   /** `since` is on the steady clock. `refusal` is the node's own, after which it does nothing more. */
   const waits = new WeakMap<ProposalRecord, { since: number; refusal?: string }>()
 
+  const confirmed = new WeakMap<ProposalRecord, Found>()
+
+  /** A transfer that was once seen settled stays so, whatever becomes of the node. */
+  async function find(record: ProposalRecord, work: RgbWork): Promise<Found> {
+    const found = confirmed.get(record) ?? (await lookUp(rgb, work, record))
+    if (found !== 'pending' && found?.transfer?.status === 'Settled') confirmed.set(record, found)
+    return found
+  }
+
+  /** Anyone may have set this machine's clock, so blocks or the steady clock must bear it out. */
+  function hasExpired({ proposal }: ProposalRecord, work: TransferWork, waitedMs: number): boolean {
+    const { expiry = (proposal.approval?.at ?? proposal.createdAt) / 1000 + CONSENT_SECONDS } = work
+    const time = waitedMs / 1000 > CONSENT_SECONDS + SKEW_SECONDS ? clock.now() : clock.proven()
+    return time / 1000 > expiry + SKEW_SECONDS
+  }
+
   async function sight(record: ProposalRecord): Promise<Sighting[]> {
     const work = v.parse(RgbWork, record.work)
     if (record.work && unsent.has(record.work)) return []
     const { since, refusal } = waits.get(record) ?? { since: clock.elapsed() }
     if (!waits.has(record)) waits.set(record, { since })
-    const hasExpired = 'ticker' in work || clock.now() / 1000 > (work.expiry ?? 0) + SKEW_SECONDS
-    const isOver = refusal !== undefined || (hasExpired && clock.elapsed() - since > ARRIVAL_MS)
-    const found = await lookUp(rgb, work, record).catch((error): Awaited<ReturnType<typeof lookUp>> => {
-      if (!record.cancelling) throw error
+    const waitedMs = clock.elapsed() - since
+    const hasLapsed = waitedMs > ARRIVAL_MS && ('ticker' in work || hasExpired(record, work, waitedMs))
+    const isOver = refusal !== undefined || hasLapsed
+    // An asset that looks like that of a declined issue is another's.
+    const finding =
+      refusal !== undefined && 'ticker' in work ? Promise.resolve(undefined) : find(record, work)
+    const found = await finding.catch((error): Found => {
+      if (!record.cancelling || !isGone(rgb, work, error)) throw error
       return { status: 'failed', note: 'The owner cancelled it as unpaid, since its node is gone.' }
     })
     if (found === 'pending' || (!found && !isOver)) return []
-    const { transfer, ...outcome } = found ?? {
+    const { transfer, issued, ...outcome } = found ?? {
       status: 'failed' as const,
       note: refusal ?? 'The RGB node never got the request.',
     }
     async function conclude() {
       const stageOwner =
         transfer && 'recipientId' in work && (await own(rgb, record.proposal.id, work.recipientId, transfer))
+      const stageIssuer = issued && (await ownIssued(rgb, record.proposal.id, issued))
+      if (issued && !stageIssuer) return undefined
       function stage(): void {
+        if (stageIssuer) stageIssuer()
         if (stageOwner) stageOwner()
         if (outcome.status === 'failed' && 'recipientId' in work) released.watch(record, work.recipientId)
       }
@@ -160,15 +181,19 @@ export async function openRail(rgb: Rgb): Promise<Rail> {
     },
     async reprice(record, { cancel }) {
       const work = v.parse(RgbWork, record.work)
-      const isGone = () =>
-        lookUp(rgb, work, record).then(
+      const cannotTell = () =>
+        find(record, work).then(
           () => false,
-          () => true,
+          (error) => isGone(rgb, work, error),
         )
       // Where the node can no longer tell, the owner's word will do. It signs nothing.
-      if (cancel && (await isGone())) return () => [{ record, sign: async () => {} }]
+      if (cancel && (await cannotTell())) return () => [{ record, sign: async () => {} }]
       const message = `${record.proposal.id} is with the RGB node, so it can be neither sped up nor cancelled.`
-      throw new PurserError('not_replaceable', message, 'Wait until it has ended.')
+      throw new PurserError(
+        'not_replaceable',
+        message,
+        'Wait until it has ended. It can be cancelled only if the node cannot be reached.',
+      )
     },
   }
 }

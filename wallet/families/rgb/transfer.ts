@@ -12,14 +12,12 @@ import { quote } from '../../../shared/wording/text.ts'
 import type { Intent, Plan } from '../../core/plan.ts'
 import { checkTried } from '../tried.ts'
 import { type Answer, accessOf, ask, onceFor, type Rgb, request, transfersOf } from './node.ts'
-import { RAIL, type RgbWork, unsent } from './work.ts'
+import { CONSENT_SECONDS, RAIL, type RgbWork, unsent } from './work.ts'
 
 /** The node builds the transaction. This is room for four inputs and its usual outputs. */
 const VBYTES = 450n
 /** What goes along with the asset to a recipient who has no coin of its own. */
 const WITNESS_SATOSHIS = 1000n
-/** How long the recipient has to consent. */
-const CONSENT_SECONDS = 3600
 
 type Invoice = Answer<'decodergbinvoice'>
 

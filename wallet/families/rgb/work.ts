@@ -3,6 +3,9 @@ import type { Work } from '../../core/record.ts'
 
 export const RAIL = 'rgb'
 
+/** How long the recipient has to consent. */
+export const CONSENT_SECONDS = 3600
+
 /**
  * `known` are the transfers' numbers, or the asset ids, that the node had before. `along` is in satoshis.
  * `expiry` is the time in seconds past which the node no longer carries the request out.
@@ -21,6 +24,7 @@ export const RgbWork = v.intersect([
   ]),
 ])
 export type RgbWork = v.InferOutput<typeof RgbWork>
+export type IssueWork = Extract<RgbWork, { ticker: string }>
 export type TransferWork = Extract<RgbWork, { assetId: string }>
 
 /** The requests that this run has yet to send. After a restart none is left, since one may have gone out. */
