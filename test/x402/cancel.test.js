@@ -1,7 +1,7 @@
 import test from 'brittle'
 import { replace } from '../../app/owner/actions.ts'
 import { startChain } from '../support/chain.js'
-import { eventually } from '../support/purser.js'
+import { eventually, recipient } from '../support/purser.js'
 import { copyHome } from '../support/rollback.js'
 import { answering, refusal, startProxy } from '../support/rpc-proxy.js'
 import { failure, offerOn, settle, startBuyer, startSeller } from './support.js'
@@ -55,5 +55,28 @@ test('an approved fetch keeps its reservation until the journal is compared', as
   t.alike([seller.payments('/report'), (await wallet.limit('max_per_day')).spent], [[], '0.01'])
   node.intercept = undefined
   t.is((await wallet.fetch(url)).payment.id, id)
+  t.is(seller.payments('/report').length, 1)
+})
+
+test('an approved fetch also waits for another chain under the same limit', async (t) => {
+  const [chain, other, seller] = await Promise.all([
+    startChain(t, 'plasma'),
+    startChain(t, 'ethereum'),
+    startSeller(t),
+  ])
+  const node = await startProxy(t, other)
+  const wallet = await startBuyer(t, [chain, node], [seller], { allowance: 0, funds: { USDT: '30' } })
+  await other.fund(wallet.address, { ETH: '1' })
+  const payment = { amount: '1', symbol: 'USDT', chain: 'ethereum', to: recipient(0) }
+  await wallet.outcome(await wallet.tool('propose_payment', { ...payment, reason: 'A test', confidence: 1 }))
+  const url = seller.sell('/report', [offerOn(chain)])
+  const { id } = (await wallet.fetch(url)).payment
+  await wallet.approve(id)
+  node.intercept = () => 503
+  await wallet.unlock()
+  const { code, message } = await failure(wallet.fetch(url))
+  t.alike([code, /with ethereum/.test(message), seller.payments('/report')], ['not_compared', true, []])
+  node.intercept = undefined
+  await eventually(() => wallet.fetch(url).catch(() => undefined))
   t.is(seller.payments('/report').length, 1)
 })
