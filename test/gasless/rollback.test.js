@@ -3,7 +3,7 @@ import test from 'brittle'
 import { approve, replace, spend, unfreeze } from '../../app/owner/actions.ts'
 import { pairDevice } from '../support/device.js'
 import { policyWith, recipient, rules } from '../support/purser.js'
-import { copyHome, swapJournal } from '../support/rollback.js'
+import { copyHome, isAskedAsLost, swapJournal } from '../support/rollback.js'
 import { startGaslessChain, startGaslessWallet, swallowing } from './support.js'
 
 async function cancelUndoing(wallet, chain) {
@@ -20,11 +20,15 @@ async function cancelUndoing(wallet, chain) {
 async function expectRollbackToFreeze(t, wallet, reason) {
   const putBack = await copyHome(t, wallet)
   t.absent((await wallet.unlock()).frozen)
-  t.is((await wallet.paid('2')).status, 'confirmed')
+  const lost = await wallet.paid('2')
+  t.is(lost.status, 'confirmed')
   await putBack()
   await wallet.unlock()
   t.is((await wallet.pay('3')).status, 'rejected')
-  t.ok(reason.test((await wallet.status()).frozenReason))
+  const { frozenReason } = await wallet.status()
+  t.ok(reason.test(frozenReason))
+  await wallet.asOwner((owner) => unfreeze(owner, frozenReason))
+  t.ok(isAskedAsLost(await wallet.pay('2'), lost))
 }
 
 test('an undoing that was cancelled hides no operation', { timeout: 200_000 }, async (t) => {
@@ -116,13 +120,15 @@ test('operations that the bundler has not sent', { timeout: 200_000 }, async (t)
     t.is(Number(await chain.balanceOf(recipient(2), 'USDC')), 0)
   })
 
+  let replaced
   await t.test('a card that took the number of a lost one is not paid again', async (t) => {
     const card = await wallet.pay('7', { to: recipient(9) })
     const [shown] = await wallet.approvals()
     await swapJournal(wallet, waiting)
     bundler.intercept = swallowing
     await wallet.unlock()
-    t.is((await wallet.pay('2')).status, 'submitted')
+    replaced = await wallet.pay('2')
+    t.is(replaced.status, 'submitted')
     await swapJournal(wallet, lost, waiting)
     bundler.intercept = undefined
     await wallet.unlock()
@@ -137,6 +143,7 @@ test('operations that the bundler has not sent', { timeout: 200_000 }, async (t)
 
   await t.test('one whose later signature the journal lacks is confirmed by its call', async (t) => {
     await wallet.unlock()
+    t.is((await wallet.outcome(replaced)).status, 'failed')
     await wallet.asOwner(async (owner) => unfreeze(owner, (await wallet.status()).frozenReason))
     bundler.intercept = swallowing
     const stalled = await wallet.pay('3')

@@ -1,10 +1,10 @@
 // A Solana payment is signed again on a node's word, so a wrong node could have it paid twice.
-import { cpSync, rmSync } from 'node:fs'
+import { cpSync, renameSync, rmSync } from 'node:fs'
 import * as kit from '@solana/kit'
 import test from 'brittle'
 import { approve } from '../../app/owner/actions.ts'
 import { eventually } from '../support/purser.js'
-import { copyHome } from '../support/rollback.js'
+import { copyHome, isAskedAsLost } from '../support/rollback.js'
 import { startSeller } from '../x402/support.js'
 import { newAddress } from './node.js'
 import { startSolanaWallet } from './wallet.js'
@@ -340,7 +340,6 @@ test('an older journal does not sign again what a later attempt has paid', async
   const wallet = await startSolanaWallet(t)
   const { node, pay, looked } = wallet
   const { dir } = wallet.home
-  t.teardown(() => rmSync(`${dir}-copy`, { recursive: true }))
   const sent = drop(node)
   const payment = await pay('1')
   cpSync(dir, `${dir}-copy`, { recursive: true, filter: (path) => !path.endsWith('.sock') })
@@ -351,7 +350,7 @@ test('an older journal does not sign again what a later attempt has paid', async
 
   await wallet.stop()
   rmSync(dir, { recursive: true })
-  cpSync(`${dir}-copy`, dir, { recursive: true })
+  renameSync(`${dir}-copy`, dir)
   node.intercept = undefined
   t.ok((await wallet.unlock()).frozen)
   await unfreeze(wallet)
@@ -360,6 +359,17 @@ test('an older journal does not sign again what a later attempt has paid', async
   const { status, txHash } = await wallet.outcome(payment)
   t.alike([status, txHash, (await wallet.limit('max_per_day')).spent], ['confirmed', paid.txHash, '1'])
   t.is(node.balanceOf(wallet.payees[0], 'USDT'), 1_000_000n)
+
+  const putBack = await copyHome(t, wallet)
+  const bills = () => [pay('4'), pay('0.01', wallet.payees[0], { symbol: 'SOL' })]
+  await wallet.unlock()
+  const lost = await Promise.all(bills().map(async (bill) => wallet.outcome(await bill)))
+  await putBack()
+  await wallet.unlock()
+  await unfreeze(wallet)
+  for (const [at, retry] of (await Promise.all(bills())).entries())
+    t.ok(isAskedAsLost(retry, lost[at]), 'a retry of a lost payment is asked about')
+  t.is((await pay('5')).status, 'submitted')
 })
 
 test('an approval finds that an older journal’s card has just been paid', async (t) => {

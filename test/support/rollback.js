@@ -22,3 +22,8 @@ export async function swapJournal(wallet, keepAs, restore) {
   if (restore) for (const path of [journal, length]) rmSync(path, { recursive: true })
   if (restore) cpSync(restore, journal, { recursive: true })
 }
+
+/** Whether a retry waits for the owner, with a question that names the transaction which the journal lacks. */
+export const isAskedAsLost = ({ status, violations }, { txHash }) =>
+  status === 'pending_approval' &&
+  violations.some(({ rule, message }) => rule === 'lapsed' && message.includes(txHash))

@@ -65,9 +65,10 @@ export async function denialsOf(
   { intent, asker, identity, approved }: Job,
   action: Action,
 ): Promise<Violation[]> {
-  if (approved || asker.agent === OWNER) return []
+  const lost = intent.repeatable ? [] : await wallet.denials.objectionsAsLost(action)
+  if (approved || asker.agent === OWNER) return lost
   const found = await wallet.denials.objectionsTo({ request: intent.request, ...identity }, action)
-  return found.filter(({ decision }) => decision === 'block' || !intent.repeatable)
+  return [...lost, ...found.filter(({ decision }) => decision === 'block' || !intent.repeatable)]
 }
 
 /** "all" is worked out again, and funds may have arrived. It grows a little when its fee falls. */

@@ -2,7 +2,7 @@ import * as v from 'valibot'
 import { type Action, ask, block, type Violation } from '../../shared/money/proposal.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import type { Store } from '../../shared/store/store.ts'
-import { effectOf } from './proposals.ts'
+import { effectOf, paymentEffect } from './proposals.ts'
 import type { ProposalRecord } from './record.ts'
 
 export const DENIED = 'denied'
@@ -13,11 +13,25 @@ const Denial = v.union([v.string(), v.number(), v.object({ lapsed: v.string() })
 
 type Asked = Pick<ProposalRecord, 'request' | 'key' | 'fingerprint' | 'gist'>
 
+/** A payment that a chain shows and the journal lacks. */
+export interface LostSpend {
+  amount: string
+  symbol: string
+  to: string
+  txHash: string
+}
+
 /** A denial binds one request for good. Another with the same arguments or effect is asked about. */
 export interface Denials {
   add(record: ProposalRecord): void
   /** A request that lapsed after a restore may have been paid since, so a like one is asked about. */
   markLapsed(record: ProposalRecord): void
+  /** Its idempotency key was lost with the journal, so a payment with the same effect is asked about. */
+  markLost(spend: LostSpend): void
+  /** The question about such a payment. It is put to the owner too, and at an approval. */
+  objectionsAsLost(action: Action): Promise<Violation[]>
+  /** The owner has signed for a payment with this effect, so later ones are no longer taken for a lost one. */
+  forgiveLost(action: Action): void
   /** The id under which this very request was denied. */
   find(asked: Asked): Promise<string | undefined>
   /** Forgets the denial of this very request. */
@@ -34,6 +48,8 @@ const likeKeys = ({ request }: Asked, action: Action): string[] =>
   [request, effectOf(action)].flatMap((like) => (like ? `denied/${digestOf(like)}` : []))
 
 const likeKeysOf = (record: ProposalRecord): string[] => likeKeys(record, record.proposal.action)
+
+const lostKey = (effect: string): string => `denied/lost/${digestOf(effect)}`
 
 /** A request is known by its idempotency key if it has one, and else by who asked for what and why. */
 const exactKey = ({ request, key, fingerprint, gist }: Asked): string =>
@@ -57,6 +73,22 @@ export async function openDenials(store: Store): Promise<Denials> {
     markLapsed(record) {
       hasAny = true
       for (const key of likeKeysOf(record)) store.put(key, { lapsed: record.proposal.id })
+    },
+    markLost(spend) {
+      added++
+      hasAny = true
+      store.put(lostKey(paymentEffect(spend)), spend.txHash)
+    },
+    async objectionsAsLost(action) {
+      const effect = hasAny && effectOf(action)
+      const txHash = effect && (await store.get(lostKey(effect), v.string()))
+      if (!txHash) return []
+      const message = `Transaction ${txHash} paid the same amount to the same recipient, and the journal lacks it. This may pay it twice.`
+      return [ask('lapsed', message)]
+    },
+    forgiveLost(action) {
+      const effect = hasAny && effectOf(action)
+      if (effect) store.put(lostKey(effect), undefined)
     },
     find: (asked) => store.get(exactKey(asked), v.string()),
     undo(record) {

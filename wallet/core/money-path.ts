@@ -241,6 +241,7 @@ function reserve(
   if (work) wallet.tracker.track(record)
   if (work && (approved || asker.agent === OWNER)) wallet.recipients.add(record.proposal)
   if (work && approved) wallet.denials.forgive(record)
+  if (work && (approved || asker.agent === OWNER)) wallet.denials.forgiveLost(action)
   if (work && approved) acceptShownSpends(wallet, earlierAsks)
   if (asksAgain) wallet.proposals.save(record, { change: 'repriced' })
   else wallet.proposals.save(record, { data: approved ? { approved: true } : { decision } })

@@ -69,6 +69,9 @@ export interface Proposals {
   admit: Quotas['admit']
 }
 
+export const paymentEffect = ({ amount, symbol, to }: Pick<Action, 'amount' | 'symbol' | 'to'>): string =>
+  `${amount} ${symbol} ${to}`
+
 /** What two actions share when they would do the same. Trades have none, since their repeats are normal. */
 export function effectOf({
   type,
@@ -81,7 +84,7 @@ export function effectOf({
   receive,
 }: Action): string | undefined {
   if (!spends || trade) return undefined
-  return `${amount} ${symbol} ${to ?? `${type} ${chain} ${receive?.chain} ${receive?.symbol}`}`
+  return paymentEffect({ amount, symbol, to: to ?? `${type} ${chain} ${receive?.chain} ${receive?.symbol}` })
 }
 
 /**

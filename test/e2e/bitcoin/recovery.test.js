@@ -1,9 +1,10 @@
 import { cpSync, rmSync } from 'node:fs'
 import { generateMnemonic } from '@scure/bip39'
 import { wordlist } from '@scure/bip39/wordlists/english.js'
-import { replace } from '../../../app/owner/actions.ts'
+import { replace, unfreeze } from '../../../app/owner/actions.ts'
 import { bitcoinSuite, startBitcoinWallet } from '../../support/bitcoin.js'
 import { eventually } from '../../support/purser.js'
+import { isAskedAsLost } from '../../support/rollback.js'
 
 await bitcoinSuite('Bitcoin after a crash or a rollback', (node, test) => {
   /** Kills the wallet when it asks for `method`, before or after the server acts on it, and starts it again. */
@@ -68,7 +69,7 @@ await bitcoinSuite('Bitcoin after a crash or a rollback', (node, test) => {
     }
     await node.fund(wallet.address, '1')
     await wallet.unlock()
-    await wallet.pay('0.1')
+    const lost = await wallet.pay('0.1')
 
     await rollBack()
     await eventually(async () => (await wallet.status()).frozen)
@@ -78,6 +79,12 @@ await bitcoinSuite('Bitcoin after a crash or a rollback', (node, test) => {
     const [{ rule, message }] = (await wallet.pay('0.2')).violations
     t.is(rule, 'frozen')
     t.ok(/On bitcoin this wallet's coins were spent/.test(message))
+
+    node.electrum.intercept = undefined
+    const { frozenReason } = await wallet.status()
+    await wallet.asOwner((owner) => unfreeze(owner, frozenReason))
+    t.ok(isAskedAsLost(await wallet.pay('0.1'), lost), 'a retry of the lost payment is asked about')
+    t.is((await wallet.pay('0.15')).status, 'submitted')
   })
 
   test('an imported wallet takes its history as it stands, and a spend elsewhere frees what it ruled out', async (t) => {

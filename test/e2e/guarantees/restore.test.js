@@ -6,7 +6,19 @@ import crypto from 'hypercore-crypto'
 import { act, replace, spend, unfreeze } from '../../../app/owner/actions.ts'
 import { addAgent } from '../../../app/owner/agents.ts'
 import { backUp, restore } from '../../../app/owner/backup/backup.ts'
-import { eventually, PASSPHRASE, recipient, rules, startWallet } from '../../support/purser.js'
+import { sleep } from '../../../shared/time.ts'
+import { startChain } from '../../support/chain.js'
+import {
+  eventually,
+  PASSPHRASE,
+  policyWith,
+  ROOMY,
+  recipient,
+  rules,
+  startWallet,
+} from '../../support/purser.js'
+import { copyHome, isAskedAsLost } from '../../support/rollback.js'
+import { startProxy } from '../../support/rpc-proxy.js'
 
 const WAYS_BACK = {
   async 'a restore'(wallet, folder) {
@@ -107,4 +119,51 @@ test('a payment whose bump a restored journal lacks is confirmed, and not failed
   const ended = await wallet.outcome(sent)
   t.alike([ended.status, ended.txHash], ['confirmed', txHash])
   t.is((await wallet.limit('max_per_day')).spent, '5')
+})
+
+test('a retry of a payment that the journal has lost is asked about', { timeout: 200_000 }, async (t) => {
+  const chain = await startChain(t)
+  const node = await startProxy(t, chain)
+  const wallet = await startWallet(t, { chains: [node], policy: policyWith(ROOMY, { trusted: 10 }) })
+  const rent = () => wallet.pay('4', recipient(1), { idempotencyKey: 'rent' })
+  const tip = () => wallet.pay('0.001', recipient(2), { symbol: 'ETH', idempotencyKey: 'tip' })
+  const putBack = await copyHome(t, wallet)
+  await wallet.unlock()
+  const lost = [await wallet.outcome(await rent()), await wallet.outcome(await tip())]
+
+  async function rollBackWithoutLogs() {
+    await putBack()
+    node.intercept = async (calls, forward) => {
+      const refused = calls.filter(({ method }) => method === 'eth_getLogs').map(({ id }) => id)
+      const error = { code: -32000, message: 'pruned history unavailable' }
+      return (await forward(calls)).map((answer) =>
+        refused.includes(answer.id) ? { jsonrpc: '2.0', id: answer.id, error } : answer,
+      )
+    }
+    await wallet.unlock()
+    const reason = await eventually(async () => (await wallet.status()).frozenReason)
+    await wallet.asOwner((owner) => unfreeze(owner, reason))
+  }
+
+  await rollBackWithoutLogs()
+  const early = await rent()
+  t.alike(rules(early), ['budget_unverified'], 'nothing slips through while the logs are unread')
+  await wallet.stop()
+  node.intercept = undefined
+  await wallet.unlock()
+  t.ok(isAskedAsLost(await tip(), lost[1]), 'the search outlasts a lock, and finds the gas coin by its nonce')
+  const request = { type: 'payment', amount: '4', symbol: 'USDT', chain: 'ethereum', to: recipient(1) }
+  const byOwner = await wallet.asOwner((owner) => spend(owner, request)).catch((error) => error)
+  t.ok(JSON.stringify([byOwner, byOwner.message]).includes(lost[0].txHash), 'the owner is warned too')
+  await t.exception(wallet.approve(early.id), new RegExp(lost[0].txHash), 'an earlier card is shown again')
+  t.is(await chain.balanceOf(recipient(1), 'USDT'), '4')
+  t.is((await wallet.outcome(await wallet.pay('5', recipient(1)))).status, 'confirmed', 'others go through')
+  await wallet.approve(early.id)
+  t.is((await wallet.outcome(early)).status, 'confirmed')
+  t.absent(rules(await wallet.pay('4', recipient(1), { reason: 'Next month' })).includes('lapsed'), 'once')
+
+  await rollBackWithoutLogs()
+  let cents = 10
+  const isSent = async () => (await wallet.pay(`0.${++cents}`, recipient(3))).txHash
+  t.ok(await eventually(() => sleep(1000).then(isSent)), 'logs that no node serves are given up')
 })

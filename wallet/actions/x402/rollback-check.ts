@@ -36,7 +36,7 @@ export interface Usage {
 }
 
 export async function openUsage(evm: Evm): Promise<Usage> {
-  const { store, clock, authority, policies, journal } = evm.wallet
+  const { store, clock, policies, journal } = evm.wallet
   const cursorKey = `x402/cursor/${evm.chain.chainId}`
   const gapKey = `x402/gap/${evm.chain.chainId}`
   const keyOf = (nonce: string): string => `x402/nonce/${nonce}`
@@ -47,7 +47,7 @@ export async function openUsage(evm: Evm): Promise<Usage> {
 
   async function requireOwn({ topics: [, , nonce = ''] }: Log): Promise<void> {
     if (await store.get(keyOf(nonce), v.boolean())) return
-    authority.reportRollback(
+    evm.lost.report(
       `On ${evm.chain.name} this wallet has paid by authorizations that the journal lacks: its store is an older copy, or its key is in use elsewhere.`,
     )
     // The owner is stopped once for each.

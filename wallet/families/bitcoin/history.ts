@@ -4,7 +4,8 @@ import { receive as enter } from '../../core/arrivals.ts'
 import { isBalanceKnown, lullOn } from '../../core/known-balances.ts'
 import type { Bitcoin } from './bitcoin.ts'
 import { inBtc } from './network.ts'
-import type { Proofs } from './proofs.ts'
+import type { Contents, Proofs } from './proofs.ts'
+import { addressOf } from './transaction.ts'
 import { type Coin, outpointOf, sumOf } from './work.ts'
 
 /** The most inputs of one transaction, and so the most coins that are worth knowing. */
@@ -102,6 +103,13 @@ export async function openHistory(bitcoin: Bitcoin, proofs: Proofs): Promise<His
     return ours.flat()
   }
 
+  function markLost(txHash: string, { outputs }: Contents): void {
+    for (const { script, value } of outputs) {
+      const to = addressOf(bitcoin.network, Buffer.from(script, 'hex'))
+      if (to && to !== bitcoin.address) wallet.denials.markLost({ ...inBtc(value), to, txHash })
+    }
+  }
+
   async function read(adopting: boolean): Promise<void> {
     const { electrum, chain } = bitcoin
     const lull = (await isBalanceKnown(wallet, chain.name, chain.coin))
@@ -128,6 +136,7 @@ export async function openHistory(bitcoin: Bitcoin, proofs: Proofs): Promise<His
         const { coins } = await proofs.contentsOf(txid)
         await receive(txid, sumOf(coins), height)
       } else if (!adopting) {
+        markLost(txid, await proofs.contentsOf(txid))
         noteStranger(txid)
         wallet.authority.reportRollback(
           `On ${chain.name} this wallet's coins were spent, and the journal lacks that: its store is an older copy, or its key is in use elsewhere.`,

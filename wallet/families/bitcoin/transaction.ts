@@ -21,6 +21,15 @@ export function scriptOf(network: Network, address: string): Uint8Array {
   }
 }
 
+/** Undefined for a script that no address stands for, such as one that only carries data. */
+export function addressOf(network: Network, script: Uint8Array): string | undefined {
+  try {
+    return Address(network).encode(OutScript.decode(script))
+  } catch {
+    return undefined
+  }
+}
+
 const outputVbytes = (script: Uint8Array): number => 9 + script.length
 
 /** The size without change. The count of inputs takes two more bytes from 253 on. */

@@ -7,6 +7,7 @@ import { type Account, chainsOf, type Wallet } from '../../core/wallet.ts'
 import { feedsOf } from './chainlink.ts'
 import { contexts, type Evm } from './evm.ts'
 import { followOperations } from './fee-choice.ts'
+import { openLostSpends } from './lost-spends.ts'
 import { openNonces } from './nonces.ts'
 import { planPayment } from './payment.ts'
 import { transactionRail } from './rail.ts'
@@ -19,8 +20,9 @@ export async function openEvmAccount(wallet: Wallet, chain: Chain): Promise<Acco
   let node = createNode(chain)
   const signer = await wallet.keys.signer.evm()
   const { address } = signer
-  const nonces = await openNonces(wallet, chain, address, () => node)
-  const evm: Evm = { wallet, chain, address, signer, nonces, node: () => node, holders: [] }
+  const lost = await openLostSpends(wallet, chain, (): Evm => evm)
+  const nonces = await openNonces(wallet, chain, address, () => node, lost)
+  const evm: Evm = { wallet, chain, address, signer, nonces, lost, node: () => node, holders: [] }
   await wallet.tracker.follow(chain.chainId, transactionRail(evm, await followReceipts(evm)))
   await followOperations(evm)
 

@@ -15,6 +15,19 @@ export interface Source {
   step(amount: bigint): Step
 }
 
+/** What the chain shows and an older journal lacks. */
+export interface LostSpends {
+  /** Reports a rollback, and has the chain searched. The nonces from `first` and below `end` are among the lost. */
+  report(reason: string, first?: number, end?: number): void
+  /** The transactions from this nonce on were dropped, so they are no longer waited for. */
+  dropFrom(count: number): void
+  /** Hears how far the receipts were read before each reading, or that they never were. */
+  noteReached(block: number | undefined): void
+  isUnread(): boolean
+  /** Reads on, if anything is unread. It never fails: the next call tries again. */
+  read(): Promise<void>
+}
+
 /** The wallet on one EVM chain, as its planners and its rails see it. */
 export interface Evm {
   wallet: Wallet
@@ -23,6 +36,7 @@ export interface Evm {
   signer: EvmSigner
   node(): Node
   nonces: Nonces
+  lost: LostSpends
   /** For rails that take no nonce: what their open work, unused at this block, can still take of an asset. */
   holders: ((symbol: string, block: number) => bigint)[]
   /** The gas coin that such a rail brought back after one block and up to another. Undefined until that is known. */

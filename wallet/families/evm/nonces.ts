@@ -56,6 +56,7 @@ export async function openNonces(
   chain: Chain,
   address: string,
   node: () => Node,
+  lost: { report(reason: string, first: number, end: number): void; dropFrom(count: number): void },
 ): Promise<Nonces> {
   const { store } = wallet
   const prefix = `nonce/${chain.chainId}/`
@@ -132,13 +133,18 @@ export async function openNonces(
       // A transaction from elsewhere can be dropped, and a node can be wrong. Signing past the gap that
       // this leaves would hold up every later transaction for good.
       doubts = count < next && next > own ? doubts + 1 : 0
-      if (doubts >= DOUBTS_TO_LOWER) adopt(count)
+      if (doubts >= DOUBTS_TO_LOWER) {
+        adopt(count)
+        lost.dropFrom(next)
+      }
       if (count <= next || (await isExplainedByLoans(count))) return
       const unknown = count - next
       if (unknown <= 0) return
       adopt(count)
-      wallet.authority.reportRollback(
+      lost.report(
         `On ${chain.name} this wallet has sent ${count} transactions, and the journal lacks ${unknown} of them: its store is an older copy, or its key is in use elsewhere.`,
+        count - unknown,
+        count,
       )
     },
     hold(nonce, needs) {

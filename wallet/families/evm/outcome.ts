@@ -6,12 +6,12 @@ import type { ProposalRecord } from '../../core/record.ts'
 import { addressTopic, decode } from './contracts.ts'
 import type { Evm } from './evm.ts'
 import { feeInCoin } from './fees.ts'
+import { firstBlockWhere, readTaker } from './rpc/bisect.ts'
 import {
   type Log,
   pollReceipts,
   type Receipt,
   readCode,
-  readFullBlock,
   readNonce,
   readReceipt,
   TRANSFER_TOPIC,
@@ -92,15 +92,8 @@ async function findReplacement(
   const usedBy = async (block: number): Promise<boolean> =>
     (await readNonce(evm.node(), evm.address, block)) > nonce
   if (safeBlock <= plannedAt || !(await usedBy(safeBlock))) return undefined
-  let [unused, used] = [plannedAt, safeBlock]
-  while (used - unused > 1) {
-    const middle = Math.floor((unused + used) / 2)
-    if (await usedBy(middle)) used = middle
-    else unused = middle
-  }
-  const from = evm.address.toLowerCase()
-  const { hash: blockHash, transactions } = await readFullBlock(evm.node(), used)
-  const taker = transactions.find((each) => each.from === from && each.nonce === BigInt(nonce))
+  const used = await firstBlockWhere(usedBy, plannedAt, safeBlock)
+  const { taker, blockHash } = await readTaker(evm.node(), evm.address, nonce, used)
   const lentFor = evm.nonces.lentFor(nonce)
   if (!taker && lentFor !== undefined && lentFor === (await readCode(evm.node(), evm.address, used)))
     return {
@@ -110,8 +103,10 @@ async function findReplacement(
       failure: "A change of the wallet's delegation took its nonce. Propose it again.",
     }
   if (!taker || attempts.some(({ hash }) => hash === taker.hash)) return undefined
-  evm.wallet.authority.reportRollback(
+  evm.lost.report(
     `On ${evm.chain.name}, transaction ${taker.hash} was signed with this wallet's key but is not in the journal.`,
+    nonce,
+    nonce + 1,
   )
   // A restored journal lacks the later bumps of what it has, and one of those may be what was mined.
   const { to, data, value } = transaction

@@ -130,6 +130,7 @@ export function transactionRail(evm: Evm, onSafeBlock: (block: number) => void):
       Promise.all(open.map(reopenMovedSteps)),
     ])
     await nonces.compare(Math.max(mined, pending))
+    void evm.lost.read()
     seen = { head: head.number, mined, settledBelow }
     const safeBlock = head.number - evm.chain.confirmations + 1
 
@@ -215,10 +216,11 @@ export function transactionRail(evm: Evm, onSafeBlock: (block: number) => void):
     },
     async compare() {
       await Promise.all([checkInherited(), readNonce(evm.node(), address, 'pending').then(nonces.compare)])
+      await evm.lost.read()
     },
     compareForApproval: checkInherited,
     // A chain that the wallet has never spent on holds up no other.
-    isUncompared: () => nonces.next() > 0 && !(nonces.compared() && isCompared),
+    isUncompared: () => evm.lost.isUnread() || (nonces.next() > 0 && !(nonces.compared() && isCompared)),
     async adoptHistory() {
       if (!nonces.known()) nonces.adopt(await readNonce(evm.node(), address, 'pending'))
     },

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { formatAmount, fromBaseUnits, parseAmount } from '../../../shared/money/amount.ts'
-import { type Asset, coinIsToken } from '../../../shared/money/assets.ts'
+import { type Asset, type Chain, coinIsToken } from '../../../shared/money/assets.ts'
 import { MINUTE } from '../../../shared/time.ts'
 import { receive } from '../../core/arrivals.ts'
 import type { Finding } from '../../core/rail.ts'
@@ -41,7 +41,9 @@ const Cursor = v.object({
 })
 type Cursor = v.InferOutput<typeof Cursor>
 
-const unitsIn = (data: string): bigint => (data.length === 66 ? decode(['uint256'], data)[0] : 0n)
+export const receiptsKey = ({ chainId }: Chain): string => `incoming/${chainId}`
+
+export const unitsIn = (data: string): bigint => (data.length === 66 ? decode(['uint256'], data)[0] : 0n)
 
 /** A receipt whose block was replaced still stands if its transaction pays the same in another. */
 async function lookAgain(
@@ -66,7 +68,7 @@ async function lookAgain(
 export async function followReceipts(evm: Evm): Promise<(safeBlock: number) => void> {
   const { wallet, address, nonces } = evm
   const { store, clock } = wallet
-  const key = `incoming/${evm.chain.chainId}`
+  const key = receiptsKey(evm.chain)
   const enteredUpTo = learnBalances(evm)
   let cursor: Cursor | undefined
   let readings: LogCursor | undefined
@@ -186,6 +188,7 @@ export async function followReceipts(evm: Evm): Promise<(safeBlock: number) => v
   async function read(): Promise<number> {
     if (safeBlock < 0) return MINUTE
     cursor ??= await store.get(key, Cursor)
+    evm.lost.noteReached(cursor?.logsBlock)
     if (!cursor) {
       const block = safeBlock
       advance({ logsBlock: block, openedAt: block, coin: await readCoin(block) }, false)

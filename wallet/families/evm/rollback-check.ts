@@ -62,7 +62,9 @@ export async function checkUsedNonce(evm: Evm, transaction: Transaction): Promis
     if (unexplained === undefined) await sleep(WITHOUT_VERDICT_MS)
     else if (++misses < LOOKS) await sleep(BETWEEN_LOOKS_MS)
   }
-  evm.wallet.authority.reportRollback(
+  evm.lost.report(
     `On ${evm.chain.name}, nonce ${transaction.nonce} is used, and no node shows that the journal's transaction used it: its store is another copy, or it takes an RPC URL with a longer history.`,
+    transaction.nonce,
+    transaction.nonce + 1,
   )
 }

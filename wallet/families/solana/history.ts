@@ -7,7 +7,7 @@ import { type Asset, assetsOf } from '../../../shared/money/assets.ts'
 import { receive } from '../../core/arrivals.ts'
 import type { Rail } from '../../core/rail.ts'
 import { type OnGap, openCursors } from './cursors.ts'
-import { type Mined, movementOf, signatureBy, stepOf } from './mined.ts'
+import { type Mined, movementOf, paymentsBy, signatureBy, stepOf } from './mined.ts'
 import { type Listed, readFirstSlot, readMined, readTip, requireMined, type Tip } from './rpc.ts'
 import { AT_ONCE, moneyOf, type Solana } from './solana.ts'
 
@@ -114,6 +114,9 @@ export async function openHistory(solana: Solana, onGap: OnGap): Promise<History
       )
       store.put(key, 'signed')
       saveStranger(signature, { slot: mined.slot })
+      for (const asset of assetsOf(solana.chain))
+        for (const { to, units } of paymentsBy(mined, address, asset.address))
+          wallet.denials.markLost({ ...moneyOf(asset, units), to, txHash: txid })
     }
     const hasSucceeded = typeof own === 'object' && !own.error
     if (signature && isFinal) {

@@ -64,10 +64,13 @@ export function stepOf(mined: Mined, account: string, mint?: string): Step {
   return { before: held(preTokenBalances), after: held(postTokenBalances) }
 }
 
-function movementAt(
-  index: number,
-  changes: { at: number; units: bigint; holder?: string | null }[],
-): Movement {
+interface Change {
+  at: number
+  units: bigint
+  holder?: string | null
+}
+
+function movementAt(index: number, changes: Change[]): Movement {
   const [payer, other] = changes.filter(({ units }) => units < 0n)
   return {
     units: changes.find(({ at }) => at === index)?.units ?? 0n,
@@ -75,19 +78,17 @@ function movementAt(
   }
 }
 
-/** Of lamports, or with a mint of that token. */
-export function movementOf(mined: Mined, account: string, mint?: string): Movement {
-  const keys = keysOf(mined)
+function changesIn(mined: Mined, mint?: string): Change[] {
   const { preBalances, postBalances, preTokenBalances, postTokenBalances } = mined.meta
   if (!mint) {
-    const changes = postBalances.map((after, at) => ({
+    const keys = keysOf(mined)
+    return postBalances.map((after, at) => ({
       at,
       units: after - (preBalances[at] ?? after),
       holder: keys[at],
     }))
-    return movementAt(keys.indexOf(account), changes)
   }
-  const changes = new Map<number, { at: number; units: bigint; holder?: string | null }>()
+  const changes = new Map<number, Change>()
   for (const [sign, balances] of [[-1n, preTokenBalances] as const, [1n, postTokenBalances] as const]) {
     for (const { accountIndex: at, owner, uiTokenAmount } of balances.filter((each) => each.mint === mint))
       changes.set(at, {
@@ -96,5 +97,18 @@ export function movementOf(mined: Mined, account: string, mint?: string): Moveme
         units: (changes.get(at)?.units ?? 0n) + sign * uiTokenAmount.amount,
       })
   }
-  return movementAt(keys.indexOf(account), [...changes.values()])
+  return [...changes.values()]
+}
+
+/** Of lamports, or with a mint of that token. */
+export const movementOf = (mined: Mined, account: string, mint?: string): Movement =>
+  movementAt(keysOf(mined).indexOf(account), changesIn(mined, mint))
+
+/** What each other owner gained in a transaction that took lamports, or with a mint that token, from this one. */
+export function paymentsBy(mined: Mined, owner: string, mint?: string): { to: string; units: bigint }[] {
+  const changes = changesIn(mined, mint)
+  if (!changes.some(({ holder, units }) => holder === owner && units < 0n)) return []
+  return changes.flatMap(({ holder, units }) =>
+    holder && holder !== owner && units > 0n ? { to: holder, units } : [],
+  )
 }

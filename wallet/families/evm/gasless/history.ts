@@ -75,7 +75,7 @@ export async function readStanding(evm: Evm): Promise<Standing> {
 }
 
 export async function openHistory(evm: Evm): Promise<History> {
-  const { store, authority } = evm.wallet
+  const { store } = evm.wallet
   const key = historyKey(evm.chain)
   let stored = await store.get(key, Stored)
   const get = (): Stored => stored ?? { next: 0, explained: 0, allowances: [] }
@@ -111,7 +111,7 @@ export async function openHistory(evm: Evm): Promise<History> {
       const unknown = count - get().explained
       if (unknown <= 0) return
       update({ explained: count })
-      authority.reportRollback(
+      evm.lost.report(
         `On ${evm.chain.name} this wallet has sent ${count} operations through a bundler, and the journal lacks ${unknown} of them: its store is an older copy, or its key is in use elsewhere.`,
       )
     },

@@ -131,7 +131,7 @@ async function findVoiding(evm: Evm, history: History, work: OperationWork): Pro
 
 /** Returns what looks for an operation's ending, which may take several looks. */
 export function createSearch(evm: Evm, history: History, bundler: () => Bundler) {
-  const { clock, authority } = evm.wallet
+  const { clock } = evm.wallet
   const searches = new WeakMap<OperationWork, { after?: number; hintAt: number }>()
 
   /** The bundle that carried it. For nodes that have pruned their logs, the bundler may say where to look. */
@@ -175,7 +175,7 @@ export function createSearch(evm: Evm, history: History, bundler: () => Bundler)
     }
     const { foreign, anchor } = ending
     if (foreign) {
-      authority.reportRollback(
+      evm.lost.report(
         `On ${evm.chain.name}, operation ${foreign.hash} was signed with this wallet's key but is not in the journal.`,
       )
     }
