@@ -57,6 +57,7 @@ const RULES = new Map<string, [title: string, advice?: string]>([
   ['withdrawn', ['Taken back by the agent']],
   ['missed_schedule', ['Missed schedule']],
   ['expired', ['No answer in time', ASK_AGAIN]],
+  ['lost_spend', ['Paid before a restore']],
   ['lapsed', ['Lapsed', 'Check that it was not already paid before you ask again.']],
   ['strategy_changed', ['Strategy changed']],
   ['strategy_ended', ['Strategy ended']],

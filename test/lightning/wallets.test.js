@@ -9,7 +9,7 @@ import { policyFor } from '../support/bitcoin.js'
 import { setClockOffset, startIsolate } from '../support/isolate.js'
 import { createHome, eventually, PASSPHRASE, rules, startWallet } from '../support/purser.js'
 import { copyHome } from '../support/rollback.js'
-import { invoiceOf, PAYEE, routeOf } from './invoice.js'
+import { field, invoiceOf, PAYEE, routeOf } from './invoice.js'
 import { PRICE, startSeller } from './seller.js'
 import { startStandIn } from './stand-in.js'
 
@@ -347,4 +347,43 @@ test("without a chain with blocks, the Lightning wallet's clock shows that a day
     return spent()
   }
   t.alike([await spentAt(2 * DAY, 0), await spentAt(2 * DAY)], [PRICE, '0'])
+})
+
+test('a payment that the wallet calls paid without a preimage is counted', async (t) => {
+  const { standIn, spent, setClocks, pay, statusAfterLooks } = await startShifted(t, 0, createHome)
+  t.is(
+    await statusAfterLooks(await pay(invoiceOf({ prefix: 'lnbcrt100n' }))),
+    'confirmed',
+    'listed as settled',
+  )
+
+  standIn.paid.push = () => 0
+  const unlisted = await pay(invoiceOf({ prefix: 'lnbcrt900u', more: field(6, [1, 28]) }), '0.0009')
+  t.is(await statusAfterLooks(unlisted), 'submitted')
+  setClocks(4 * MINUTE)
+  t.alike([await statusAfterLooks(unlisted), await spent()], ['confirmed', '0.0009001'])
+})
+
+test('one late payment confirms one of two cancelled tries', async (t) => {
+  const { standIn, wallet, owner, pay, statusOf } = await startShifted(t, 0, createHome)
+  const { invoice } = standIn.invoice()
+  async function tryAndCancel() {
+    Object.assign(standIn, { withholds: true, withheld: [] })
+    const payment = await pay(invoice)
+    const request = await eventually(() => standIn.withheld[0])
+    Object.assign(standIn, { withholds: false, refusal: 'INTERNAL' })
+    standIn.serve(request)
+    standIn.refusal = undefined
+    await eventually(async () => (await wallet('proposal', { id: payment.id })).note?.includes('INTERNAL'))
+    await act(owner, { type: 'cancel', id: payment.id })
+    await eventually(async () => (await statusOf(payment)) === 'failed')
+    return { ...payment, request }
+  }
+  const tries = [await tryAndCancel(), await tryAndCancel()]
+  standIn.serve(tries[1].request, { isAnswerLost: true })
+  const statuses = async () => (await Promise.all(tries.map(statusOf))).sort()
+  await eventually(async () => (await statuses()).includes('confirmed'))
+  const lookups = standIn.lookups
+  await eventually(() => standIn.lookups > lookups)
+  t.alike(await statuses(), ['confirmed', 'failed'])
 })

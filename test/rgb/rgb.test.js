@@ -181,6 +181,10 @@ test('RGB through a stand-in for the node', { timeout: 400_000 }, async (t) => {
     await wallet.approve(id)
     const cancel = () => wallet.asOwner((owner) => replace(owner, id, 'cancel'))
     await t.exception(cancel(), /neither sped up nor cancelled/)
+    const connect = (url) => cli('rgb', 'connect', url, '--bitcoin-network', 'regtest')
+    t.is((await connect(node.url.replace('127.0.0.1', 'localhost'))).code, 0)
+    await t.exception(cancel(), /neither sped up nor cancelled/, 'the same node under another name')
+    await connect(node.url)
     node.failsAt = 'listtransfers'
     await t.exception(cancel(), /neither sped up nor cancelled/)
     node.stop()

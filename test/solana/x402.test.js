@@ -8,7 +8,6 @@ import { ExactSvmScheme as ServerScheme } from '@x402/svm/exact/server'
 import test from 'brittle'
 import express from 'express'
 import { eventually, rules } from '../support/purser.js'
-import { copyHome } from '../support/rollback.js'
 import { askFor, listen, startSeller } from '../x402/support.js'
 import { newAddress } from './node.js'
 import { startSolanaWallet } from './wallet.js'
@@ -130,22 +129,12 @@ test('buying on Solana', async (t) => {
     t.not(sent[0], sent[1])
   })
 
-  await t.test('an approval from before the unlock waits until a lost signature has expired', async (t) => {
+  await t.test('an approval from before the unlock is not signed, and is asked for again', async (t) => {
     const url = selling('/restored', { amount: '7000000', payTo })
     const { id } = (await buy(url)).payment
     await wallet.approve(id)
-    const putBack = await copyHome(t, wallet)
-    async function buyAfterWait() {
-      const before = seller.payments('/restored').length
-      await wallet.unlock()
-      const refused = await buy(url).catch((error) => error)
-      t.alike([refused.code, seller.payments('/restored').length], ['not_compared', before])
-      node.expire()
-      t.is((await buy(url)).payment.id, id)
-      t.is(seller.payments('/restored').length, before + 1)
-    }
-    await buyAfterWait()
-    await putBack()
-    await buyAfterWait()
+    await wallet.unlock()
+    t.alike([(await buy(url)).payment.status, seller.payments('/restored').length], ['rejected', 0])
+    t.is((await buy(url)).payment.status, 'pending_approval')
   })
 })

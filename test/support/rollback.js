@@ -26,4 +26,4 @@ export async function swapJournal(wallet, keepAs, restore) {
 /** Whether a retry waits for the owner, with a question that names the transaction which the journal lacks. */
 export const isAskedAsLost = ({ status, violations }, { txHash }) =>
   status === 'pending_approval' &&
-  violations.some(({ rule, message }) => rule === 'lapsed' && message.includes(txHash))
+  violations.some(({ rule, message }) => rule === 'lost_spend' && message.includes(txHash))

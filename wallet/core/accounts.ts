@@ -39,8 +39,11 @@ function compare(rail: Rail): Promise<unknown> {
 }
 
 /** An unlock for the owner alone compares no chain until this is called. It does not wait for one that is down. */
-export async function compareAccounts(wallet: Wallet): Promise<void> {
-  const followers = followersOf(wallet, [...wallet.accounts.values()])
+export async function compareAccounts(
+  wallet: Wallet,
+  accounts = [...wallet.accounts.values()],
+): Promise<void> {
+  const followers = followersOf(wallet, accounts)
   await Promise.all(followers.map(({ rail }) => comparisons.get(rail) ?? compare(rail)))
 }
 

@@ -8,6 +8,7 @@ import { formatAmount, parseAmount } from '../../shared/money/amount.ts'
 import { valuedLike } from '../../shared/money/dollars.ts'
 import { type Action, OWNER, type Proposal, type Violation } from '../../shared/money/proposal.ts'
 import { capsOn, defaultFeeCeiling, isJudgedApart } from '../../shared/policy/caps.ts'
+import { compareAccounts } from './accounts.ts'
 import { checkBatchTotal } from './batch-total.ts'
 import { ceilingFor } from './fee-checks.ts'
 import type { Case } from './judge.ts'
@@ -16,7 +17,7 @@ import type { ProposalRecord } from './record.ts'
 import { type Identity, TWIN, twinOf } from './repeats.ts'
 import { compareForApproval } from './rollback-checks.ts'
 import { startValuing } from './valuation.ts'
-import type { Signatory, Wallet } from './wallet.ts'
+import { accountOn, type Signatory, type Wallet } from './wallet.ts'
 
 /** What a request is understood and allowed by. If either changes before its turn, it is not decided. */
 export interface Footing {
@@ -91,6 +92,7 @@ export async function planJob(wallet: Wallet, job: Job): Promise<Planned> {
   ])
   const { action } = plan
   refuseUnshown(action, shown)
+  if (asker.agent === OWNER) await compareAccounts(wallet, [accountOn(wallet, action.chain)])
   await value(action)
   const { compiled } = wallet.policies.current()
   if (isJudgedApart(capsOn(compiled, action.symbol, action.chain, asker.agent, action.type)))

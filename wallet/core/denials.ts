@@ -49,7 +49,8 @@ const likeKeys = ({ request }: Asked, action: Action): string[] =>
 
 const likeKeysOf = (record: ProposalRecord): string[] => likeKeys(record, record.proposal.action)
 
-const lostKey = (effect: string): string => `denied/lost/${digestOf(effect)}`
+/** A deal pays like any payment, so this holds for trades too. */
+const lostKey = (spend: Omit<LostSpend, 'txHash'>): string => `denied/lost/${digestOf(paymentEffect(spend))}`
 
 /** A request is known by its idempotency key if it has one, and else by who asked for what and why. */
 const exactKey = ({ request, key, fingerprint, gist }: Asked): string =>
@@ -77,18 +78,16 @@ export async function openDenials(store: Store): Promise<Denials> {
     markLost(spend) {
       added++
       hasAny = true
-      store.put(lostKey(paymentEffect(spend)), spend.txHash)
+      store.put(lostKey(spend), spend.txHash)
     },
-    async objectionsAsLost(action) {
-      const effect = hasAny && effectOf(action)
-      const txHash = effect && (await store.get(lostKey(effect), v.string()))
+    async objectionsAsLost({ amount, symbol, to }) {
+      const txHash = hasAny && to && (await store.get(lostKey({ amount, symbol, to }), v.string()))
       if (!txHash) return []
       const message = `Transaction ${txHash} paid the same amount to the same recipient, and the journal lacks it. This may pay it twice.`
-      return [ask('lapsed', message)]
+      return [ask('lost_spend', message)]
     },
-    forgiveLost(action) {
-      const effect = hasAny && effectOf(action)
-      if (effect) store.put(lostKey(effect), undefined)
+    forgiveLost({ amount, symbol, to }) {
+      if (hasAny && to) store.put(lostKey({ amount, symbol, to }), undefined)
     },
     find: (asked) => store.get(exactKey(asked), v.string()),
     undo(record) {

@@ -25,7 +25,7 @@ import { DENIED } from './denials.ts'
 import { checkCeiling, checkProportion, FEE_ROSE, OUT_OF_PROPORTION } from './fee-checks.ts'
 import type { ProposalRecord } from './record.ts'
 import { TWIN } from './repeats.ts'
-import { checkRollback, checkShownDoubts, DOUBTS } from './rollback-checks.ts'
+import { checkLostUnread, checkRollback, checkShownDoubts, DOUBTS } from './rollback-checks.ts'
 import { accountOn, ownAddressesOf, type Wallet } from './wallet.ts'
 
 /** Which signature of a proposal is asked for. */
@@ -135,6 +135,7 @@ function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violatio
   if (asker.agent === OWNER || occasion === 'speed-up') {
     const warnings = [
       ...takenBack,
+      ...(occasion === 'new' ? checkLostUnread(wallet, action) : []),
       ...findings.filter((each) => warnsOwner(wallet, each)),
       ...objections.filter((each) => !isBlock(each)),
     ]

@@ -111,6 +111,8 @@ export interface Rail {
   compareForApproval?(): Promise<void>
   /** Whether spends that the journal lacks could still come to light. */
   isUncompared?(): boolean
+  /** Whether a rollback is known, and what it lost is still being looked up. */
+  isSeekingLost?(): boolean
   /** Spends that the journal lacks, and that the owner may have made by hand. An approval accepts them. */
   unknownSpends?(): { message: string; accept(): void } | undefined
   /** Blocks that it must compare and that no node serves. Only the owner can accept them unread. */

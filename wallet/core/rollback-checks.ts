@@ -37,6 +37,15 @@ export function checkShownDoubts(findings: readonly Violation[], shown: readonly
   return doubts.every(({ message }) => shown.some((each) => each.message === message)) ? [] : doubts
 }
 
+/** For the owner's own payment, which no limit binds: a lost spend that it would repeat may not be found yet. */
+export function checkLostUnread(wallet: Wallet, { to }: Action): Violation[] {
+  const chain =
+    to && chainsOf(wallet).find((each) => railsOn(wallet, each).some((rail) => rail.isSeekingLost?.()))
+  if (!chain) return []
+  const message = `The journal lacks spends on ${chain.name}, which are still being looked up. This may repeat one of them.`
+  return [ask(UNVERIFIED, message)]
+}
+
 /** The card's own chain could show that it was paid since, so nothing is signed while that is in doubt. */
 export async function compareForApproval(wallet: Wallet, action: Action): Promise<void> {
   const { chain } = accountOn(wallet, action.chain)

@@ -79,7 +79,9 @@ export async function openReleased(
         .filter(([id, { askAt }]) => askAt <= clock.elapsed() && !reorged.includes(id))
         .sort(([, a], [, b]) => a.askAt - b.askAt)
         .slice(0, ASKED_AT_ONCE)
-      paid = (await Promise.all(due.map(([id]) => ask(id)))).flat()
+      const found = (await Promise.all(due.map(([id]) => ask(id)))).flat()
+      // Several tries may share a mark, and one payment must open only one of them.
+      paid = [...new Map(found.map((id) => [watched.get(id)?.mark, id])).values()]
       return paid.map((id) => ({ id, state: 'undone', note: NOTE }))
     },
     reopen({ proposal: { id } }) {

@@ -70,6 +70,25 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
     t.ok((await wallet.status()).frozen)
   })
 
+  test('a lost cancel of the first of two equal payments fails that one', async (t) => {
+    const wallet = await startBitcoinWallet(t, node, {
+      limits: [DAILY_BTC, 'type: duplicate_window, seconds: 0'],
+    })
+    const sent = [await wallet.pay('0.1'), await wallet.pay('0.1', undefined, { reason: 'Another bill' })]
+    await wallet.approve(sent[1].id)
+    const putBack = await copyHome(t, wallet)
+    await wallet.unlock()
+    await wallet.asOwner((owner) => replace(owner, sent[0].id, 'cancel'))
+    await putBack()
+    await node.mine()
+    await wallet.unlock()
+    const ends = await Promise.all(sent.map(wallet.outcome))
+    t.alike(
+      [ends.map(({ status }) => status), await node.received(wallet.payees[0])],
+      [['failed', 'confirmed'], 0.1],
+    )
+  })
+
   test('a payment that a lost replacement ruled out is confirmed if its own is mined later', async (t) => {
     const wallet = await startBitcoinWallet(t, node)
     const [parent, child] = [await wallet.pay('0.1'), await wallet.pay('0.2', wallet.payees[1])]

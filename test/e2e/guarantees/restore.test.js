@@ -148,11 +148,14 @@ test('a retry of a payment that the journal has lost is asked about', { timeout:
   await rollBackWithoutLogs()
   const early = await rent()
   t.alike(rules(early), ['budget_unverified'], 'nothing slips through while the logs are unread')
+  const request = { type: 'payment', amount: '4', symbol: 'USDT', chain: 'ethereum', to: recipient(1) }
+  await wallet.stop()
+  const { violations } = await wallet.asOwner((owner) => spend(owner, request))
+  t.ok(/still being looked up/.test(violations[0].message), 'nor past the owner of a locked wallet')
   await wallet.stop()
   node.intercept = undefined
   await wallet.unlock()
   t.ok(isAskedAsLost(await tip(), lost[1]), 'the search outlasts a lock, and finds the gas coin by its nonce')
-  const request = { type: 'payment', amount: '4', symbol: 'USDT', chain: 'ethereum', to: recipient(1) }
   const byOwner = await wallet.asOwner((owner) => spend(owner, request)).catch((error) => error)
   t.ok(JSON.stringify([byOwner, byOwner.message]).includes(lost[0].txHash), 'the owner is warned too')
   await t.exception(wallet.approve(early.id), new RegExp(lost[0].txHash), 'an earlier card is shown again')
@@ -160,7 +163,10 @@ test('a retry of a payment that the journal has lost is asked about', { timeout:
   t.is((await wallet.outcome(await wallet.pay('5', recipient(1)))).status, 'confirmed', 'others go through')
   await wallet.approve(early.id)
   t.is((await wallet.outcome(early)).status, 'confirmed')
-  t.absent(rules(await wallet.pay('4', recipient(1), { reason: 'Next month' })).includes('lapsed'), 'once')
+  t.absent(
+    rules(await wallet.pay('4', recipient(1), { reason: 'Next month' })).includes('lost_spend'),
+    'once',
+  )
 
   await rollBackWithoutLogs()
   let cents = 10

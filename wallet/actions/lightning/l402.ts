@@ -79,11 +79,13 @@ export async function buy(
     if (isUsed) return { proposal, isUsed }
     throw paymentOpen(proposal)
   }
-  return {
-    proposal,
-    authorization: `${bought.scheme} ${bought.token}:${v.parse(LightningWork, work).preimage}`,
-    isUsed,
-  }
+  const { preimage } = v.parse(LightningWork, work)
+  if (preimage) return { proposal, authorization: `${bought.scheme} ${bought.token}:${preimage}`, isUsed }
+  throw new PurserError(
+    'no_preimage',
+    `${proposal.id} is paid, but the Lightning wallet gave no preimage, which this seller needs as proof.`,
+    'The owner can take it up with the seller, or connect another wallet.',
+  )
 }
 
 export async function noteDelivered({ wallet }: Lightning, id: string): Promise<void> {

@@ -12,6 +12,7 @@ import { FETCH_MS, type PurchaseRequest } from '../../../shared/x402/request.ts'
 import type { Plan } from '../../core/plan.ts'
 import type { Conclusion, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord } from '../../core/record.ts'
+import { giveUp } from '../../core/resigning.ts'
 import type { Account } from '../../core/wallet.ts'
 import { timeWithoutBlocks } from '../../families/nodes.ts'
 import type { Spender } from '../../families/solana/attempts.ts'
@@ -27,13 +28,13 @@ import { catchUpIfShort, readSnapshot, shortfalls } from '../../families/solana/
 import type { Landing } from '../../families/solana/history.ts'
 import { pauseOn } from '../../families/solana/rail.ts'
 import type { Grant } from '../../keys/grant.ts'
-import { openInherited } from './inherited.ts'
 import { markOwed } from './owed.ts'
 import { actionOf, purchaseFaults } from './purchase.ts'
 import { attachedSchemes } from './scheme.ts'
 import { count, noteUndelivered, spendingOf } from './tallies.ts'
 import { endNote, PurchaseWork, purchaseOf, RAIL } from './work.ts'
 
+const INHERITED = block('expired', 'On Solana, a purchase from before the unlock is not signed.')
 /** About as long as a blockhash lasts. */
 const VALID_MS = MINUTE
 /** The unit prices that tell purchases apart. The highest adds a few hundred lamports to the sponsor's fee. */
@@ -51,7 +52,8 @@ export async function followPurchases(account: Account, spender: Spender): Promi
   const { solana, history, rechecks, holds } = spender
   const { wallet } = solana
   const { clock } = wallet
-  const inherited = openInherited(spender)
+  // Each signature makes another transaction, and a journal that this one is an older copy of may have made one.
+  const inherited = new Set(wallet.proposals.open.keys())
   const carriedUntil = new Map<string, number>()
   // A blockhash outlasts a restart, so each run starts somewhere else.
   let sameMemos = crypto.randomBytes(4).readUInt32LE()
@@ -168,7 +170,6 @@ export async function followPurchases(account: Account, spender: Spender): Promi
     release: ({ proposal }) => releaseHold(spender, proposal.id, false),
     isUnsigned: (record) => !workOf(record).signature,
     async observe(open) {
-      inherited.startWait()
       const isBusy = open.some((record) => workOf(record).signature)
       if (isBusy) await history.refresh()
       return { sightings: (await Promise.all(open.map(sight))).flat(), pauseMs: pauseOn(spender, isBusy) }
@@ -190,7 +191,8 @@ export async function followPurchases(account: Account, spender: Spender): Promi
         { ...purchaseOf(record), sponsor: offer?.sponsor },
         work.authorization.nonce,
       )
-      await inherited.requireUnpaid(record)
+      if (inherited.has(record.proposal.id))
+        await wallet.inTurn(async () => giveUp(wallet, record, [INHERITED]))
       const footing = await readFooting(spender, transfer.asset)
       return (grant) => sign(grant, work, transfer, footing)
     },

@@ -31,6 +31,8 @@ export interface History {
   heightOf(txid: string): number | undefined
   depthOf(txid: string): number
   spenderOf(outpoint: string): string | undefined
+  /** The wallet's coins that a transaction of the journal spends. */
+  spendsOf(txid: string): string[]
   /** The proved coins at the confirmation depth. */
   coins(): Coin[]
   /** Notes a transaction as the wallet's own, before it is sent. */
@@ -191,6 +193,7 @@ export async function openHistory(bitcoin: Bitcoin, proofs: Proofs): Promise<His
     heightOf: (txid) => view.heights.get(txid),
     depthOf: (txid) => depthAt(view.tip.height, view.heights.get(txid)),
     spenderOf: (outpoint) => view.spenders.get(outpoint),
+    spendsOf: (txid) => known.get(txid) ?? [],
     coins: () => view.coins,
     own: note,
     isTaken: (txid) =>

@@ -3,7 +3,7 @@ import type { Outcome } from '../../core/rail.ts'
 import { inBtc } from './network.ts'
 import type { OpenPayment, Spender } from './spender.ts'
 import { scriptOf } from './transaction.ts'
-import { sumOf } from './work.ts'
+import { outpointOf, sumOf } from './work.ts'
 
 /** What the wallet's coins gave beyond the outputs. */
 async function feeOf({ history, proofs }: Spender, txid: string): Promise<number> {
@@ -16,30 +16,37 @@ async function feeOf({ history, proofs }: Spender, txid: string): Promise<number
   return Math.max(0, spent - sumOf(outputs))
 }
 
-/**
- * For a payment whose known attempts the `rivals` rule out: a spend that the journal lacked, and that makes
- * the very payment. It is one of the rivals or builds on one, so it is in no earlier block.
- */
+/** What stands in the place of a transaction: it spends the same coins, or the change of what replaced their parent. */
+async function successorOf(spender: Spender, outpoints: string[]): Promise<string | undefined> {
+  const { history, proofs } = spender
+  const spenderOfAny = (all: string[]): string | undefined => all.map(history.spenderOf).find(Boolean)
+  const direct = spenderOfAny(outpoints)
+  if (direct) return direct
+  for (const parent of new Set(outpoints.map((outpoint) => outpoint.slice(0, outpoint.indexOf(':'))))) {
+    if (history.heightOf(parent) !== undefined) continue
+    const replacement = await successorOf(spender, history.spendsOf(parent))
+    const child = replacement && spenderOfAny((await proofs.contentsOf(replacement)).coins.map(outpointOf))
+    if (child) return child
+  }
+  return undefined
+}
+
+/** For a payment whose known attempts are ruled out: the spend in its place, if the journal lacked it and it pays the same. */
 export async function findLostAttempt(
   spender: Spender,
   { record, attempts }: OpenPayment,
-  rivals: string[],
 ): Promise<{ outcome: Outcome; txids: [string] } | undefined> {
   const { bitcoin, history, proofs } = spender
   const pays = attempts[0]?.pays
-  if (!pays) return undefined
+  const txid = await successorOf(
+    spender,
+    attempts.flatMap(({ inputs }) => inputs.map(outpointOf)),
+  )
+  if (!pays || !txid || !history.strangersFor(record.proposal.id).includes(txid)) return undefined
   const script = Buffer.from(scriptOf(bitcoin.network, pays.to)).toString('hex')
-  const deepest = Math.max(...rivals.map(history.depthOf))
-  const candidates = history
-    .strangersFor(record.proposal.id)
-    .filter((txid) => history.heightOf(txid) !== undefined && history.depthOf(txid) <= deepest)
-    .sort((a, b) => Number(rivals.includes(b)) - Number(rivals.includes(a)))
-  for (const txid of candidates) {
-    const { outputs } = await proofs.contentsOf(txid)
-    if (!outputs.some((each) => each.script === script && each.value === pays.value)) continue
-    const note = 'A transaction that the journal lacked paid this amount to this recipient.'
-    const feePaid = inBtc(await feeOf(spender, txid))
-    return { outcome: { status: 'confirmed', txHash: txid, feePaid, note }, txids: [txid] }
-  }
-  return undefined
+  const { outputs } = await proofs.contentsOf(txid)
+  if (!outputs.some((each) => each.script === script && each.value === pays.value)) return undefined
+  const note = 'A transaction that the journal lacked paid this amount to this recipient.'
+  const feePaid = inBtc(await feeOf(spender, txid))
+  return { outcome: { status: 'confirmed', txHash: txid, feePaid, note }, txids: [txid] }
 }

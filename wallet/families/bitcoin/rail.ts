@@ -49,7 +49,7 @@ export function openRail(spender: Spender): LoadedRail {
   /** A payment is decided once an attempt is confirmed, or a confirmed transaction rules out each one. */
   async function findDecided(payment: OpenPayment): Promise<Sighting[]> {
     const known = outcomeOf(payment)
-    const lost = leadOf(spender, payment) ? undefined : await findLostAttempt(spender, payment, known.txids)
+    const lost = leadOf(spender, payment) ? undefined : await findLostAttempt(spender, payment)
     const { outcome, txids } = lost ?? known
     if (txids.some((txid) => history.depthOf(txid) < bitcoin.chain.confirmations)) return []
     const heights = txids.map((txid) => history.heightOf(txid) ?? 0)
@@ -112,7 +112,8 @@ export function openRail(spender: Spender): LoadedRail {
     if (id === hashes[0] || !hashes.some(history.isStranger)) return []
     const record = await bitcoin.wallet.proposals.find(id)
     if (record.proposal.status !== 'failed') return []
-    const lost = await findLostAttempt(spender, { record, attempts: attemptsOf(record) }, hashes)
+    const payment = { record, attempts: attemptsOf(record) }
+    const lost = leadOf(spender, payment) ? undefined : await findLostAttempt(spender, payment)
     return lost ? [{ id, state: 'undone', note: lost.outcome.note }] : []
   }
 

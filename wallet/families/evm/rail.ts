@@ -219,6 +219,7 @@ export function transactionRail(evm: Evm, onSafeBlock: (block: number) => void):
       await evm.lost.read()
     },
     compareForApproval: checkInherited,
+    isSeekingLost: () => evm.lost.isUnread(),
     // A chain that the wallet has never spent on holds up no other.
     isUncompared: () => evm.lost.isUnread() || (nonces.next() > 0 && !(nonces.compared() && isCompared)),
     async adoptHistory() {

@@ -9,22 +9,28 @@ import { hasFailed, LISTED, type LightningNode, type Transaction } from './node.
 /** Stands for a payment where the list is too long to be read to its end. */
 export const UNREAD: Transaction = { state: 'unknown' }
 
-export const isPaid = (hash: string, found?: Transaction): found is Transaction & { preimage: string } =>
-  found?.type !== 'incoming' && isPreimageOf(hash, found?.preimage)
+/** A payment within one service may be settled with no preimage. */
+export const isPaid = (hash: string, found?: Transaction): boolean =>
+  found?.type !== 'incoming' && (found?.state === 'settled' || isPreimageOf(hash, found?.preimage))
 
 async function findListed(node: LightningNode, work: LightningWork): Promise<Transaction | undefined> {
   const { hash, event, walletTime = event.created_at - DAY / 1000 } = work
   const from = Math.min(walletTime, event.created_at) - SKEW_SECONDS
   let failed: Transaction | undefined
-  for (let offset = 0; offset < LISTED * LISTED; offset += LISTED) {
+  const seen = new Set<unknown>()
+  for (let pages = 0, offset = 0; pages < LISTED; pages++) {
     const page = { type: 'outgoing', unpaid: true, from, limit: LISTED, offset }
     const { transactions } = await node.call('list_transactions', page)
     const tries = transactions.filter(({ payment_hash }) => payment_hash === hash)
     const live = tries.find((each) => isPaid(hash, each)) ?? tries.find((each) => !hasFailed(each))
     failed ??= tries[0]
-    if (live || transactions.length < LISTED) return live ?? failed
+    // A wallet may give shorter pages than were asked for, or the same one whatever the offset.
+    const before = seen.size
+    for (const { payment_hash } of transactions) seen.add(payment_hash)
+    if (live || (seen.size === before && transactions.length < LISTED)) return live ?? failed
+    offset += transactions.length
   }
-  return failed ?? UNREAD
+  return UNREAD
 }
 
 /** Only this may be taken to say that a payment was not made. */

@@ -57,12 +57,12 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
 
   const secondsOld = ({ event }: LightningWork): number => wallet.clock.now() / 1000 - event.created_at
 
-  /** `other` is what was paid, where that is not the record's amount. */
+  /** `other` is what was paid, where that is not the record's amount. A paid one may lack its preimage. */
   function decided(record: ProposalRecord, outcome: Outcome, preimage?: string, other?: bigint): Sighting {
     const { work } = attemptOf(record)
     function stage(): void {
       lightning.node().forget(work.event)
-      if (preimage) return
+      if (outcome.status === 'confirmed') return
       taken.delete(work.hash)
       wallet.store.put(hashKey(work.hash), undefined)
       released.watch(record, work.hash)
@@ -89,18 +89,24 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
     const { work, response } = attemptOf(record)
     const { hash } = work
     const node = lightning.node()
-    function paid(preimage: string, payment: Transaction): Sighting {
+    function paid(payment: Transaction, proof = payment.preimage): Sighting {
       const [{ action }, fee] = [record.proposal, payment.fees_paid]
       // A fee that the wallet does not tell counts as what was reserved.
       const feePaid = fee === undefined ? action.fee : { symbol: 'BTC', amount: inBtc(fee) }
-      const outcome: Outcome = { status: 'confirmed', txHash: hash, feePaid }
-      return decided(record, outcome, preimage.toLowerCase(), otherAmount(action, payment))
+      const preimage = isPreimageOf(hash, proof) ? proof.toLowerCase() : undefined
+      const note = preimage ? undefined : 'The Lightning wallet says that it is paid, and gives no proof.'
+      const outcome: Outcome = { status: 'confirmed', txHash: hash, feePaid, note }
+      return decided(record, outcome, preimage, otherAmount(action, payment))
     }
 
     const result = v.is(Transaction, response?.result) ? v.parse(Transaction, response?.result) : undefined
     if (isPreimageOf(hash, result?.preimage)) {
       const found = result.fees_paid === undefined && (await node.lookUp(hash).catch(() => undefined))
-      return paid(result.preimage, found || result)
+      return paid(found || result, result.preimage)
+    }
+    if (result && !response?.error && !work.wasCalledPaid) {
+      record.work = Object.assign(work, { wasCalledPaid: true })
+      wallet.proposals.annotate(record, 'The Lightning wallet has answered with success, and no proof yet.')
     }
     if (response?.error) noteRefusal(record, `The Lightning wallet says ${wordsOf(response.error)}.`)
 
@@ -110,7 +116,9 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
     const hasLapsed = seconds > Math.max(lapseOf(work), work.event.created_at + REQUEST_SECONDS)
     const mayFail = hasLapsed || (record.cancelling && mayCancel(work))
     const found = await (mayFail ? findPayment(node, work) : node.lookUp(hash))
-    if (isPaid(hash, found)) return paid(found.preimage, found)
+    if (found && isPaid(hash, found)) return paid(found)
+    // Its own word that it has paid outweighs that it lists nothing.
+    if (!found && mayFail && work.wasCalledPaid) return paid(result ?? {})
     if (!node.isOwn(work.event) && !record.cancelling)
       throw new PurserError(
         'node_wrong',

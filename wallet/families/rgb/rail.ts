@@ -46,8 +46,8 @@ type Found = (Outcome & { transfer?: Transfer; issued?: string }) | 'pending' | 
 
 /** Undefined where the node knows nothing of it. */
 async function lookUp(rgb: Rgb, work: RgbWork, { proposal }: ProposalRecord): Promise<Found> {
-  requireSameNode(rgb, work)
   if ('ticker' in work) {
+    requireSameNode(rgb, work)
     const issued = await findIssued(rgb, work, proposal.id)
     const note = `Its asset id is ${issued}. The owner names it with \`purser rgb add\`.`
     return issued === undefined ? undefined : { status: 'confirmed', note, issued }
@@ -55,6 +55,8 @@ async function lookUp(rgb: Rgb, work: RgbWork, { proposal }: ProposalRecord): Pr
   // The node broadcasts only once a refresh has found the recipient's consent.
   await ask(rgb, 'refreshtransfers', { asset_id: work.assetId, filter: [], skip_sync: false }).catch(() => {})
   const transfer = await findTransfer(rgb, work, proposal.id)
+  // Another URL may be the same node's, so what it shows counts. What it lacks proves nothing.
+  if (!transfer) requireSameNode(rgb, work)
   if (transfer?.status === 'Failed')
     return { status: 'failed', note: 'The recipient refused it, or did not answer in time.', transfer }
   // No refresh ends one that the recipient never answers. This has the node fail all that have expired.
@@ -82,7 +84,6 @@ export async function openRail(rgb: Rgb): Promise<Rail> {
   const released = await openReleased(rgb.wallet, rgb.chain, RAIL, async (record) => {
     const work = v.parse(RgbWork, record.work)
     if ('ticker' in work) return false
-    requireSameNode(rgb, work)
     const { assetId, recipientId } = work
     const found = await uncounted(rgb, assetId, recipientId, await transfersOf(rgb, assetId))
     const [{ id }, owners] = [record.proposal, await ownersOf(rgb, recipientId)]
