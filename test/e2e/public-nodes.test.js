@@ -64,7 +64,20 @@ test("one node's word that a payment failed frees no budget while another contra
   t.is((await wallet.tool('proposal_status', { id: proposal.id, waitSeconds: 3 })).status, 'submitted')
   t.is((await wallet.limit('max_per_day')).spent, '5')
   wrong.intercept = undefined
-  t.is((await wallet.outcome(proposal)).status, 'confirmed')
+  const { txHash } = await wallet.outcome(proposal)
+
+  const reverted = { ...(await chain.rpc('eth_getTransactionReceipt', txHash)), status: '0x0' }
+  wrong.intercept = answering((call, answer) => isReceipt(call) && { ...answer, result: reverted })
+  await chain.rpc('evm_setAutomine', false)
+  const unmined = await wallet.pay('6')
+  const { status } = await wallet.tool('proposal_status', { id: unmined.id, waitSeconds: 2 })
+  t.is(status, 'submitted', 'the other shows its nonce unused')
+  wrong.intercept = undefined
+  await chain.rpc('evm_mine')
+  t.alike(
+    [(await wallet.outcome(unmined)).status, (await wallet.limit('max_per_day')).spent],
+    ['confirmed', '11'],
+  )
 })
 
 test('a copy of the journal that spent the same nonce on less freezes the wallet at unlock', async (t) => {

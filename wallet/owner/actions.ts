@@ -7,11 +7,12 @@ import { digestOf } from '../../shared/store/digest.ts'
 import { compareAccounts } from '../core/accounts.ts'
 import { spendAsOwner } from '../core/money-path.ts'
 import { accountOn } from '../core/wallet.ts'
-import { approve, deny, noteOwnersPayment, undoDenial, withdraw } from './approvals.ts'
+import { approve, deny, noteOwnersPayment, withdraw } from './approvals.ts'
 import { addAgent } from './authority.ts'
 import type { OwnedWallet } from './owned-wallet.ts'
 import { replace } from './replace.ts'
 import { seal } from './seal.ts'
+import { undoDenial } from './undo-denial.ts'
 
 function revokeAgent(wallet: OwnedWallet, name: string): Promise<void> {
   return wallet.inTurn(async () => {

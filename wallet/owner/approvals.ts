@@ -3,18 +3,15 @@ import { type Approval, approvalOf } from '../../shared/messages/approval.ts'
 import type { OwnerAction } from '../../shared/messages/owner-action.ts'
 import { LEFT_OUT } from '../../shared/money/batch.ts'
 import { ask, block, OWNER, type Proposal, type Violation } from '../../shared/money/proposal.ts'
-import { askExpiry } from '../../shared/policy/compile.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import { checkBatchTotal } from '../core/batch-total.ts'
-import { readProposal, recordsOf, recordsWith, wholeOf } from '../core/batches.ts'
-import { DENIED, DENIED_BEFORE } from '../core/denials.ts'
+import { readProposal, recordsOf, wholeOf } from '../core/batches.ts'
+import { DENIED } from '../core/denials.ts'
 import { askedSince, judge, lastingBlocks } from '../core/judge.ts'
 import { askerOf, requireAgent, runApproved } from '../core/money-path.ts'
 import type { ProposalRecord } from '../core/record.ts'
 import { giveUp } from '../core/resigning.ts'
-import { chainsOf, type Signatory, type Wallet } from '../core/wallet.ts'
-import { readVersions } from './policy-versions.ts'
-import { isRedefined, REDEFINED } from './redefined.ts'
+import type { Signatory, Wallet } from '../core/wallet.ts'
 
 const isWaiting = ({ proposal }: ProposalRecord): boolean => proposal.status === 'pending_approval'
 const waiting = (wallet: Wallet): ProposalRecord[] => [...wallet.proposals.open.values()].filter(isWaiting)
@@ -200,51 +197,4 @@ export async function deny(wallet: Wallet, id: string, words?: string): Promise<
   await wallet.inTurn(async () => refuseForGood(wallet, requireWaiting(id, records), why))
   await wallet.store.commit()
   return wholeOf(records)
-}
-
-function restore(wallet: Wallet, record: ProposalRecord): void {
-  // Nothing has watched for twins since the denial, so the card names none, and its approval looks afresh.
-  const asks = record.proposal.violations
-    .filter(({ decision, rule }) => decision === 'ask' && rule !== DENIED_BEFORE)
-    .map(({ twins: _, ...violation }) => violation)
-  const message = 'It was denied, and the owner has undone that. Check that it has not been paid since.'
-  record.proposal = {
-    ...record.proposal,
-    status: 'pending_approval',
-    violations: [ask(DENIED_BEFORE, message), ...asks],
-    expiresAt: askExpiry(wallet.policies.current().compiled, wallet.clock.now()),
-  }
-  wallet.denials.undo(record)
-  wallet.proposals.save(record, { change: 'denial_undone' })
-}
-
-/** Equal rows of a batch share one denial, which names only the last of them. */
-async function deniedWith(wallet: Wallet, id: string): Promise<ProposalRecord[]> {
-  const named = await wallet.proposals.find(id)
-  return (await recordsWith(wallet, named)).filter(
-    ({ proposal: { status, violations }, request }) =>
-      status === 'rejected' &&
-      [DENIED, LEFT_OUT].includes(violations[0]?.rule ?? '') &&
-      digestOf(request) === digestOf(named.request),
-  )
-}
-
-async function refuseRedefined(wallet: Wallet, { action, policyVersion = 0 }: Proposal): Promise<void> {
-  const [sealed] = await readVersions(wallet.store, { limit: 1, before: policyVersion + 1 })
-  if (isRedefined(action, sealed?.settings.chains ?? [], chainsOf(wallet)))
-    throw new PurserError(REDEFINED.rule, REDEFINED.message, 'Have it proposed again, with a new reason.')
-}
-
-/** Puts a denied request back among those that wait. `id` may also be that of a refused repeat of it. */
-export function undoDenial(wallet: Wallet, id: string): Promise<Proposal> {
-  return wallet.inTurn(async () => {
-    const found = await Promise.all((await recordsOf(wallet, id)).map(wallet.denials.find))
-    const deniedIds = new Set(found.filter((each) => each !== undefined))
-    const records = (await Promise.all([...deniedIds].map((each) => deniedWith(wallet, each)))).flat()
-    if (records.length === 0)
-      throw new PurserError('not_denied', `No denial stands against ${id}.`, 'See `purser ledger`.')
-    for (const { proposal } of records) await refuseRedefined(wallet, proposal)
-    for (const record of records) restore(wallet, record)
-    return wholeOf(records)
-  })
 }

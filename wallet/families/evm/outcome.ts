@@ -9,6 +9,7 @@ import { feeInCoin } from './fees.ts'
 import { firstBlockWhere, readTaker } from './rpc/bisect.ts'
 import {
   type Log,
+  pollNonces,
   pollReceipts,
   type Receipt,
   readCode,
@@ -50,9 +51,11 @@ function failureOf(evm: Evm, transaction: Transaction, receipt: Receipt): string
   return receipt.status === 1n ? failureIn(evm, transaction, receipt.logs) : 'The transaction reverted.'
 }
 
-/** A failure frees a budget, so it waits for as long as another node shows a success. */
+/** A failure frees a budget, so it waits for as long as another node shows the nonce unused, or a success. */
 async function isContradicted(evm: Evm, transaction: Transaction): Promise<boolean> {
   if (evm.chain.rpc.length === 1) return false
+  // The counts come first, so that what is mined between the two questions shows in the receipts.
+  if ((await pollNonces(evm.node(), evm.address)).some((count) => count <= transaction.nonce)) return true
   const receipts = await Promise.all(transaction.attempts.map(({ hash }) => pollReceipts(evm.node(), hash)))
   return receipts.flat().some((receipt) => receipt && failureOf(evm, transaction, receipt) === undefined)
 }
@@ -130,9 +133,9 @@ export async function findOutcome(
   safeBlock: number,
 ): Promise<Outcome | undefined> {
   const receipt = await findReceipt(evm, transaction)
-  return receipt
-    ? outcomeOf(evm, transaction, receipt, safeBlock)
-    : findReplacement(evm, transaction, safeBlock)
+  if (receipt) return outcomeOf(evm, transaction, receipt, safeBlock)
+  const outcome = await findReplacement(evm, transaction, safeBlock)
+  return outcome?.failure && (await isContradicted(evm, transaction)) ? undefined : outcome
 }
 
 export function receivedOn(chain: string, asset: Asset, units: bigint, txHash: string): Received {

@@ -47,8 +47,8 @@ export interface History {
 const countIn = (answer: string): number | undefined =>
   answer === '0x' ? undefined : Number(BigInt.asUintN(64, decode(['uint256'], answer)[0]))
 
-/** The count in a past block, by each node that still has that block's state. */
-export const pollCounts = async (evm: Evm, block: number): Promise<(number | undefined)[]> =>
+/** The count in a block, by each node that still has that block's state. */
+export const pollCounts = async (evm: Evm, block: BlockTag): Promise<(number | undefined)[]> =>
   (await pollContract(evm.node(), ENTRY_POINT, getNonce(evm.address, NONCE_KEY), block)).map(countIn)
 
 /** How many operations the account has had. Undefined on a chain without the EntryPoint. */

@@ -99,7 +99,8 @@ function endingIn(
     feeAtStake: feeIn(work.feeToken, larger(paid, BigInt(attempt.fee))),
   }
   if (failure) return { anchor, outcome: { status: 'failed', txHash, ...fees, note: failure } }
-  const proof = proofIn(main, logs)
+  // The action's own transfer comes before any refund of the paymaster's.
+  const proof = proofIn(main, logs.toReversed())
   const received =
     work.returns &&
     proof &&
@@ -154,9 +155,10 @@ export function createSearch(evm: Evm, history: History, bundler: () => Bundler)
     return hints.flatMap((hint) => (hint.status === 'fulfilled' && hint.value) || []).at(0)
   }
 
-  /** A failure frees a budget, so it waits for as long as another node shows a success, in whichever bundle. */
+  /** A failure frees a budget, so it waits for as long as another node shows the nonce unused, or a success. */
   async function isContradicted(work: OperationWork, head: number, hash?: string): Promise<boolean> {
     if (evm.chain.rpc.length === 1) return false
+    if ((await pollCounts(evm, 'latest')).some((count = 0) => count <= (work.nonce ?? 0))) return true
     const filter = { address: [ENTRY_POINT], topics: [EXECUTED, work.attempts.map((each) => each.hash)] }
     const logs = await pollLogs(evm.node(), filter, firstBlockOf(work, head), head)
     const bundles = new Set([hash ?? [], logs.map(({ transactionHash }) => transactionHash)].flat())

@@ -108,8 +108,8 @@ export async function prepare(signing: Signing, record: ProposalRecord): Promise
     const standing = await readStanding(evm)
     await history.compare(standing.count)
     const isDue = (): boolean => {
-      const { next, undoing } = history.get()
-      return standing.count >= next && standing.mined > (undoing?.nonce ?? -1)
+      const { next, explained, undoing } = history.get()
+      return standing.count >= next && standing.count <= explained && standing.mined > (undoing?.nonce ?? -1)
     }
     const list = isDue() ? await draft(signing, record, standing, { cancel: false, byOwner: false }) : nothing
     return () => (isDue() ? list() : [])

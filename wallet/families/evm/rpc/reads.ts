@@ -76,6 +76,10 @@ export const readFullBlock = (node: Node, block: number): Promise<v.InferOutput<
 export const readNonce = (node: Node, address: string, block: BlockTag): Promise<number> =>
   node.call('eth_getTransactionCount', [address, tag(block)], Count)
 
+/** The latest count by each node that answers. */
+export const pollNonces = (node: Node, address: string): Promise<number[]> =>
+  node.poll('eth_getTransactionCount', [address, 'latest'], Count)
+
 export const readReceipt = (node: Node, hash: string, expected = false): Promise<Receipt | null> =>
   node.call('eth_getTransactionReceipt', [hash], v.nullable(Receipt), expected)
 
@@ -95,8 +99,8 @@ export const pollTransaction = (node: Node, hash: string): Promise<unknown[]> =>
 export const readCode = (node: Node, address: string, block: BlockTag = 'latest'): Promise<string> =>
   node.call('eth_getCode', [address, tag(block)], Bytes)
 
-/** As `pollReceipts`, for a call in a past block. */
-export const pollContract = (node: Node, to: string, data: string, block: number): Promise<string[]> =>
+/** As `pollReceipts`, for a call. */
+export const pollContract = (node: Node, to: string, data: string, block: BlockTag): Promise<string[]> =>
   node.poll('eth_call', [{ to, data }, tag(block)], Bytes)
 
 /** EIP-7702 leaves a marker as the code of an ordinary account that has delegated. */
