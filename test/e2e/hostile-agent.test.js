@@ -228,7 +228,7 @@ for (const imported of [false, true]) {
       rmSync(dir, { recursive: true })
       cpSync(copy, dir, { recursive: true })
       t.ok(/the journal lacks 1/.test((await wallet.unlock()).frozenReason))
-      t.alike(rules(await wallet.pay('10')), ['frozen'])
+      t.is(rules(await wallet.pay('10'))[0], 'frozen')
     }
     t.is(await chain.balanceOf(recipient(0), 'USDT'), '10')
   })

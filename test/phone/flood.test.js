@@ -1,4 +1,6 @@
 import test from 'brittle'
+import { DAY } from '../../shared/time.ts'
+import { hasNotice, isFlooding } from '../../wallet/phone/flood.ts'
 import { eventually, recipient, startWallet } from '../support/purser.js'
 import { cardFor, messageWith, startTelegram } from './relays.js'
 
@@ -20,4 +22,13 @@ test('a flood is announced although the one before it ended while the relay was 
 
   await flood()
   t.ok((await messageWith(phone, ['Many requests'])).buttons['Show next'])
+})
+
+test("yesterday's flood does not silence the phone when the clock is set back", (t) => {
+  const at = 10 * DAY
+  const notice = { source: 'agent', at, expiresAt: at + DAY, state: 'open' }
+  const cards = [notice, ...['a', 'b', 'c'].map((id) => ({ ...notice, id }))]
+  const quietAt = (now) => [isFlooding(cards, 'agent', now), hasNotice(cards, 'agent', now, DAY)]
+  t.alike(quietAt(at + 1), [true, true])
+  t.alike(quietAt(at - 2 * DAY), [false, false])
 })

@@ -4,7 +4,7 @@ import { awaitsTap, type Card } from './cards.ts'
 
 /** How many cards "Show next" brings. */
 export const CARDS_AT_ONCE = 3
-const NOTICE_EVERY_MS = 30 * MINUTE
+export const NOTICE_EVERY_MS = 30 * MINUTE
 
 /** The last limit leaves room for the outcomes within the 250 messages a day that ntfy.sh takes. */
 const LIMITS: { withinMs: number; most: number; counts(card: Card): boolean }[] = [
@@ -15,18 +15,25 @@ const LIMITS: { withinMs: number; most: number; counts(card: Card): boolean }[] 
   { withinMs: DAY, most: 60, counts: ({ tapped, state }) => !tapped && state !== 'held' },
 ]
 
+/** The distance either way, so that a clock that is set back does not make old cards recent. */
+const ageOf = ({ at }: Card, now: number): number => Math.abs(now - at)
+
 /** Whether a new request of this source is kept back. */
 export function isFlooding(cards: Card[], source: string, now: number): boolean {
   const own = cards.filter((card) => card.source === source && card.id !== undefined)
   return LIMITS.some(
     ({ withinMs, most, counts }) =>
-      own.filter((card) => now - card.at < withinMs && counts(card)).length >= most,
+      own.filter((card) => ageOf(card, now) < withinMs && counts(card)).length >= most,
   )
 }
 
-/** Whether the phone has a recent notice of this source's flood, and has not yet used it. */
-export const hasNotice = (cards: Card[], source: string, now: number): boolean =>
+/** Whether the phone has a notice of this source's flood that still works, and is no older than `withinMs`. */
+export const hasNotice = (cards: Card[], source: string, now: number, withinMs: number): boolean =>
   cards.some(
     (card) =>
-      card.source === source && card.id === undefined && !card.tapped && now - card.at < NOTICE_EVERY_MS,
+      card.source === source &&
+      card.id === undefined &&
+      !card.tapped &&
+      card.expiresAt > now &&
+      ageOf(card, now) < withinMs,
   )

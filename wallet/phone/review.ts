@@ -7,7 +7,7 @@ import { stateOf } from '../../shared/wording/proposal.ts'
 import { readProposal } from '../core/batches.ts'
 import { listApprovals } from '../owner/approvals.ts'
 import { type Card, GATE, sourceOf } from './cards.ts'
-import { hasNotice, isFlooding } from './flood.ts'
+import { hasNotice, isFlooding, NOTICE_EVERY_MS } from './flood.ts'
 import type { Line } from './line.ts'
 import { gateOutcomeOf, outcomeOf } from './wording.ts'
 
@@ -51,6 +51,9 @@ export async function review(line: Line, questions: Approval[] | undefined): Pro
     const isKnown = card.source !== GATE || questions !== undefined
     // A denial that is under way closes its own card.
     if (card.id && card.state !== 'closed' && isKnown && card.kept !== 'deny') retire(line, card, card.id)
+    // A notice that has expired stays so, also if the clock is set back.
+    if (!card.id && !card.tapped && card.expiresAt <= now)
+      cards.update(card, { state: 'closed', tapped: true, unsent: undefined })
     if (card.id && card.following !== undefined) await follow(line, card, card.id)
     const isDone =
       (card.state === 'closed' || !card.id) && card.following === undefined && card.news.length === 0
@@ -64,6 +67,9 @@ export async function review(line: Line, questions: Approval[] | undefined): Pro
     const source = sourceOf(approval)
     const floods = isFlooding(cards.all(), source, now)
     cards.add(source, floods ? 'held' : 'open', approval)
-    if (floods && !hasNotice(cards.all(), source, now)) cards.add(source, 'open')
+    if (floods && !hasNotice(cards.all(), source, now, NOTICE_EVERY_MS)) cards.add(source, 'open')
   }
+  // What is kept back can be reached only through a notice.
+  for (const source of new Set(cards.all().flatMap((card) => (card.state === 'held' ? card.source : []))))
+    if (!hasNotice(cards.all(), source, now, DAY)) cards.add(source, 'open')
 }
