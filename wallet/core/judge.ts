@@ -123,6 +123,15 @@ function asksSince({ policies }: Wallet, findings: Violation[], decided?: Propos
     .map(askedSince)
 }
 
+/** A speed-up also signs what builds on its payment. The owner is warned of all that would stop a bump of that. */
+function warningsOfFollower(wallet: Wallet, trial: Case, findings: Violation[]): Violation[] {
+  const { id } = trial.restsOn?.proposal ?? {}
+  if (id === undefined) return []
+  return verdictOn(wallet, { ...trial, occasion: 'bump' }, findings)
+    .filter(({ rule }) => rule !== 'max_fee' && rule !== 'max_fee_per_day')
+    .map(({ rule, message }) => ask(rule, `This also signs ${id} again, which spends its change. ${message}`))
+}
+
 /** The findings that stand. The owner's signature answers asks, and nothing lifts a block on an agent. */
 function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violation[] {
   const { occasion, action, asker, objections, ceiling, answered = [], shown = [] } = trial
@@ -134,7 +143,7 @@ function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violatio
 
   if (asker.agent === OWNER || occasion === 'speed-up') {
     const warnings = [
-      ...takenBack,
+      ...(occasion === 'speed-up' ? warningsOfFollower(wallet, trial, findings) : []),
       ...(occasion === 'new' ? checkLostUnread(wallet, action) : []),
       ...findings.filter((each) => warnsOwner(wallet, each)),
       ...objections.filter((each) => !isBlock(each)),

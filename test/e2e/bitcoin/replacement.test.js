@@ -161,6 +161,17 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
     node.electrum.intercept = undefined
   })
 
+  test('a speed-up while frozen warns of the later payment that it would sign again', async (t) => {
+    const wallet = await startBitcoinWallet(t, node)
+    const [parent, child] = [await wallet.pay('0.1'), await wallet.pay('0.2', wallet.payees[1])]
+    await wallet.cli(['freeze'])
+    const speedUp = (word) => wallet.asOwner((owner) => replace(owner, parent.id, 'speed-up', word))
+    await t.exception(speedUp(), new RegExp(`also signs ${child.id} again.*frozen`))
+    await speedUp({ acknowledged: ['frozen'] })
+    await node.mine()
+    t.is((await wallet.outcome(child)).status, 'confirmed')
+  })
+
   test('a cancel while frozen does not sign the later payments again, and they fail with it', async (t) => {
     const wallet = await startChained(t)
     const [first, second, third] = wallet.sent
