@@ -67,7 +67,7 @@ async function undo(chain: string, _options: object, command: Command): Promise<
   const proposal = await asOwner(home, await secretsOf(command).owner(), async (owner) => {
     const simulation = await owner.daemon.wallet('simulate', { agent: OWNER, request })
     // While it cannot be undone it stays on, since it may be the only way to buy the gas coin.
-    const [refusal] = simulation.violations
+    const refusal = simulation.violations.find(({ decision }) => decision === 'block')
     if (refusal) throw new PurserError(refusal.rule, refusal.message, 'Nothing was changed.')
     const word = await consent(command, async () => simulation, 'Undo it?')
     await setGasless(home, owner, chain, false)

@@ -59,3 +59,40 @@ test('what has moved is not left as failed', { timeout: 200_000 }, async (t) => 
     t.is((await wallet.outcome(sent)).status, 'confirmed')
   })
 })
+
+test('no operation is signed or left valid unseen', { timeout: 200_000 }, async (t) => {
+  const world = await startGaslessChain(t)
+  const { chain, bundler } = world
+  const node = await startProxy(t, chain)
+  const config = { chains: { base: { gasless: bundler.url, rpc: [node.url] } } }
+  const wallet = await startGaslessWallet(t, world, { config })
+  await wallet.paid('1')
+  bundler.intercept = swallowing
+  const before = await chain.rpc('evm_snapshot')
+  const first = await wallet.pay('5')
+  const kept = sentTo(bundler).at(-1)
+  const queued = await wallet.pay('6')
+  const next = () => sentTo(bundler).find(({ nonce }) => BigInt(nonce) > BigInt(kept.nonce))
+
+  const isHint = ({ method }) => method.startsWith('eth_getUserOperation')
+  bundler.intercept = (calls, forward) => (calls.some(isHint) ? 503 : swallowing(calls, forward))
+  let searches = 0
+  node.intercept = answering(
+    (call, answer) =>
+      call.method === 'eth_getLogs' &&
+      `${call.params[0].address}`.toLowerCase() === ENTRY_POINT.toLowerCase() &&
+      ++searches && { ...answer, result: [] },
+  )
+  await handleOps(chain, kept)
+  await eventually(() => searches > 4)
+  t.absent(next(), 'the next waits until the chain shows what took the last number')
+  node.intercept = undefined
+  await eventually(next)
+
+  await chain.rpc('evm_revert', before)
+  await chain.rpc('anvil_mine', 2)
+  await eventually(async () => (await wallet.now(first)).status === 'submitted')
+  await chain.fund(wallet.address, { ETH: '1' })
+  const { json } = await wallet.cli(['gasless', 'undo', 'base', '--json', '--passphrase-stdin'])
+  t.ok(json.error.message.includes(`${queued.id} is signed too`), 'an undoing names what it leaves valid')
+})

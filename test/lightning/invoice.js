@@ -22,6 +22,7 @@ export function routeOf(...hops) {
 
 /** `more` are the words of further fields. */
 export function invoiceOf({
+  features = [16, 8, 0],
   prefix,
   time = Math.floor(Date.now() / 1000),
   hash = randomBytes(32),
@@ -34,7 +35,7 @@ export function invoiceOf({
     ...field(16, bech32.toWords(Buffer.alloc(32, 1))),
     ...field(13, []),
     // The features var_onion_optin and payment_secret.
-    ...field(5, [16, 8, 0]),
+    ...field(5, features),
     ...more,
   ]
   const bits = words.map((word) => word.toString(2).padStart(5, '0')).join('')

@@ -37,6 +37,7 @@ test('BOLT 11: amounts, expiry and the payee', (t) => {
       undefined,
       prefix,
     )
+  t.exception(() => decode(invoiceOf({ prefix: 'lnbc', features: [1, 0, 0, 0, 0, 0, 0] })), /AMP/)
   t.exception(() => decode(invoiceOf({ prefix: 'lnbc', more: field(1, bech32.toWords(hash)) })), /repeats/)
   t.exception(
     () => decode(invoiceOf({ prefix: 'lnbc', more: field(19, bech32.toWords(Buffer.alloc(33, 2))) })),

@@ -85,12 +85,13 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
       result: { pubkey: 'one-node-for-all', network: 'regtest', methods: Object.keys(methods) },
     }),
     get_balance: () => ({ result: { balance: 1e9 } }),
-    list_transactions({ from = 0 }) {
+    list_transactions({ from = 0, offset = 0, limit = Number.POSITIVE_INFINITY }) {
       if (standIn.failsToList) return { error: { code: 'INTERNAL' } }
       const transactions = standIn.paid
         .filter((hash) => from <= (paidAt.get(hash) ?? from))
         .map(entryOf)
         .reverse()
+        .slice(offset, offset + limit)
       return { result: { transactions } }
     },
     lookup_invoice({ payment_hash: hash }) {

@@ -91,6 +91,17 @@ test('a payment that a block dated years ahead counts in this month, and not in 
   t.alike([restarted.month(), restarted.life()], ['0', '5'])
 })
 
+test('a clock set back to a stalled node’s time refills no month', async (t) => {
+  const totals = await open()
+  totals.at(MARCH)
+  totals.move(payment('5'), 'confirmed', MARCH)
+  totals.at(JANUARY)
+  totals.month()
+  const restarted = await open(totals.disk)
+  restarted.at(MARCH)
+  t.is(restarted.month(), '5')
+})
+
 test('a new life starts at nothing, whatever becomes of the last one’s payments', async (t) => {
   const totals = await open()
   totals.at(JANUARY)

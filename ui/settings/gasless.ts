@@ -1,10 +1,10 @@
 import { PurserError } from '../../shared/errors.ts'
 import { defaultBundler, feeTokensOf } from '../../shared/families/evm/gasless.ts'
-import { feeCeiling } from '../../shared/messages/owner-action.ts'
 import type { Chain } from '../../shared/money/assets.ts'
 import { OWNER } from '../../shared/money/proposal.ts'
 import { describeGasless, GASLESS_TERMS } from '../../shared/wording/gasless.ts'
 import { act, app, wallet } from '../calls.ts'
+import { refuseBlocked, warningFields, wordOn } from '../consent.ts'
 import { effects } from '../decision.ts'
 import { toast } from '../dialog.ts'
 import { askFirst, field } from '../form.ts'
@@ -27,19 +27,16 @@ const openTurnOn = ({ name, chainId }: Chain) =>
 
 async function openUndo({ name: chain }: Chain): Promise<void> {
   const request = { type: 'undelegate', chain } as const
-  const { violations, action } = await wallet('simulate', { agent: OWNER, request })
-  if (violations.length > 0 || !action)
-    throw new PurserError(
-      'refused',
-      violations.map(({ message }) => message).join(' '),
-      'Nothing was changed.',
-    )
+  const simulation = await wallet('simulate', { agent: OWNER, request })
+  const { violations, action } = simulation
+  refuseBlocked(simulation)
+  if (!action) return
   askFirst(action.summary, {
     submit: 'Undo it',
-    fields: html`<p>The address becomes a plain account again, and fees are paid only in the gas coin.</p>${effects(action)}`,
+    fields: html`<p>The address becomes a plain account again, and fees are paid only in the gas coin.</p>${effects(action)} ${warningFields(violations)}`,
     async run() {
       await app('ui/gasless', { chain, to: false })
-      const { proposal } = await act({ type: 'spend', request, maxFee: feeCeiling(action.fee) })
+      const { proposal } = await act({ type: 'spend', request, ...wordOn(simulation) })
       const [refusal] = proposal?.violations ?? []
       if (refusal) throw new PurserError(refusal.rule, refusal.message, 'The delegation stays.')
       toast('It is sent. Activity shows when it is confirmed.')

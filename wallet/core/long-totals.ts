@@ -42,6 +42,8 @@ export async function openLongTotals(store: Store, clock: Clock): Promise<LongTo
   const pages = new Map(await store.scan({ prefix: 'spent/' }, Page))
   const lives = new Map(await store.get('lives', v.array(v.tuple([v.string(), v.number()]))))
   const byMonth = new Map<number, Totals>()
+  /** What was moved out of a month. The move may have been the mistake, so it counts again if that month comes. */
+  const movedFrom = new Map<number, Totals>()
   const byLife = createTotals()
   const unsettled = new Map<string, TotalItem>()
 
@@ -52,20 +54,26 @@ export async function openLongTotals(store: Store, clock: Clock): Promise<LongTo
     byLife.add({ ...item, agent: `${item.agent} ${life}` }, sign)
   }
 
-  function countPage({ month, agent, life, sums }: Page, sign: 1 | -1): void {
-    for (const { amount, usd = '0', ...sum } of Object.values(sums))
-      count(
-        { kind: 'spend', agent, ...sum, amount: parseAmount(amount), usd: parseAmount(usd) },
-        month,
-        life,
-        sign,
-      )
+  function countPage(key: string, { month, agent, life, sums }: Page, sign: 1 | -1): void {
+    const dated = Number.parseInt(key, 10)
+    if (dated !== month && !movedFrom.has(dated)) movedFrom.set(dated, createTotals())
+    for (const { amount, usd = '0', ...sum } of Object.values(sums)) {
+      const item: TotalItem = {
+        kind: 'spend',
+        agent,
+        ...sum,
+        amount: parseAmount(amount),
+        usd: parseAmount(usd),
+      }
+      count(item, month, life, sign)
+      if (dated !== month) movedFrom.get(dated)?.add(item, sign)
+    }
   }
 
   function savePage(key: string, page: Page): void {
     const before = pages.get(key)
-    if (before) countPage(before, -1)
-    countPage(page, 1)
+    if (before) countPage(key, before, -1)
+    countPage(key, page, 1)
     pages.set(key, page)
     store.put(`spent/${key}`, page)
   }
@@ -99,7 +107,7 @@ export async function openLongTotals(store: Store, clock: Clock): Promise<LongTo
       : Math.max(0, ...[...byMonth.keys()].filter((month) => month <= now))
   }
 
-  for (const page of pages.values()) countPage(page, 1)
+  for (const [key, page] of pages) countPage(key, page, 1)
 
   return {
     total(query) {
@@ -110,7 +118,7 @@ export async function openLongTotals(store: Store, clock: Clock): Promise<LongTo
       const from = provenMonth()
       return [...byMonth].reduce(
         (sum, [month, totals]) => sum + (month >= from ? totals.total(query) : 0n),
-        0n,
+        movedFrom.get(from)?.total(query) ?? 0n,
       )
     },
     set(record, since) {

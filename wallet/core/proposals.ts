@@ -175,6 +175,16 @@ export async function openProposals(
       const twin = open.get(other)
       if (twin?.proposal.status !== 'pending_approval') continue
       twin.signedSince = [...(twin.signedSince ?? []), id].slice(-MAX_TWINS_KEPT)
+      // A card that named it as failed has not told the owner of what it is now.
+      const { violations } = twin.proposal
+      if (violations.some(({ twins }) => twins?.includes(id)))
+        twin.proposal = {
+          ...twin.proposal,
+          violations: violations.map((each) => ({
+            ...each,
+            twins: each.twins?.filter((named) => named !== id),
+          })),
+        }
       put(twin)
     }
   }

@@ -61,7 +61,7 @@ export function createRecent(clock: Clock): Recent {
         byMark.set(mark, known)
         if (!ending) known.open.add(id)
         else {
-          const place = known.settled.findLastIndex(({ at }) => at <= ending.at) + 1
+          const place = known.settled.findLastIndex(({ since }) => since <= ending.since) + 1
           known.settled.splice(place, 0, { ...ending, id, knownAt: clock.elapsed() })
         }
       }

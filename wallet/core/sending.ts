@@ -142,7 +142,7 @@ export async function push(
   await Promise.all(signed.map((each) => send(wallet, rail, each, true)))
   if (signed.length === 0 && isDue) await send(wallet, rail, record)
   if (obstacle && (hasStalled || refusalOf(record))) {
-    const why = [refusalOf(record)?.reason, obstacle.message].filter(Boolean).join(' ')
+    const why = [...new Set([refusalOf(record)?.reason, obstacle.message])].filter(Boolean).join(' ')
     markStuck(wallet, record, `It waits for lower fees, or for the owner to speed it up or cancel it. ${why}`)
   }
   return signed.length > 0

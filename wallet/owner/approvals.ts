@@ -3,6 +3,7 @@ import { type Approval, approvalOf } from '../../shared/messages/approval.ts'
 import type { OwnerAction } from '../../shared/messages/owner-action.ts'
 import { LEFT_OUT } from '../../shared/money/batch.ts'
 import { ask, block, OWNER, type Proposal, type Violation } from '../../shared/money/proposal.ts'
+import { capsOn, isJudgedApart } from '../../shared/policy/caps.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import { checkBatchTotal } from '../core/batch-total.ts'
 import { readProposal, recordsOf, wholeOf } from '../core/batches.ts'
@@ -72,10 +73,20 @@ function withdrawQueuedBatches(wallet: Wallet): void {
   }
 }
 
+/** What is queued under a limit of its own kind does not count against the general ones, which would now bind it. */
+function withdrawQueuedApart(wallet: Wallet): void {
+  const { compiled } = wallet.policies.current()
+  const why = block('policy_changed', 'The limit under which it was allowed has been removed.')
+  withdraw(wallet, why, ({ status, agent, action: { apart, symbol, chain, type } }) =>
+    Boolean(status === 'submitted' && apart && !isJudgedApart(capsOn(compiled, symbol, chain, agent, type))),
+  )
+}
+
 /** After a seal: what still waits shows the reasons of the policy in force. Nothing is paid unasked. Call it in a turn. */
 export function judgeWaitingAgain(wallet: Wallet): void {
   rejectRuledOut(wallet)
   withdrawQueuedBatches(wallet)
+  withdrawQueuedApart(wallet)
   const { version: policyVersion } = wallet.policies.current().sealed
   for (const record of waiting(wallet)) {
     const { proposal } = record
@@ -150,12 +161,16 @@ export async function approve(
   if (frozen)
     throw new PurserError('frozen', `The wallet is frozen. ${frozen}`, 'Run `purser unfreeze` first.')
   const chosen = records.filter((record) => !leftOut.includes(record))
+  const answered = new Set(
+    chosen.flatMap(({ proposal }) => proposal.violations.map(({ message }) => message)),
+  )
   // The denials come first, so that no crash leaves a payment waiting that the owner has left out.
   const why = block(LEFT_OUT, 'The owner left it out of the batch.')
   const denying = wallet.inTurn(async () => refuseForGood(wallet, leftOut.filter(isWaiting), why))
   const [results] = await Promise.all([runApproved(wallet, chosen, signatory), denying])
-  const reason = results.find(({ status, violations }) => status === 'pending_approval' && violations[0])
-    ?.violations[0]
+  const waits = results.filter(({ status }) => status === 'pending_approval')
+  const asks = waits.flatMap(({ violations }) => violations)
+  const reason = asks.find(({ message }) => !answered.has(message)) ?? asks[0]
   if (reason) {
     const message = `${reason.message} Nothing was signed, and ${id} still waits.`
     throw new PurserError(reason.rule, message, 'Look at it again, and approve it if you still want to.')

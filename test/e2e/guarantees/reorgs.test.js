@@ -3,7 +3,7 @@ import { replace } from '../../../app/owner/actions.ts'
 import { setPrice, startMarket } from '../../sandbox/protocols.js'
 import { startTrader } from '../../support/defi.js'
 import { mineByHand } from '../../support/mining.js'
-import { eventually, recipient } from '../../support/purser.js'
+import { eventually, policyWith, ROOMY, recipient } from '../../support/purser.js'
 import { answering, refusal, startProxy } from '../../support/rpc-proxy.js'
 
 test('a reorg that turns a failure into a success', { timeout: 200_000 }, async (t) => {
@@ -41,6 +41,8 @@ test('a reorg that turns a failure into a success', { timeout: 200_000 }, async 
     const before = await chain.rpc('evm_snapshot')
     await mine(signedFor(3).at(-1))
     t.is((await wallet.outcome(cancelled)).status, 'failed')
+    await wallet.seal(policyWith(ROOMY))
+    const retry = await wallet.pay('20', recipient(1), { reason: 'It failed, so again' })
     const block = await chain.rpc('eth_blockNumber')
     const later = await wallet.pay('1', recipient(2))
     let [hasReceipt, refusals] = [false, 0]
@@ -57,5 +59,6 @@ test('a reorg that turns a failure into a success', { timeout: 200_000 }, async 
     t.is((await wallet.outcome(later)).status, 'confirmed')
     await eventually(async () => (await wallet.outcome(cancelled)).status === 'confirmed')
     t.is(await spent(), '121')
+    await t.exception(wallet.approve(retry.id), /went through.*still waits/, 'a card that called it failed')
   })
 })

@@ -84,7 +84,7 @@ export async function buy(
   throw new PurserError(
     'no_preimage',
     `${proposal.id} is paid, but the Lightning wallet gave no preimage, which this seller needs as proof.`,
-    'The owner can take it up with the seller, or connect another wallet.',
+    'A repeat pays nothing more. The owner can take it up with the seller.',
   )
 }
 

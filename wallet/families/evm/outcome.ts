@@ -52,11 +52,13 @@ function failureOf(evm: Evm, transaction: Transaction, receipt: Receipt): string
 }
 
 /** A failure frees a budget, so it waits for as long as another node shows the nonce unused, or a success. */
-async function isContradicted(evm: Evm, transaction: Transaction): Promise<boolean> {
+async function isContradicted(evm: Evm, transaction: Transaction, failed?: string): Promise<boolean> {
   if (evm.chain.rpc.length === 1) return false
   // The counts come first, so that what is mined between the two questions shows in the receipts.
   if ((await pollNonces(evm.node(), evm.address)).some((count) => count <= transaction.nonce)) return true
-  const receipts = await Promise.all(transaction.attempts.map(({ hash }) => pollReceipts(evm.node(), hash)))
+  // What failed may be a bump that the journal lacks.
+  const hashes = new Set([failed ?? [], transaction.attempts.map(({ hash }) => hash)].flat())
+  const receipts = await Promise.all([...hashes].map((hash) => pollReceipts(evm.node(), hash)))
   return receipts.flat().some((receipt) => receipt && failureOf(evm, transaction, receipt) === undefined)
 }
 
@@ -69,7 +71,7 @@ export async function outcomeOf(
 ): Promise<Outcome | undefined> {
   if (receipt.blockNumber > safeBlock) return undefined
   const failure = failureOf(evm, transaction, receipt)
-  if (failure && (await isContradicted(evm, transaction))) return undefined
+  if (failure && (await isContradicted(evm, transaction, receipt.transactionHash))) return undefined
   const fee = receipt.gasUsed * receipt.effectiveGasPrice + (receipt.l1Fee ?? 0n)
   const proof = proofIn(transaction, receipt.logs)
   return {

@@ -31,7 +31,7 @@ const NETWORKS: Record<string, string> = { bc: 'mainnet', tb: 'testnet', tbs: 's
 /** In tenths of a millisatoshi. */
 const MULTIPLIERS: Record<string, bigint> = { '': 10n ** 12n, m: 10n ** 9n, u: 10n ** 6n, n: 1000n, p: 1n }
 const ALL_BITCOIN = 21_000_000n * 10n ** 11n
-const FIELD = { hash: 1, expiry: 6, payee: 19 }
+const FIELD = { hash: 1, features: 5, expiry: 6, payee: 19 }
 /** These may come many times. A blinded path is LND's (bLIP 39), and begins with the fee of all its hops. */
 const ROUTE = { hinted: 3, blinded: 20 }
 /** A hinted hop is a key, a channel, its fee and a delay. */
@@ -105,6 +105,9 @@ function fieldsOf(words: number[]): { fields: Map<number, number[]>; routes: Hop
   return { fields, routes }
 }
 
+/** Feature bits 30 and 31 are LND's atomic multi-path payments, which go under other hashes than the invoice's. */
+const isAtomicMultiPath = (features: number[] = []): boolean => ((features.at(-7) ?? 0) & 0b11) !== 0
+
 function signerOf(digest: Uint8Array, signature: Uint8Array): string {
   try {
     const recoverable = Uint8Array.of(...signature.subarray(64), ...signature.subarray(0, 64))
@@ -129,6 +132,8 @@ export function decodeInvoice(given: string, network: BitcoinNetwork): Bolt11 {
 
   const signed = words.slice(0, -WORDS.signature)
   const { fields, routes } = fieldsOf(signed.slice(WORDS.time))
+  if (isAtomicMultiPath(fields.get(FIELD.features)))
+    throw refuse('is an AMP invoice, whose payment cannot be followed')
   const hash = fields.get(FIELD.hash)
   if (hash?.length !== WORDS.hash) throw refuse('has no payment hash')
   const digest = sha256(Uint8Array.of(...Buffer.from(prefix), ...bytesOf(signed)))

@@ -124,6 +124,12 @@ export async function openRail(rgb: Rgb): Promise<Rail> {
       if (!record.cancelling || !isGone(rgb, work, error)) throw error
       return { status: 'failed', note: 'The owner cancelled it as unpaid, since its node is gone.' }
     })
+    // The owner's cancel was for a node that was gone, and it is back with the transfer under way.
+    if (found === 'pending' && record.cancelling) {
+      record.cancelling = false
+      record.proposal = { ...record.proposal, stage: undefined }
+      rgb.wallet.proposals.annotate(record, 'The RGB node has it, so it cannot be cancelled.')
+    }
     if (found === 'pending' || (!found && !isOver)) return []
     const { transfer, issued, ...outcome } = found ?? {
       status: 'failed' as const,
@@ -133,7 +139,8 @@ export async function openRail(rgb: Rgb): Promise<Rail> {
       const stageOwner =
         transfer && 'recipientId' in work && (await own(rgb, record.proposal.id, work.recipientId, transfer))
       const stageIssuer = issued && (await ownIssued(rgb, record.proposal.id, issued))
-      if (issued && !stageIssuer) return undefined
+      if (transfer && !stageOwner) confirmed.delete(record)
+      if ((issued && !stageIssuer) || (transfer && !stageOwner)) return undefined
       function stage(): void {
         if (stageIssuer) stageIssuer()
         if (stageOwner) stageOwner()

@@ -18,14 +18,15 @@ const ownersKey = (recipientId: string): string => `rgb/owners/${recipientId}`
 export const ownersOf = async ({ wallet }: Rgb, recipientId: string): Promise<Owners> =>
   (await wallet.store.get(ownersKey(recipientId), Owners)) ?? {}
 
-/** Call it in a turn. It returns what stages the change. */
+/** Call it in a turn. It returns what stages the change, or nothing if another proposal owns the transfer. */
 export async function own(
   rgb: Rgb,
   id: string,
   recipientId: string,
   transfer: Transfer,
-): Promise<() => void> {
+): Promise<(() => void) | undefined> {
   const owners = await ownersOf(rgb, recipientId)
+  if ((owners[markOf(transfer)] ?? id) !== id) return undefined
   return () => rgb.wallet.store.put(ownersKey(recipientId), { ...owners, [markOf(transfer)]: id })
 }
 

@@ -163,7 +163,13 @@ export function createSearch(evm: Evm, history: History, bundler: () => Bundler)
     const logs = await pollLogs(evm.node(), filter, firstBlockOf(work, head), head)
     const bundles = new Set([hash ?? [], logs.map(({ transactionHash }) => transactionHash)].flat())
     const receipts = await Promise.all([...bundles].map((bundle) => pollReceipts(evm.node(), bundle)))
-    return receipts.flat().some((each) => each && endingIn(evm, work, each)?.outcome.status === 'confirmed')
+    for (const receipt of receipts.flat()) {
+      const ending = receipt && endingIn(evm, work, receipt)
+      if (ending?.outcome.status === 'confirmed') return true
+      if (receipt && ending?.foreign?.fits && (await carriesMainCall(evm, work, receipt.transactionHash)))
+        return true
+    }
+    return false
   }
 
   /** "shallow" is one that is found, and not yet at the confirmation depth. */

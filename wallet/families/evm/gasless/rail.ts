@@ -28,6 +28,8 @@ export async function followRail(signing: Signing): Promise<ReadonlyMap<string, 
   /** By id, with the head at which the nonce was first seen used. */
   const holds = new Map<string, { record: ProposalRecord; usedBy?: number }>()
   const taken = new WeakSet<Attempt>()
+  /** Those whose number is used, where the chain has shown by which operation. */
+  const found = new WeakSet<ProposalRecord>()
   let isCompared = false
   let headNumber = 0
 
@@ -72,8 +74,10 @@ export async function followRail(signing: Signing): Promise<ReadonlyMap<string, 
       const [last, hold] = [attempts.at(-1), holds.get(record.proposal.id)]
       if (nonce === undefined || !last || !hold) continue
       hold.usedBy = nonce < count ? Math.min(hold.usedBy ?? head.number, head.number) : undefined
+      if (nonce >= count) found.delete(record)
       if (nonce < count) {
         const ending = await findEnding(work, head.number)
+        if (ending) found.add(record)
         if (ending === undefined) isExplained = false
         else if (ending !== 'shallow') sightings.push(decided(record, ending, head))
       } else if (nonce === count) {
@@ -127,7 +131,12 @@ export async function followRail(signing: Signing): Promise<ReadonlyMap<string, 
     observe,
     send,
     isUnsigned,
-    prepare: (record) => prepare(signing, record),
+    async prepare(record) {
+      // An operation that the journal lacks may have taken the last number, and made this very payment.
+      const isClear = () => [...follower.open.values()].every((each) => isUnsigned(each) || found.has(each))
+      const list = isClear() ? await prepare(signing, record) : undefined
+      return () => (list && isClear() ? list() : [])
+    },
     reprice: (record, repricing) => reprice(signing, record, repricing),
     check: (anchors) => checkBlocks(evm, anchors, headNumber),
     reopen: async (record) => () => {

@@ -2,7 +2,7 @@
 // left to check the operation, so it is a transaction of the wallet's own and needs the gas coin.
 import { PurserError } from '../../../../shared/errors.ts'
 import { ENTRY_POINT } from '../../../../shared/families/evm/gasless.ts'
-import { block, type Violation } from '../../../../shared/money/proposal.ts'
+import { ask, block, type Violation } from '../../../../shared/money/proposal.ts'
 import type { Plan } from '../../../core/plan.ts'
 import type { ProposalRecord } from '../../../core/record.ts'
 import { allowance, approve } from '../allowance.ts'
@@ -78,17 +78,28 @@ export async function planUndoing(
     return other ? [block('under_way', `${other.proposal.id} is undoing it already.`)] : []
   }
 
+  /** It skips one number. Only a reorg leaves a later one signed too. */
+  function leftLive(): Violation[] {
+    const later = [...open.values()].find((record) => (operationOf(record).nonce ?? 0) > standing.count)
+    const message = `${later?.proposal.id} is signed too and stays valid. Undo once more afterwards to void it.`
+    return later ? [ask('under_way', message)] : []
+  }
+
   const { objections, sign } = plan
   const advice = `While fees are paid in a token, \`purser swap\` can buy some ${coin.symbol}.`
   plan.objections = (earlier) => [
     ...underWay(),
+    ...leftLive(),
     ...objections(earlier).map((each) =>
       each.rule === INSUFFICIENT_GAS ? { ...each, message: `${each.message} ${advice}` } : each,
     ),
   ]
   plan.sign = async (grant, earlier) => {
     const work = await sign(grant, earlier)
-    history.noteUndoing({ nonce: evm.nonces.next() + steps.length - 1, voids: openNonces().at(-1) })
+    history.noteUndoing({
+      nonce: evm.nonces.next() + steps.length - 1,
+      voids: openNonces().find((nonce) => nonce === standing.count) ?? openNonces().at(-1),
+    })
     return work
   }
   return plan
