@@ -21,6 +21,7 @@ const RULES = new Map<string, [title: string, advice?: string]>([
   ['batch_total', ['Approval threshold']],
   ['left_out', ['Left out', 'Do not ask for it again.']],
   ['rgb_issue', ['A new token']],
+  ['rgb_transfer', ['An RGB transfer']],
   ['ticker_taken', ['Ticker in use']],
   ['max_slippage', ['Slippage limit']],
   ['cooldown_seconds', ['Pause between payments']],

@@ -175,6 +175,25 @@ test('RGB through a stand-in for the node', { timeout: 400_000 }, async (t) => {
     }
   })
 
+  await t.test(
+    'a transfer that the node took and has lost stays reserved until it is cancelled',
+    async (t) => {
+      node.fate = 'WaitingConfirmations'
+      const { id, action } = await transfer(
+        invoiceOf('utxob:13', { transport_endpoints: ['rpc://proxy.invalid'] }),
+      )
+      t.is(action.details.proxies, 'rpc://proxy.invalid')
+      await wallet.approve(id)
+      node.transfers.pop()
+      await wallet.unlock()
+      await eventually(async () =>
+        /no longer lists it/.test((await wallet.tool('proposal_status', { id })).note),
+      )
+      await wallet.asOwner((owner) => replace(owner, id, 'cancel'))
+      t.is((await wallet.outcome({ id })).status, 'failed')
+    },
+  )
+
   await t.test('a transfer can be cancelled only once its node is gone', async (t) => {
     node.fate = 'WaitingCounterparty'
     const { id } = await transfer(invoiceOf('utxob:12'))

@@ -52,7 +52,7 @@ export function identifyBatch(
   }
 }
 
-async function findByKey(wallet: Wallet, key: string): Promise<ProposalRecord | undefined> {
+export async function findByKey(wallet: Wallet, key: string): Promise<ProposalRecord | undefined> {
   const id = await wallet.store.get(key, v.string())
   return id === undefined ? undefined : wallet.proposals.find(id)
 }

@@ -17,6 +17,9 @@ const APPROVAL_PATIENCE_MS = 6000
 const railsOn = ({ tracker }: Wallet, { chainId }: Chain): Rail[] =>
   tracker.followersOn(chainId).map(({ rail }) => rail)
 
+export const firstUncompared = (wallet: Wallet): Chain | undefined =>
+  chainsOf(wallet).find((chain) => railsOn(wallet, chain).some((rail) => rail.isUncompared?.()))
+
 /** Why the journal may count too little of what was spent on a chain. */
 function doubtsOn(wallet: Wallet, chain: Chain): Violation[] {
   const rails = railsOn(wallet, chain)

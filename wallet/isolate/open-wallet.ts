@@ -23,7 +23,7 @@ export async function openWallet(
   const { store, truncated } = await openStorage(home, { keys: keys.keyPairFor('journal'), onFailure: exit })
   const journal = await openJournal(store, clock.now, announce)
   const [freeze, policies, agents, strategies, devices, phones] = await Promise.all([
-    openFreeze(home, store, journal),
+    openFreeze(home, store, journal, log),
     openPolicyVersions(home, store, journal, clock),
     openAgents(store, journal, clock),
     openStrategies(store, journal, clock),

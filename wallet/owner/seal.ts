@@ -1,7 +1,7 @@
 import { isLoopbackUrl } from '../../shared/config/loopback.ts'
 import { refuseRealChains } from '../../shared/config/network.ts'
 import type { Draft } from '../../shared/config/sealed.ts'
-import { PurserError } from '../../shared/errors.ts'
+import { messageOf, PurserError } from '../../shared/errors.ts'
 import { isVouched, lookalikesOf } from '../../shared/policy/compile.ts'
 import { TRUSTED } from '../../shared/policy/document.ts'
 import { createLookalikes } from '../../shared/policy/lookalike.ts'
@@ -60,6 +60,15 @@ function refuseLookalikes(wallet: OwnedWallet, { policy }: Draft): void {
   }
 }
 
+function publish({ policies }: OwnedWallet): void {
+  try {
+    policies.publish()
+  } catch (cause) {
+    const message = `The policy is sealed and binds the wallet, but the gate's copy cannot be written: ${messageOf(cause)}`
+    throw new PurserError('not_published', message, 'Mend that, then run `purser unlock`.', cause)
+  }
+}
+
 export interface Sealing {
   draft: Draft
   base: string | null
@@ -82,10 +91,14 @@ export async function seal(
     policies.seal(draft, base)
     withdraw(wallet, REDEFINED, ({ action }) => isRedefined(action, before, draft.settings.chains))
     judgeWaitingAgain(wallet)
-    policies.publish()
     return configureAccounts(wallet, draft.settings.chains)
   })
-  if (keys.imported) await adoptHistories(wallet, changed)
-  if (watching) await startAccounts(wallet, changed)
+  try {
+    publish(wallet)
+  } finally {
+    if (keys.imported) await adoptHistories(wallet, changed)
+    if (watching) await startAccounts(wallet, changed)
+    await wallet.store.commit()
+  }
   return policies.current().sealed.version
 }

@@ -6,6 +6,7 @@ import { digestOf } from '../../shared/store/digest.ts'
 import { recordsOf, recordsWith, wholeOf } from '../core/batches.ts'
 import { DENIED, DENIED_BEFORE } from '../core/denials.ts'
 import type { ProposalRecord } from '../core/record.ts'
+import { findByKey } from '../core/repeats.ts'
 import { chainsOf, type Wallet } from '../core/wallet.ts'
 import { readVersions } from './policy-versions.ts'
 import { isRedefined, REDEFINED } from './redefined.ts'
@@ -22,6 +23,7 @@ function restore(wallet: Wallet, record: ProposalRecord): void {
     violations: [ask(DENIED_BEFORE, message), ...asks],
     expiresAt: askExpiry(wallet.policies.current().compiled, wallet.clock.now()),
   }
+  if (record.key) wallet.store.put(record.key, record.proposal.id)
   wallet.denials.undo(record)
   wallet.proposals.save(record, { change: 'denial_undone' })
 }
@@ -43,6 +45,15 @@ async function refuseRedefined(wallet: Wallet, { action, policyVersion = 0 }: Pr
     throw new PurserError(REDEFINED.rule, REDEFINED.message, 'Have it proposed again, with a new reason.')
 }
 
+/** The key of a denied request can be used again, and it must go on naming what it has paid. */
+async function refuseReusedKey(wallet: Wallet, { key, proposal }: ProposalRecord): Promise<void> {
+  const holder = key && (await findByKey(wallet, key))?.proposal
+  if (!holder || (holder.batch ?? holder.id) === (proposal.batch ?? proposal.id)) return
+  if (wholeOf(await recordsOf(wallet, holder.batch ?? holder.id)).status === 'rejected') return
+  const message = `${holder.batch ?? holder.id} has since taken the place of ${proposal.id}, under the same key.`
+  throw new PurserError('idempotency_conflict', message, 'Have it proposed again under a new key.')
+}
+
 /** Puts a denied request back among those that wait. `id` may also be that of a refused repeat of it. */
 export function undoDenial(wallet: Wallet, id: string): Promise<Proposal> {
   return wallet.inTurn(async () => {
@@ -52,6 +63,7 @@ export function undoDenial(wallet: Wallet, id: string): Promise<Proposal> {
     if (records.length === 0)
       throw new PurserError('not_denied', `No denial stands against ${id}.`, 'See `purser ledger`.')
     for (const { proposal } of records) await refuseRedefined(wallet, proposal)
+    for (const record of records) await refuseReusedKey(wallet, record)
     for (const record of records) restore(wallet, record)
     return wholeOf(records)
   })

@@ -27,8 +27,8 @@ export function syncFolder(dir: string): void {
 /** After a crash the file has either its old content or the new. */
 export function writeAtomically(file: string, content: string): void {
   const draft = `${file}.new`
-  // The home is open to the agent, so a link may have been left under this name.
-  fs.rmSync(draft, { force: true })
+  // The home is open to the agent, so a link or a folder may have been left under this name.
+  fs.rmSync(draft, { force: true, recursive: true })
   const fd = fs.openSync(draft, 'wx', 0o600)
   try {
     const bytes = Buffer.from(content)

@@ -2,6 +2,7 @@ import fs from 'bare-fs'
 import path from 'bare-path'
 import * as v from 'valibot'
 import { FREEZE_FILE } from '../../shared/config/sealed.ts'
+import { messageOf } from '../../shared/errors.ts'
 import type { Store } from '../../shared/store/store.ts'
 import { writeAtomically } from './disk.ts'
 import type { Journal } from './journal.ts'
@@ -24,7 +25,12 @@ export async function storedFreeze(store: Store): Promise<string | undefined> {
 }
 
 /** A freeze is kept in the journal and as a file, so that removing only one of them lifts nothing. */
-export async function openFreeze(home: string, store: Store, journal: Journal): Promise<Freeze> {
+export async function openFreeze(
+  home: string,
+  store: Store,
+  journal: Journal,
+  log: (message: string) => void,
+): Promise<Freeze> {
   let reasons = await storedFreeze(store)
 
   function set(reason: string): void {
@@ -32,7 +38,12 @@ export async function openFreeze(home: string, store: Store, journal: Journal): 
     reasons = reasons ? `${reasons} ${reason}` : reason
     store.put('frozen', reasons)
     journal.append({ type: 'wallet.frozen', summary: `The wallet is frozen. ${reason}` })
-    writeFreezeFile(home)
+    // The journal holds the freeze, and what else follows from it must not depend on a file in the agent's reach.
+    try {
+      writeFreezeFile(home)
+    } catch (error) {
+      log(`The freeze file cannot be written: ${messageOf(error)}`)
+    }
   }
 
   return {
@@ -42,7 +53,7 @@ export async function openFreeze(home: string, store: Store, journal: Journal): 
       return reasons
     },
     lift() {
-      fs.rmSync(path.join(home, FREEZE_FILE), { force: true })
+      fs.rmSync(path.join(home, FREEZE_FILE), { force: true, recursive: true })
       if (reasons === undefined) return
       reasons = undefined
       store.put('frozen', undefined)

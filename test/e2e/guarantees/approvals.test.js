@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import test from 'brittle'
 import { act, approve, replace, spend } from '../../../app/owner/actions.ts'
@@ -80,6 +81,8 @@ test("the owner's word, where a limit spans two chains", { timeout: 300_000 }, a
 
   await t.test('a device that was revoked before the rollback spends nothing', async (t) => {
     await putBack()
+    mkdirSync(join(wallet.home.dir, 'frozen', 'in the way'), { recursive: true })
+    mkdirSync(join(wallet.home.dir, 'frozen.new'))
     await t.exception(
       device.act((owner) => spend(owner, payment('9', recipient(9), 'ethereum'))),
       /revoked or suspended/,
@@ -91,6 +94,11 @@ test("the owner's word, where a limit spans two chains", { timeout: 300_000 }, a
     plasma.intercept = () => 503
     await wallet.unlock()
     await t.exception(wallet.approve(card.id), /not been compared with plasma.*still waits/)
+    await t.exception(
+      device.act((owner) => spend(owner, payment('9', recipient(9), 'ethereum'))),
+      /not yet compared with plasma/,
+      'and a device waits',
+    )
   })
   t.is(Number(await ethereum.balanceOf(recipient(9), 'USDT')), 0)
 })

@@ -1,7 +1,9 @@
-import { writeFileSync } from 'node:fs'
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import test from 'brittle'
 import { Interface } from 'ethers'
-import { act } from '../../../app/owner/actions.ts'
+import { readDraft, readSealed } from '../../../app/home/drafts.ts'
+import { act, seal } from '../../../app/owner/actions.ts'
 import { addAgent, revokeAgent } from '../../../app/owner/agents.ts'
 import { transact } from '../../../app/sandbox/operator.ts'
 import { sleep } from '../../../shared/time.ts'
@@ -53,6 +55,37 @@ test('what the owner changes while a request is on its way', { timeout: 200_000 
     const pay = () => wallet.pay('5', recipient(2), { symbol: 'GOLD', idempotencyKey: 'gold' })
     const twice = async () => (await Promise.allSettled([pay(), pay()]))[1].reason ?? {}
     t.ok(/policy changed/.test(await overtake(twice, () => sleep(300).then(() => redefine(second)))))
+  })
+
+  await t.test('an undone denial takes its key back', async (t) => {
+    const invoice = (amount) => wallet.pay(amount, recipient(51), { idempotencyKey: 'invoice' })
+    const deny = async ({ id }) => (await wallet.daemon()).wallet('deny', { id })
+    const undo = ({ id }) => wallet.asOwner((owner) => act(owner, { type: 'undo-denial', id }))
+    const denied = [await deny(await invoice('60')), await deny(await invoice('55'))]
+    await undo(denied[0])
+    await t.exception(undo(denied[1]), /under the same key/)
+    t.is((await invoice('60')).id, denied[0].id)
+  })
+
+  await t.test('a seal that cannot be published says so, and still takes effect whole', async (t) => {
+    const published = join(wallet.home.dir, 'sealed.json')
+    const base = readSealed(wallet.home)
+    writeFileSync(wallet.home.config, JSON.stringify(configFor([node], gold(first))))
+    const draft = await readDraft(wallet.home)
+    rmSync(published)
+    mkdirSync(published)
+    await t.exception(
+      wallet.asOwner((owner) => seal(owner, draft, base)),
+      /sealed and binds the wallet/,
+    )
+    rmSync(published, { recursive: true })
+    await transact(node, {
+      to: first,
+      data: MINT.encodeFunctionData('mint', [wallet.address, 3n * 10n ** 6n]),
+    })
+    t.is((await wallet.tool('wallet_balance', { chain: 'ethereum', symbol: 'GOLD' })).balance, '3')
+    await wallet.unlock()
+    await redefine(second)
   })
 
   await t.test('a denial is not undone once its asset is another', async (t) => {

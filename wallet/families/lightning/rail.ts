@@ -104,7 +104,7 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
       const found = result.fees_paid === undefined && (await node.lookUp(hash).catch(() => undefined))
       return paid(found || result, result.preimage)
     }
-    if (result && !response?.error && !work.wasCalledPaid) {
+    if (result && !hasFailed(result) && !response?.error && !work.wasCalledPaid) {
       record.work = Object.assign(work, { wasCalledPaid: true })
       wallet.proposals.annotate(record, 'The Lightning wallet has answered with success, and no proof yet.')
     }
@@ -117,15 +117,15 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
     const mayFail = hasLapsed || (record.cancelling && mayCancel(work))
     const found = await (mayFail ? findPayment(node, work) : node.lookUp(hash))
     if (found && isPaid(hash, found)) return paid(found)
-    // Its own word that it has paid outweighs that it lists nothing.
-    if (!found && mayFail && work.wasCalledPaid) return paid(result ?? {})
+    // Its own word that it has paid outweighs that it lists nothing, or only an earlier try.
+    if ((!found || hasFailed(found)) && mayFail && work.wasCalledPaid) return paid(result ?? {})
     if (!node.isOwn(work.event) && !record.cancelling)
       throw new PurserError(
         'node_wrong',
         'Another connection was asked to pay it. Connect that one again, or cancel it if that wallet has not paid it.',
         '',
       )
-    if (found && hasFailed(found))
+    if (found && hasFailed(found) && !work.wasCalledPaid)
       noteRefusal(record, work.refusal ?? 'The Lightning wallet could not pay it.')
     if (mayFail && (!found || hasFailed(found))) {
       const why = work.refusal ?? 'The Lightning wallet never got the request.'

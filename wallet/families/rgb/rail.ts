@@ -38,9 +38,11 @@ function requireSameNode({ chain }: Rgb, { node }: RgbWork): void {
   throw new PurserError('node_wrong', message, '')
 }
 
-/** A node that answers, if only with an error, can still tell. */
+const FORGOTTEN = 'forgotten'
+
+/** A node that answers, if only with an error, can still tell, unless it has lost the request. */
 const isGone = ({ chain }: Rgb, { node }: RgbWork, error: unknown): boolean =>
-  node !== chain.rpc[0] || hasCode(error, 'chain_unreachable')
+  node !== chain.rpc[0] || hasCode(error, 'chain_unreachable', FORGOTTEN)
 
 type Found = (Outcome & { transfer?: Transfer; issued?: string }) | 'pending' | undefined
 
@@ -99,7 +101,17 @@ export async function openRail(rgb: Rgb): Promise<Rail> {
   async function find(record: ProposalRecord, work: RgbWork): Promise<Found> {
     const found = confirmed.get(record) ?? (await lookUp(rgb, work, record))
     if (found !== 'pending' && found?.transfer?.status === 'Settled') confirmed.set(record, found)
-    return found
+    if (found === 'pending') noteTaken(record)
+    if (found || !work.wasTaken) return found
+    const message =
+      'The RGB node took it, and no longer lists it. Cancel it if you know that it was not carried out.'
+    throw new PurserError(FORGOTTEN, message, '')
+  }
+
+  /** From then on, that the node lacks it proves nothing: it may have been restored from a backup. */
+  function noteTaken(record: ProposalRecord): void {
+    if (record.work && !record.work.wasTaken && record.proposal.status === 'submitted')
+      rgb.wallet.proposals.amend(record, { work: { ...record.work, wasTaken: true } })
   }
 
   /** Anyone may have set this machine's clock, so blocks or the steady clock must bear it out. */
@@ -181,7 +193,7 @@ export async function openRail(rgb: Rgb): Promise<Rail> {
       if (!record.work || !send) return undefined
       unsent.delete(record.work)
       const refusal = await send().then(
-        () => undefined,
+        () => void noteTaken(record),
         (error) => (isDeclined(error) ? messageOf(error) : undefined),
       )
       waits.set(record, { since: clock.elapsed(), refusal })

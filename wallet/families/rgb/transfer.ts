@@ -7,12 +7,15 @@ import {
   toBaseUnits,
 } from '../../../shared/money/amount.ts'
 import type { Asset } from '../../../shared/money/assets.ts'
-import { block } from '../../../shared/money/proposal.ts'
+import { ask as askOwner, block } from '../../../shared/money/proposal.ts'
+import { isVouched } from '../../../shared/policy/compile.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { Intent, Plan } from '../../core/plan.ts'
 import { checkTried } from '../tried.ts'
 import { type Answer, accessOf, ask, onceFor, type Rgb, request, transfersOf } from './node.ts'
 import { CONSENT_SECONDS, RAIL, type RgbWork, unsent } from './work.ts'
+
+const ALWAYS_ASKED = askOwner('rgb_transfer', 'A listed recipient says nothing of who wrote this invoice.')
 
 /** The node builds the transaction. This is room for four inputs and its usual outputs. */
 const VBYTES = 450n
@@ -90,13 +93,19 @@ async function planTransfer(
       spends: true,
       to,
       fee: { symbol: 'BTC', amount: formatAmount(fee) },
-      details: { assetId, feeRate: `${rate} sat/vB` },
+      // The token reaches its recipient only through these, and whoever wrote the invoice chose them.
+      details: {
+        assetId,
+        proxies: invoice.transport_endpoints.join(' ') || 'none',
+        feeRate: `${rate} sat/vB`,
+      },
     },
     objections: () => [
       ...(units > spendable ? [block('insufficient_funds', `The RGB node can spend ${holds}.`)] : []),
       ...(mine.some(({ status }) => status !== 'Failed')
         ? [block('already_paid', 'The RGB node has paid this invoice before.')]
         : tried),
+      ...(isVouched(rgb.wallet.policies.current().compiled, to) ? [ALWAYS_ASKED] : []),
     ],
     async sign(grant) {
       const authorized = accessOf(rgb).spend(

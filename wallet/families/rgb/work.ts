@@ -8,10 +8,11 @@ export const CONSENT_SECONDS = 3600
 
 /**
  * `known` are the transfers' numbers, or the asset ids, that the node had before. `along` is in satoshis.
+ * `wasTaken` is set once the node has accepted or listed the request.
  * `expiry` is the time in seconds past which the node no longer carries the request out.
  */
 export const RgbWork = v.intersect([
-  v.object({ node: v.string(), known: v.array(v.string()) }),
+  v.object({ node: v.string(), known: v.array(v.string()), wasTaken: v.optional(v.boolean()) }),
   v.union([
     v.object({
       assetId: v.string(),

@@ -11,13 +11,14 @@ import { readLogsAfter } from '../rpc/logs.ts'
 import {
   type Log,
   pollLogs,
+  pollNonces,
   pollReceipts,
   type Receipt,
   readInput,
   readReceipt,
   TRANSFER_TOPIC,
 } from '../rpc/reads.ts'
-import { workOf } from '../work.ts'
+import { type Step, workOf } from '../work.ts'
 import type { Bundler } from './bundler.ts'
 import { fullNonce, type History, pollCounts } from './history.ts'
 import { feeIn } from './quote.ts'
@@ -53,6 +54,16 @@ interface Foreign {
   fits: boolean
 }
 
+/** The fee is a transfer from the wallet too, so a step that calls `transfer` must show its own. */
+const showsTransferOf = ({ transfers, data = '' }: Partial<Step>, logs: Log[]): boolean =>
+  transfers === undefined ||
+  logs.some(
+    (log) =>
+      log.address === transfers.toLowerCase() &&
+      log.topics[0] === TRANSFER_TOPIC &&
+      data.toLowerCase().startsWith(`${log.topics[2]?.slice(2)}${log.data.slice(2)}`, 10),
+  )
+
 /** Reads a bundle's receipt. Undefined if the operation's nonce was not used in it. */
 function endingIn(
   evm: Evm,
@@ -75,7 +86,10 @@ function endingIn(
   const [, succeeded] = decode(['uint256', 'bool'], event.data)
   const main = work.steps.at(-1) ?? {}
   if (!attempt) {
-    const foreign = { hash: event.topics[1] ?? '', fits: succeeded && !failureIn(evm, main, logs) }
+    const foreign = {
+      hash: event.topics[1] ?? '',
+      fits: succeeded && !failureIn(evm, main, logs) && showsTransferOf(main, logs),
+    }
     return {
       anchor,
       foreign,
@@ -116,6 +130,14 @@ async function carriesMainCall(evm: Evm, { steps }: OperationWork, bundle: strin
   )
 }
 
+/** Where no node keeps that block's state, the latest counts serve, once each node has the undoing. */
+async function countsAfter(evm: Evm, block: number, undoingNonce: number): Promise<(number | undefined)[]> {
+  const counts = await pollCounts(evm, block)
+  if (counts.length > 0) return counts
+  const hasUndoing = (await pollNonces(evm.node(), evm.address)).every((mined) => mined > undoingNonce)
+  return hasUndoing ? pollCounts(evm, 'latest') : []
+}
+
 /** An undoing skips a nonce. If the count then stands just past the operation's, the operation never ran. */
 async function findVoiding(evm: Evm, history: History, work: OperationWork): Promise<Ending | undefined> {
   const { undoing } = history.get()
@@ -123,7 +145,7 @@ async function findVoiding(evm: Evm, history: History, work: OperationWork): Pro
   if (!use) return undefined
   const { transactions } = workOf(await evm.wallet.proposals.find(use.id))
   const { block = 0, blockHash, failure } = transactions.at(-1)?.outcome ?? {}
-  const counts = blockHash && !failure ? await pollCounts(evm, block) : []
+  const counts = blockHash && !failure ? await countsAfter(evm, block, undoing?.nonce ?? 0) : []
   if (!blockHash || counts.length === 0 || counts.some((count) => count !== (work.nonce ?? 0) + 1))
     return undefined
   const note = 'The owner undid the delegation before it was executed.'
@@ -160,9 +182,11 @@ export function createSearch(evm: Evm, history: History, bundler: () => Bundler)
     if (evm.chain.rpc.length === 1) return false
     if ((await pollCounts(evm, 'latest')).some((count = 0) => count <= (work.nonce ?? 0))) return true
     const filter = { address: [ENTRY_POINT], topics: [EXECUTED, work.attempts.map((each) => each.hash)] }
-    const logs = await pollLogs(evm.node(), filter, firstBlockOf(work, head), head)
+    const logs = await pollLogs(evm.node(), filter, firstBlockOf(work, head), 'latest')
     const bundles = new Set([hash ?? [], logs.map(({ transactionHash }) => transactionHash)].flat())
     const receipts = await Promise.all([...bundles].map((bundle) => pollReceipts(evm.node(), bundle)))
+    // A node that has the number as used, and lacks the bundle, is on a fork where another has used it.
+    if (hash !== undefined && receipts[0]?.some((receipt) => !receipt)) return true
     for (const receipt of receipts.flat()) {
       const ending = receipt && endingIn(evm, work, receipt)
       if (ending?.outcome.status === 'confirmed') return true

@@ -1,0 +1,79 @@
+import test from 'brittle'
+import { replace } from '../../app/owner/actions.ts'
+import { transact } from '../../app/sandbox/operator.ts'
+import { recipient } from '../support/purser.js'
+import { copyHome } from '../support/rollback.js'
+import { answering, refusal, startProxy } from '../support/rpc-proxy.js'
+import { bundleOf, handleOps, sentTo, startGaslessChain, startGaslessWallet, swallowing } from './support.js'
+
+/** What a node says that has stayed on an orphaned block, which holds this one bundle. */
+const orphanedAt = (block, receipt) =>
+  answering(({ method, params }, answer) => {
+    const isExecution = ({ topics }) => topics[0] === params[0].topics[0]
+    const results = {
+      eth_blockNumber: () => block.number,
+      eth_getBlockByNumber: () => (['latest', block.number].includes(params[0]) ? block : answer.result),
+      eth_getTransactionReceipt: () => (params[0] === receipt.transactionHash ? receipt : null),
+      eth_getLogs: () =>
+        params[0].topics[1] === null && params[0].address.length === 1
+          ? receipt.logs.filter(isExecution)
+          : [],
+    }
+    return results[method] && { ...answer, result: results[method]() }
+  })
+
+test('an operation ends as the chain has it', { timeout: 200_000 }, async (t) => {
+  const world = await startGaslessChain(t)
+  const { chain, bundler } = world
+  const cancel = (wallet, { id }) =>
+    wallet.asOwner((owner) => replace(owner, id, 'cancel')).catch((error) => error)
+
+  async function startWith(t, nodes) {
+    const config = { chains: { base: { gasless: bundler.url, rpc: nodes.map(({ url }) => url) } } }
+    const wallet = await startGaslessWallet(t, world, { config })
+    bundler.intercept = swallowing
+    const payment = await wallet.pay('41', { to: recipient(1) })
+    return { wallet, payment, original: sentTo(bundler).at(-1) }
+  }
+
+  await t.test('not by a cancel that only one node has, on an orphaned block', async (t) => {
+    const [stale, right] = [await startProxy(t, chain), await startProxy(t, chain)]
+    const { wallet, payment, original } = await startWith(t, [stale, right])
+    await cancel(wallet, payment)
+    await wallet.stop()
+    const before = await chain.rpc('evm_snapshot')
+    const receipt = await handleOps(chain, sentTo(bundler).at(-1))
+    stale.intercept = orphanedAt(await chain.rpc('eth_getBlockByNumber', 'latest', false), receipt)
+    await chain.rpc('evm_revert', before)
+    await chain.rpc('anvil_mine', 1)
+    await handleOps(chain, original)
+    await wallet.unlock()
+    t.is((await wallet.tool('proposal_status', { id: payment.id, waitSeconds: 2 })).status, 'submitted')
+    stale.intercept = undefined
+    t.is((await wallet.outcome(payment)).status, 'confirmed')
+  })
+
+  await t.test('not by a lost cancel whose bundle merely holds its call', async (t) => {
+    const { wallet, payment, original } = await startWith(t, [chain])
+    const putBack = await copyHome(t, wallet)
+    await wallet.unlock()
+    await cancel(wallet, payment)
+    await putBack()
+    const bundle = bundleOf(sentTo(bundler).at(-1))
+    await transact(chain, { ...bundle, data: bundle.data + original.callData.slice(2) })
+    await wallet.unlock()
+    t.is((await wallet.outcome(payment)).status, 'failed')
+  })
+
+  await t.test('by an undoing, also where no node keeps old state', async (t) => {
+    const node = await startProxy(t, chain)
+    const { wallet, payment } = await startWith(t, [node])
+    await chain.fund(wallet.address, { ETH: '1' })
+    node.intercept = answering(
+      (call) =>
+        call.method === 'eth_call' && /^0x/.test(call.params[1]) && refusal(call, 'missing trie node'),
+    )
+    await wallet.cli(['gasless', 'undo', 'base', '--json', '--passphrase-stdin'])
+    t.is((await wallet.outcome(payment)).status, 'failed')
+  })
+})
