@@ -23,7 +23,7 @@ const orphanedAt = (block, receipt) =>
   })
 
 test('an operation ends as the chain has it', { timeout: 200_000 }, async (t) => {
-  const world = await startGaslessChain(t)
+  const world = await startGaslessChain(t, 'base', ['feeds', 'uniswap'])
   const { chain, bundler } = world
   const cancel = (wallet, { id }) =>
     wallet.asOwner((owner) => replace(owner, id, 'cancel')).catch((error) => error)
@@ -63,6 +63,22 @@ test('an operation ends as the chain has it', { timeout: 200_000 }, async (t) =>
     await transact(chain, { ...bundle, data: bundle.data + original.callData.slice(2) })
     await wallet.unlock()
     t.is((await wallet.outcome(payment)).status, 'failed')
+  })
+
+  await t.test('by a lost speed-up of a swap, with its fee and what came back', async (t) => {
+    const wallet = await startGaslessWallet(t, world)
+    const swap = await wallet.propose('propose_swap', { toSymbol: 'ETH', amount: '40' })
+    const putBack = await copyHome(t, wallet)
+    await wallet.unlock()
+    await t.exception(
+      wallet.asOwner((owner) => replace(owner, swap.id, 'speed-up')),
+      /No node has taken/,
+    )
+    await putBack()
+    await handleOps(chain, sentTo(bundler).at(-1))
+    await wallet.unlock()
+    const { status, feePaid, received } = await wallet.outcome(swap)
+    t.alike([status, feePaid.symbol, received.symbol], ['confirmed', 'USDC', 'ETH'])
   })
 
   await t.test('by an undoing, also where no node keeps old state', async (t) => {

@@ -19,15 +19,18 @@ import { compareForApproval } from './rollback-checks.ts'
 import { startValuing } from './valuation.ts'
 import { accountOn, type Signatory, type Wallet } from './wallet.ts'
 
-/** What a request is understood and allowed by. If either changes before its turn, it is not decided. */
+/** What a request is understood and allowed by. If the policy or the asker changes before its turn, it is not decided. */
 export interface Footing {
   policyVersion: number
   standing: string
+  /** If this has changed, the denials are only read again. */
+  denials: number
 }
 
-export const footingOf = ({ policies, authority }: Wallet, asker: Asker): Footing => ({
+export const footingOf = ({ policies, authority, denials }: Wallet, asker: Asker): Footing => ({
   policyVersion: policies.current().sealed.version,
   standing: authority.standingOf(asker),
+  denials: denials.count(),
 })
 
 /** One request on its way down the money path. */

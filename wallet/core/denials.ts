@@ -39,7 +39,7 @@ export interface Denials {
   /** The owner has approved a request with these arguments, so later ones are no longer marked. */
   forgive(record: ProposalRecord): void
   objectionsTo(asked: Asked, action: Action): Promise<Violation[]>
-  /** How many were added since the unlock. */
+  /** How many were added or undone since the unlock. */
   count(): number
 }
 
@@ -62,12 +62,12 @@ const exactKeys = (asked: Asked): string[] => [exactKey(asked), exactKey({ ...as
 export async function openDenials(store: Store): Promise<Denials> {
   // Most wallets have none, and their payments need not wait for the disk.
   let hasAny = (await store.scan({ prefix: 'denied/', limit: 1 }, Denial)).length > 0
-  let added = 0
+  let changes = 0
 
   return {
-    count: () => added,
+    count: () => changes,
     add(record) {
-      added++
+      changes++
       hasAny = true
       for (const key of [...exactKeys(record), ...likeKeysOf(record)]) store.put(key, record.proposal.id)
     },
@@ -76,7 +76,7 @@ export async function openDenials(store: Store): Promise<Denials> {
       for (const key of likeKeysOf(record)) store.put(key, { lapsed: record.proposal.id })
     },
     markLost(spend) {
-      added++
+      changes++
       hasAny = true
       store.put(lostKey(spend), spend.txHash)
     },
@@ -91,6 +91,7 @@ export async function openDenials(store: Store): Promise<Denials> {
     },
     find: (asked) => store.get(exactKey(asked), v.string()),
     undo(record) {
+      changes++
       for (const key of [...exactKeys(record), ...likeKeysOf(record)]) store.put(key, undefined)
     },
     forgive(record) {

@@ -17,12 +17,12 @@ import { askExpiry } from '../../shared/policy/compile.ts'
 import { stricter } from '../../shared/policy/rules.ts'
 import { within } from '../../shared/time.ts'
 import { batchKey } from './batches.ts'
-import { casesOf, denialsOf, footingOf, type Job, type PlannedCase, planJob } from './cases.ts'
+import { casesOf, denialsOf, footingOf, type Job, type Planned, type PlannedCase, planJob } from './cases.ts'
 import { isUnvouched } from './checks.ts'
 import { FEE_ROSE } from './fee-checks.ts'
 import { judgeAndSign } from './judge.ts'
 import type { ProposalRecord, Work } from './record.ts'
-import { identify, identifyBatch, unlessRepeated } from './repeats.ts'
+import { firstOf, identify, identifyBatch, unlessRepeated } from './repeats.ts'
 import { acceptShownSpends } from './rollback-checks.ts'
 import type { Signatory, Wallet } from './wallet.ts'
 
@@ -126,15 +126,13 @@ async function runOne(wallet: Wallet, job: Job): Promise<Proposal> {
 
 /** Decides the jobs as one: all are signed, all wait for the owner, or all are refused. */
 async function run(wallet: Wallet, jobs: Job[]): Promise<Proposal[]> {
-  const denied = wallet.denials.count()
   const planned = await within(PLANNING_MS, Promise.all(jobs.map((job) => planJob(wallet, job))))
   if (!planned) throw tooSlow()
 
   // One turn holds the decision, the signature and the reservation, so no two proposals share a budget.
   const records = await wallet.inTurn(async () => {
     for (const job of jobs) refuseOvertaken(wallet, job)
-    if (wallet.denials.count() !== denied)
-      for (const each of planned) each.denials = await denialsOf(wallet, each.job, each.plan.action)
+    if (wallet.denials.count() !== jobs[0]?.footing.denials) await readDenialsAgain(wallet, planned)
     for (const { signatory } of jobs) signatory?.check()
     return wallet.store.together(() => decide(wallet, casesOf(wallet, planned)))
   })
@@ -170,14 +168,24 @@ async function decide(wallet: Wallet, cases: PlannedCase[]): Promise<ProposalRec
 const tooSlow = (): PurserError =>
   new PurserError('chain_unreachable', 'The nodes answer too slowly, and nothing was signed.', 'Try again.')
 
+const overtaken = (what: string): PurserError =>
+  new PurserError(
+    'overtaken',
+    `${what} while this was being planned, and nothing was signed.`,
+    'Look again, then repeat it.',
+  )
+
+/** A denial that was undone meanwhile may have brought this very request back. */
+async function readDenialsAgain(wallet: Wallet, planned: Planned[]): Promise<void> {
+  const { identity, approved } = planned[0]?.job ?? {}
+  const intents = planned.map(({ job }) => job.intent)
+  if (identity && !approved && (await firstOf(wallet, identity, intents)))
+    throw overtaken('Its denial was undone')
+  for (const each of planned) each.denials = await denialsOf(wallet, each.job, each.plan.action)
+}
+
 function refuseOvertaken(wallet: Wallet, { asker, footing, approved }: Job): void {
   const now = footingOf(wallet, asker)
-  const overtaken = (what: string): PurserError =>
-    new PurserError(
-      'overtaken',
-      `${what} while this was being planned, and nothing was signed.`,
-      'Look again, then repeat it.',
-    )
   if (now.policyVersion !== footing.policyVersion) throw overtaken('The policy changed')
   if (now.standing !== footing.standing) throw overtaken("The agent's token or its strategy changed")
   if (approved?.record.proposal !== approved?.shown) throw overtaken('It was answered')

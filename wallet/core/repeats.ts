@@ -81,7 +81,12 @@ async function findFirst(
   return id ? wallet.proposals.find(id) : undefined
 }
 
-async function firstOf(wallet: Wallet, identity: Identity, intents: Intent[]): Promise<Proposal | undefined> {
+/** The earlier result that stands for this request, if there is one. */
+export async function firstOf(
+  wallet: Wallet,
+  identity: Identity,
+  intents: Intent[],
+): Promise<Proposal | undefined> {
   const found = await findFirst(wallet, identity)
   if (!found) return undefined
   const records = await recordsWith(wallet, found)

@@ -67,6 +67,14 @@ test('what the owner changes while a request is on its way', { timeout: 200_000 
     t.is((await invoice('60')).id, denied[0].id)
   })
 
+  await t.test('a retry does not stand beside a denial that is undone meanwhile', async (t) => {
+    const invoice = () => wallet.pay('61', recipient(52), { idempotencyKey: 'raced' })
+    const { id } = await (await wallet.daemon()).wallet('deny', { id: (await invoice()).id })
+    const undo = () => wallet.asOwner((owner) => act(owner, { type: 'undo-denial', id }))
+    t.ok(/denial was undone/.test(await overtake(invoice, undo)))
+    t.is((await invoice()).id, id)
+  })
+
   await t.test('a seal that cannot be published says so, and still takes effect whole', async (t) => {
     const published = join(wallet.home.dir, 'sealed.json')
     const base = readSealed(wallet.home)

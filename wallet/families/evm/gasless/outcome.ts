@@ -48,15 +48,17 @@ const isExecutionOf = (evm: Evm, { nonce = -1 }: OperationWork, log: Log): boole
   log.topics[2] === addressTopic(evm.address) &&
   decode(['uint256'], log.data)[0] === fullNonce(nonce)
 
-/** The operation of another journal that used the nonce, and whether its logs fit what this one was to do. */
+/** The operation of another journal that used the nonce. */
 interface Foreign {
   hash: string
-  fits: boolean
+  /** Where its logs fit what this one was to do: the outcome if it made the same call. */
+  fits?: Outcome
 }
 
-/** The fee is a transfer from the wallet too, so a step that calls `transfer` must show its own. */
-const showsTransferOf = ({ transfers, data = '' }: Partial<Step>, logs: Log[]): boolean =>
+/** The fee is a transfer from the wallet too, so a step with no other proof must show its own `transfer`. */
+const showsTransferOf = ({ transfers, proof, data = '' }: Partial<Step>, logs: Log[]): boolean =>
   transfers === undefined ||
+  proof !== undefined ||
   logs.some(
     (log) =>
       log.address === transfers.toLowerCase() &&
@@ -85,21 +87,10 @@ function endingIn(
   const attempt = work.attempts.find(({ hash }) => hash === event.topics[1])
   const [, succeeded] = decode(['uint256', 'bool'], event.data)
   const main = work.steps.at(-1) ?? {}
-  if (!attempt) {
-    const foreign = {
-      hash: event.topics[1] ?? '',
-      fits: succeeded && !failureIn(evm, main, logs) && showsTransferOf(main, logs),
-    }
-    return {
-      anchor,
-      foreign,
-      outcome: { status: 'failed', note: `Operation ${foreign.hash} took its place.` },
-    }
-  }
   const reverted = logs.some((log) => isLogOf(FEE_NOT_COLLECTED, log))
     ? 'The operation was undone: its calls failed, or the paymaster asked for more than its allowance.'
     : 'The operation reverted.'
-  const failure = attempt.cancels ?? (succeeded ? failureIn(evm, main, logs) : reverted)
+  const failure = attempt?.cancels ?? (succeeded ? failureIn(evm, main, logs) : reverted)
 
   const token = work.feeToken.address.toLowerCase()
   const sent = [...validation, ...logs]
@@ -110,16 +101,20 @@ function endingIn(
   // The paymaster can take the rest of its allowance later, where no operation's logs show it.
   const fees = {
     feePaid: feeIn(work.feeToken, paid),
-    feeAtStake: feeIn(work.feeToken, larger(paid, BigInt(attempt.fee))),
+    feeAtStake: feeIn(work.feeToken, larger(paid, BigInt(attempt?.fee ?? 0))),
   }
-  if (failure) return { anchor, outcome: { status: 'failed', txHash, ...fees, note: failure } }
+  if (attempt && failure) return { anchor, outcome: { status: 'failed', txHash, ...fees, note: failure } }
   // The action's own transfer comes before any refund of the paymaster's.
   const proof = proofIn(main, logs.toReversed())
   const received =
     work.returns &&
     proof &&
     receivedOn(evm.chain.name, work.returns, decode(['uint256'], proof.data)[0], txHash)
-  return { anchor, outcome: { status: 'confirmed', txHash, ...fees, received } }
+  const done: Outcome = { status: 'confirmed', txHash, ...fees, received }
+  if (attempt) return { anchor, outcome: done }
+  const hash = event.topics[1] ?? ''
+  const foreign = { hash, fits: !failure && showsTransferOf(main, logs) ? done : undefined }
+  return { anchor, foreign, outcome: { status: 'failed', note: `Operation ${hash} took its place.` } }
 }
 
 /** A restored journal lacks the later signatures of what it has, and the bundle may carry one of those. */
@@ -214,7 +209,7 @@ export function createSearch(evm: Evm, history: History, bundler: () => Bundler)
     if (receipt.blockNumber > head - evm.chain.confirmations + 1) return 'shallow'
     if (foreign?.fits && (await carriesMainCall(evm, work, receipt.transactionHash))) {
       const note = `Operation ${foreign.hash} took its place, and did the same.`
-      return { anchor, outcome: { status: 'confirmed', txHash: receipt.transactionHash, note } }
+      return { anchor, outcome: { ...foreign.fits, note } }
     }
     const isDoubtful =
       ending.outcome.status === 'failed' && (await isContradicted(work, head, receipt.transactionHash))
