@@ -48,3 +48,11 @@ test('a card is shown again if the Lightning wallet does not list its payments',
   await wallet.approve(card.id)
   t.is((await wallet.outcome(card)).status, 'confirmed', 'the owner who has seen it may still pay')
 })
+
+test('a lost payment is asked about until it is approved, also once the wallet no longer lists it', async (t) => {
+  const { standIn, wallet, card } = await reviveCard(t, [])
+  await wallet.unlock()
+  standIn.paid.length = 0
+  await wallet.unlock()
+  await t.exception(wallet.approve(card.id), /journal lacks/)
+})

@@ -362,6 +362,14 @@ test('a payment that the wallet calls paid without a preimage is counted', async
   t.is(await statusAfterLooks(unlisted), 'submitted')
   setClocks(4 * MINUTE)
   t.alike([await statusAfterLooks(unlisted), await spent()], ['confirmed', '0.0009001'])
+
+  delete standIn.paid.push
+  standIn.isPending = true
+  const held = await pay(invoiceOf({ prefix: 'lnbcrt100n' }))
+  t.is(await statusAfterLooks(held), 'submitted')
+  standIn.paid.pop()
+  setClocks(2 * HOUR)
+  t.is(await statusAfterLooks(held), 'failed', 'a success that turned out to be pending proves nothing')
 })
 
 test('one late payment confirms one of two cancelled tries', async (t) => {

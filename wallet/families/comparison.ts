@@ -40,6 +40,9 @@ export async function openComparison(
   const state = { since: Math.min(stored?.since ?? now, now), isUsed: stored?.isUsed ?? false }
   if (state.since !== stored?.since) store.put(key, state)
   const since = (): number => state.since - SKEW_SECONDS
+  // What was found stays until the owner has seen it, however far down the wallet's list it sinks.
+  const foundKey = `comparison-found/${chainId}`
+  let found = (await store.get(foundKey, v.array(v.string()))) ?? []
   let unknown: string[] | undefined
   let reading: Promise<void> | undefined
   let problem: string | undefined
@@ -55,9 +58,11 @@ export async function openComparison(
   async function read(): Promise<void> {
     try {
       const listed = await listUnknown(since())
-      const ids = [...new Set(moveStartBack() ? await listUnknown(since()) : listed)]
+      const ids = [...new Set([...(moveStartBack() ? await listUnknown(since()) : listed), ...found])]
       const accepted = await Promise.all(ids.map((id) => store.get(`${key}/${id}`, v.boolean())))
       unknown = ids.filter((_, at) => !accepted[at])
+      if (unknown.length !== found.length) store.put(foundKey, unknown)
+      found = unknown
     } catch (error) {
       if (messageOf(error) !== problem) wallet.log(`${name} is not compared: ${messageOf(error)}`)
       problem = messageOf(error)
@@ -79,7 +84,9 @@ export async function openComparison(
       message: `On ${name} the owner's wallet has made ${count} that the journal lacks, lately ${quote(ids[0], 100)}. Unless the owner made ${them} by hand, the store is an older copy and the limits count too little.`,
       accept() {
         for (const id of ids) store.put(`${key}/${id}`, true)
+        store.put(foundKey, undefined)
         unknown = []
+        found = []
       },
     }
   }

@@ -39,7 +39,7 @@ export const LightningWork = v.object({
   walletTime: v.optional(v.number()),
   /** The wallet's words, where it has answered the request with an error or lists the payment as failed. */
   refusal: v.optional(v.string()),
-  /** Set where the wallet has answered the request with success, and without the preimage. */
+  /** Set where the wallet has answered the request with success, and without the preimage. False once it shows it pending. */
   wasCalledPaid: v.optional(v.boolean()),
   preimage: v.optional(v.string()),
 })

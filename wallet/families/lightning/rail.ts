@@ -104,7 +104,12 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
       const found = result.fees_paid === undefined && (await node.lookUp(hash).catch(() => undefined))
       return paid(found || result, result.preimage)
     }
-    if (result && !hasFailed(result) && !response?.error && !work.wasCalledPaid) {
+    if (
+      result &&
+      (result.state ?? 'settled') === 'settled' &&
+      !response?.error &&
+      work.wasCalledPaid === undefined
+    ) {
       record.work = Object.assign(work, { wasCalledPaid: true })
       wallet.proposals.annotate(record, 'The Lightning wallet has answered with success, and no proof yet.')
     }
@@ -117,6 +122,10 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
     const mayFail = hasLapsed || (record.cancelling && mayCancel(work))
     const found = await (mayFail ? findPayment(node, work) : node.lookUp(hash))
     if (found && isPaid(hash, found)) return paid(found)
+    if (found?.state === 'pending' && work.wasCalledPaid) {
+      record.work = Object.assign(work, { wasCalledPaid: false })
+      wallet.proposals.annotate(record, 'The Lightning wallet is still paying it.')
+    }
     // Its own word that it has paid outweighs that it lists nothing, or only an earlier try.
     if ((!found || hasFailed(found)) && mayFail && work.wasCalledPaid) return paid(result ?? {})
     if (!node.isOwn(work.event) && !record.cancelling)
