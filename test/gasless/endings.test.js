@@ -81,6 +81,29 @@ test('an operation ends as the chain has it', { timeout: 200_000 }, async (t) =>
     t.alike([status, feePaid.symbol, received.symbol], ['confirmed', 'USDC', 'ETH'])
   })
 
+  await t.test('and a payment on a nonce that was lent is not failed by a missing receipt', async (t) => {
+    const node = await startProxy(t, chain)
+    const { wallet } = await startWith(t, [node])
+    await chain.fund(wallet.address, { ETH: '1' })
+    await chain.rpc('evm_setAutomine', false)
+    const { json: undoing } = await wallet.cli(['gasless', 'undo', 'base', '--json', '--passphrase-stdin'])
+    await cancel(wallet, undoing)
+    await chain.rpc('evm_setAutomine', true)
+    await chain.rpc('anvil_mine', 3)
+    await wallet.outcome(undoing)
+    let ahead = 1
+    node.intercept = answering(({ method, params }, answer) => {
+      if (method === 'eth_sendRawTransaction') ahead = 0
+      if (method === 'eth_getTransactionReceipt') return { ...answer, result: null }
+      if (method !== 'eth_getBlockByNumber' || params[0] !== 'latest') return undefined
+      const number = `0x${(Number(answer.result.number) + ahead).toString(16)}`
+      return { ...answer, result: { ...answer.result, number } }
+    })
+    const { id } = await wallet.pay('9')
+    await chain.rpc('anvil_mine', 5)
+    t.is((await wallet.tool('proposal_status', { id, waitSeconds: 3 })).status, 'submitted')
+  })
+
   await t.test('by an undoing, also where no node keeps old state', async (t) => {
     const node = await startProxy(t, chain)
     const { wallet, payment } = await startWith(t, [node])

@@ -17,8 +17,13 @@ const APPROVAL_PATIENCE_MS = 6000
 const railsOn = ({ tracker }: Wallet, { chainId }: Chain): Rail[] =>
   tracker.followersOn(chainId).map(({ rail }) => rail)
 
-export const firstUncompared = (wallet: Wallet): Chain | undefined =>
-  chainsOf(wallet).find((chain) => railsOn(wallet, chain).some((rail) => rail.isUncompared?.()))
+/** For the word of a device or a phone. An older journal would lack that the owner has revoked it. */
+export function refuseUntilCompared(wallet: Wallet): void {
+  const chain = chainsOf(wallet).find((each) => railsOn(wallet, each).some((rail) => rail.isUncompared?.()))
+  if (!chain) return
+  const message = `The journal is not yet compared with ${chain.name}, so it may be an older copy that still trusts this device. Nothing was done.`
+  throw new PurserError('not_compared', message, 'Try again once that chain answers, or use the passphrase.')
+}
 
 /** Why the journal may count too little of what was spent on a chain. */
 function doubtsOn(wallet: Wallet, chain: Chain): Violation[] {

@@ -77,7 +77,7 @@ export async function openComparison(
   const isUncompared = (): boolean => state.isUsed && unknown === undefined
 
   function unknownSpends(): ReturnType<Comparison['rail']['unknownSpends']> {
-    const ids = unknown ?? []
+    const ids = unknown ?? found
     if (ids[0] === undefined) return undefined
     const [count, them] = ids.length === 1 ? ['a payment', 'it'] : [`${ids.length} or more payments`, 'them']
     return {
@@ -85,7 +85,7 @@ export async function openComparison(
       accept() {
         for (const id of ids) store.put(`${key}/${id}`, true)
         store.put(foundKey, undefined)
-        unknown = []
+        unknown &&= []
         found = []
       },
     }

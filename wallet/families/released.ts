@@ -84,7 +84,10 @@ export async function openReleased(
       paid = [...new Map(found.map((id) => [watched.get(id)?.mark, id])).values()]
       return paid.map((id) => ({ id, state: 'undone', note: NOTE }))
     },
-    reopen({ proposal: { id } }) {
+    reopen(record) {
+      const { id } = record.proposal
+      // The cancel that released it has been disproved.
+      record.cancelling = false
       forget(id)
       if (!paid.includes(id)) return
       freeze.set(

@@ -6,7 +6,7 @@ import { block } from '../../shared/money/proposal.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import { compareAccounts } from '../core/accounts.ts'
 import { spendAsOwner } from '../core/money-path.ts'
-import { firstUncompared } from '../core/rollback-checks.ts'
+import { refuseUntilCompared } from '../core/rollback-checks.ts'
 import { accountOn } from '../core/wallet.ts'
 import { approve, deny, noteOwnersPayment, withdraw } from './approvals.ts'
 import { addAgent } from './authority.ts'
@@ -60,17 +60,6 @@ const HARMLESS: OwnerAction['type'][] = [
   'deactivate-strategy',
 ]
 
-function refuseIfUncompared(wallet: OwnedWallet, { type }: OwnerAction): void {
-  const chain = HARMLESS.includes(type) ? undefined : firstUncompared(wallet)
-  if (!chain) return
-  const message = `The journal is not yet compared with ${chain.name}, so it may be an older copy that still trusts this device. Nothing was done.`
-  throw new PurserError(
-    'not_compared',
-    message,
-    'Try again once that chain answers, or use the passphrase on the server.',
-  )
-}
-
 /** Carries out an action whose signature the caller has checked. */
 export async function actAsOwner(
   wallet: OwnedWallet,
@@ -83,7 +72,7 @@ export async function actAsOwner(
   // An older journal would lack that a device was revoked, or that a card was answered.
   if (signer !== wallet.keys.owner || action.type === 'approve') await compareAccounts(wallet)
   signatory.check()
-  if (signer !== wallet.keys.owner) refuseIfUncompared(wallet, action)
+  if (signer !== wallet.keys.owner && !HARMLESS.includes(action.type)) refuseUntilCompared(wallet)
   switch (action.type) {
     case 'keep-open':
       return {}

@@ -3,6 +3,7 @@ import { messageOf } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/messages/approval.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import { riskOf } from '../../shared/wording/risk.ts'
+import { refuseUntilCompared } from '../core/rollback-checks.ts'
 import type { Signatory } from '../core/wallet.ts'
 import { approve, deny } from '../owner/approvals.ts'
 import { describePhone } from '../owner/phones.ts'
@@ -29,6 +30,7 @@ const signatoryOf = (line: Line, card: Card, approval: Approval): Signatory => (
   check() {
     if (card.kept === 'deny') throw new Error('You tapped Deny after it.')
     if (card.metFreeze) throw new Error('The wallet was frozen before it could be paid.')
+    refuseUntilCompared(line.wallet)
     const phone = line.wallet.phones.trusted().find(({ epoch }) => epoch === line.phone.epoch)
     const objection = phone ? objectionTo({ ...line, phone }, approval) : 'This phone is no longer trusted.'
     if (objection) throw new Error(objection)

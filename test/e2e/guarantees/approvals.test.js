@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import test from 'brittle'
 import { act, approve, replace, spend } from '../../../app/owner/actions.ts'
 import { acknowledging } from '../../../shared/messages/consent.ts'
+import { cardFor, messageWith, startTelegram } from '../../phone/relays.js'
 import { startChain } from '../../support/chain.js'
 import { pairDevice } from '../../support/device.js'
 import { mineByHand } from '../../support/mining.js'
@@ -63,7 +64,8 @@ test("the owner's word, where a limit spans two chains", { timeout: 300_000 }, a
     )
   })
 
-  const device = await pairDevice(wallet)
+  const [device, phone] = [await pairDevice(wallet), await startTelegram(t)]
+  await phone.add(wallet)
   const card = await wallet.pay('8', recipient(9))
   const [shown] = await wallet.approvals()
   const putBack = await copyHome(t, wallet)
@@ -99,6 +101,8 @@ test("the owner's word, where a limit spans two chains", { timeout: 300_000 }, a
       /not yet compared with plasma/,
       'and a device waits',
     )
+    await phone.tap((await cardFor(phone, await wallet.pay('6', recipient(9)))).buttons.Approve)
+    t.ok(await messageWith(phone, ['not yet compared with plasma']), 'as does a phone')
   })
   t.is(Number(await ethereum.balanceOf(recipient(9), 'USDT')), 0)
 })

@@ -105,7 +105,9 @@ test('fees and refusals', { timeout: 400_000 }, async (t) => {
         params[0] === wallet.address && params[1] === 'pending' && { ...answer, result: taken },
     )
     const request = { type: 'payment', amount: '1', symbol: 'USDT', chain: 'ethereum', to: recipient(1) }
-    const sent = await wallet.asOwner((owner) => spend(owner, request))
+    const sent = await wallet.asOwner((owner) =>
+      spend(owner, request, { acknowledged: ['budget_unverified'] }),
+    )
     node.intercept = undefined
     await asOwner('cancel', sent)
     t.not(await ends(sent), 'submitted')

@@ -98,6 +98,8 @@ async function findReplacement(
     (await readNonce(evm.node(), evm.address, block)) > nonce
   if (safeBlock <= plannedAt || !(await usedBy(safeBlock))) return undefined
   const used = await firstBlockWhere(usedBy, plannedAt, safeBlock)
+  // The height at the planning was one node's word, and the nonce may have been used by then.
+  if (await usedBy(used - 1)) return undefined
   const { taker, blockHash } = await readTaker(evm.node(), evm.address, nonce, used)
   const lentFor = evm.nonces.lentFor(nonce)
   if (!taker && lentFor !== undefined && lentFor === (await readCode(evm.node(), evm.address, used)))

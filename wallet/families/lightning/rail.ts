@@ -122,7 +122,9 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
     const mayFail = hasLapsed || (record.cancelling && mayCancel(work))
     const found = await (mayFail ? findPayment(node, work) : node.lookUp(hash))
     if (found && isPaid(hash, found)) return paid(found)
-    if (found?.state === 'pending' && work.wasCalledPaid) {
+    if (found?.state === 'pending' && (work.wasCalledPaid || record.cancelling)) {
+      record.cancelling = false
+      record.proposal = { ...record.proposal, stage: undefined }
       record.work = Object.assign(work, { wasCalledPaid: false })
       wallet.proposals.annotate(record, 'The Lightning wallet is still paying it.')
     }

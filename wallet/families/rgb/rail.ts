@@ -184,10 +184,7 @@ export async function openRail(rgb: Rgb): Promise<Rail> {
       ...[...anchors.keys()].map((id) => ({ id, state: 'final' as const })),
       ...(await released.check()),
     ],
-    reopen: async (record) => () => {
-      record.cancelling = false
-      released.reopen(record)
-    },
+    reopen: async (record) => () => released.reopen(record),
     async send(record) {
       const send = record.work && unsent.get(record.work)
       if (!record.work || !send) return undefined
