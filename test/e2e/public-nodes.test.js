@@ -11,7 +11,7 @@ import { PROTOCOLS } from '../../shared/families/evm/protocols.ts'
 import { startMarket } from '../sandbox/protocols.js'
 import { startChain } from '../support/chain.js'
 import { createHome, eventually, policyWith, ROOMY, recipient, startWallet } from '../support/purser.js'
-import { swapJournal } from '../support/rollback.js'
+import { reviveOverLostNonce, swapJournal } from '../support/rollback.js'
 import { answering, isBroadcast, losingBroadcasts, refusal, startProxy } from '../support/rpc-proxy.js'
 
 test.configure({ timeout: 120_000 })
@@ -106,19 +106,16 @@ test('a copy of the journal that spent the same nonce on less freezes the wallet
 test('a card that took the nonce of a lost transaction is not paid again while locked', async (t) => {
   const node = await startProxy(t, await startChain(t))
   const wallet = await startWallet(t, { chains: [node] })
-  const [waiting, lost] = ['waiting', 'lost'].map((name) => join(wallet.home.dir, name))
   const card = await wallet.pay('7', recipient(9))
-  const [shown] = await wallet.approvals()
-  await swapJournal(wallet, waiting)
-  node.intercept = losingBroadcasts
-  await wallet.unlock()
-  await wallet.pay('1')
-  await swapJournal(wallet, lost, waiting)
-  node.intercept = undefined
-  await wallet.unlock()
-  await wallet.approve(card.id)
-  t.is((await wallet.outcome(card)).status, 'confirmed')
-  await swapJournal(wallet, undefined, lost)
+  const shown = await reviveOverLostNonce(wallet, {
+    proxy: node,
+    losing: losingBroadcasts,
+    pay: () => wallet.pay('1'),
+    async approveCard() {
+      await wallet.approve(card.id)
+      t.is((await wallet.outcome(card)).status, 'confirmed')
+    },
+  })
 
   await t.exception(
     wallet.asOwner((owner) => approve(owner, shown)),

@@ -1,9 +1,8 @@
-import { join } from 'node:path'
 import test from 'brittle'
 import { approve, replace, spend, unfreeze } from '../../app/owner/actions.ts'
 import { pairDevice } from '../support/device.js'
 import { policyWith, recipient, rules } from '../support/purser.js'
-import { copyHome, isAskedAsLost, swapJournal } from '../support/rollback.js'
+import { copyHome, isAskedAsLost, reviveOverLostNonce } from '../support/rollback.js'
 import { startGaslessChain, startGaslessWallet, swallowing } from './support.js'
 
 async function cancelUndoing(wallet, chain) {
@@ -88,7 +87,6 @@ test('operations that the bundler has not sent', { timeout: 200_000 }, async (t)
   const world = await startGaslessChain(t)
   const { chain, bundler } = world
   const wallet = await startGaslessWallet(t, world)
-  const [waiting, lost] = ['waiting', 'lost'].map((name) => join(wallet.home.dir, name))
 
   await t.test('none is signed that a new policy would ask about, or for a revoked device', async (t) => {
     bundler.intercept = swallowing
@@ -123,18 +121,18 @@ test('operations that the bundler has not sent', { timeout: 200_000 }, async (t)
   let replaced
   await t.test('a card that took the number of a lost one is not paid again', async (t) => {
     const card = await wallet.pay('7', { to: recipient(9) })
-    const [shown] = await wallet.approvals()
-    await swapJournal(wallet, waiting)
-    bundler.intercept = swallowing
-    await wallet.unlock()
-    replaced = await wallet.pay('2')
-    t.is(replaced.status, 'submitted')
-    await swapJournal(wallet, lost, waiting)
-    bundler.intercept = undefined
-    await wallet.unlock()
-    await wallet.approve(card.id)
-    t.is((await wallet.outcome(card)).status, 'confirmed')
-    await swapJournal(wallet, undefined, lost)
+    const shown = await reviveOverLostNonce(wallet, {
+      proxy: bundler,
+      losing: swallowing,
+      async pay() {
+        replaced = await wallet.pay('2')
+        t.is(replaced.status, 'submitted')
+      },
+      async approveCard() {
+        await wallet.approve(card.id)
+        t.is((await wallet.outcome(card)).status, 'confirmed')
+      },
+    })
     await t.exception(
       wallet.asOwner((owner) => approve(owner, shown)),
       /lapsed/,

@@ -27,3 +27,22 @@ export async function swapJournal(wallet, keepAs, restore) {
 export const isAskedAsLost = ({ status, violations }, { txHash }) =>
   status === 'pending_approval' &&
   violations.some(({ rule, message }) => rule === 'lost_spend' && message.includes(txHash))
+
+/**
+ * Two copies of the journal use one nonce: one for `pay`, which `losing` keeps from getting out of `proxy`, and
+ * the other in `approveCard`. It leaves the first in place, locked, and returns the card that still waits there.
+ */
+export async function reviveOverLostNonce(wallet, { proxy, losing, pay, approveCard }) {
+  const [waiting, lost] = ['waiting', 'lost'].map((name) => join(wallet.home.dir, name))
+  const [shown] = await wallet.approvals()
+  await swapJournal(wallet, waiting)
+  proxy.intercept = losing
+  await wallet.unlock()
+  await pay()
+  await swapJournal(wallet, lost, waiting)
+  proxy.intercept = undefined
+  await wallet.unlock()
+  await approveCard()
+  await swapJournal(wallet, undefined, lost)
+  return shown
+}

@@ -8,7 +8,7 @@ import { startChain } from '../../support/chain.js'
 import { pairDevice } from '../../support/device.js'
 import { mineByHand } from '../../support/mining.js'
 import { eventually, policyWith, recipient, startWallet } from '../../support/purser.js'
-import { copyHome, swapJournal } from '../../support/rollback.js'
+import { copyHome, reviveOverLostNonce } from '../../support/rollback.js'
 import { losingBroadcasts, startProxy } from '../../support/rpc-proxy.js'
 
 const payment = (amount, to, chain) => ({ type: 'payment', amount, symbol: 'USDT', chain, to })
@@ -112,19 +112,16 @@ test('a card that is in the pool on the nonce of a lost transaction is not paid 
 }, async (t) => {
   const node = await startProxy(t, await startChain(t))
   const wallet = await startWallet(t, { chains: [node] })
-  const [waiting, lost] = ['waiting', 'lost'].map((name) => join(wallet.home.dir, name))
   const card = await wallet.pay('7', recipient(9))
-  const [shown] = await wallet.approvals()
-  await swapJournal(wallet, waiting)
-  node.intercept = losingBroadcasts
-  await wallet.unlock()
-  await wallet.pay('1')
-  await swapJournal(wallet, lost, waiting)
-  node.intercept = undefined
-  await node.rpc('evm_setAutomine', false)
-  await wallet.unlock()
-  await wallet.approve(card.id)
-  await swapJournal(wallet, undefined, lost)
+  const shown = await reviveOverLostNonce(wallet, {
+    proxy: node,
+    losing: losingBroadcasts,
+    pay: () => wallet.pay('1'),
+    async approveCard() {
+      await node.rpc('evm_setAutomine', false)
+      await wallet.approve(card.id)
+    },
+  })
   await t.exception(
     wallet.asOwner((owner) => approve(owner, shown)),
     /do not yet show what became of an earlier payment/,
