@@ -87,7 +87,7 @@ function refuseUnshown(action: Action, shown?: Action): void {
 
 export async function planJob(wallet: Wallet, job: Job): Promise<Planned> {
   const { intent, asker, approved } = job
-  const value = startValuing(wallet, intent.request, asker.agent)
+  const value = startValuing(wallet, intent.request, asker.agent, job.signatory?.checkWorth !== undefined)
   const shown = approved?.shown.action ?? job.word?.quoted
   const [plan] = await Promise.all([
     intent.plan(shown),

@@ -134,6 +134,7 @@ async function run(wallet: Wallet, jobs: Job[]): Promise<Proposal[]> {
     for (const job of jobs) refuseOvertaken(wallet, job)
     if (wallet.denials.count() !== jobs[0]?.footing.denials) await readDenialsAgain(wallet, planned)
     for (const { signatory } of jobs) signatory?.check()
+    jobs[0]?.signatory?.checkWorth?.(planned.map(({ plan }) => plan.action))
     return wallet.store.together(() => decide(wallet, casesOf(wallet, planned)))
   })
 

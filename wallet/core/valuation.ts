@@ -20,14 +20,17 @@ function dollarsJudged(wallet: Wallet, agent: string): { amount: boolean; fee: b
 
 /**
  * Returns what puts the dollar values on an action. Prices that the policy needs are asked for now, from
- * what the request shows, so that they come with the plan's own reads. No other price is waited for.
+ * what the request shows, so that they come with the plan's own reads. No other price is waited for,
+ * unless the caller says that it needs the amount's.
  */
 export function startValuing(
   wallet: Wallet,
   request: { type: string; chain?: string; symbol?: string },
   agent: string,
+  needsPrice = false,
 ): (action: Action) => Promise<void> {
   const judged = dollarsJudged(wallet, agent)
+  judged.amount ||= needsPrice
   const reads = new Map<string, Promise<bigint | undefined>>()
   function fresh(chain: string, symbol: string): Promise<bigint | undefined> {
     const key = `${chain} ${symbol}`
@@ -45,7 +48,7 @@ export function startValuing(
     const price = (symbol: string, needed: boolean) =>
       needed ? fresh(action.chain, symbol) : lastPrice(wallet, action.chain, symbol)
     const [amountPrice, feePrice] = await Promise.all([
-      price(action.symbol, judged.amount && (action.spends || action.sink !== undefined)),
+      price(action.symbol, needsPrice || (judged.amount && (action.spends || action.sink !== undefined))),
       fee && price(fee.symbol, judged.fee),
     ])
     action.usd = dollarsAt(action.amount, amountPrice)

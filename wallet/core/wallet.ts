@@ -98,6 +98,8 @@ export interface Signatory {
   name: string
   /** Throws if it no longer speaks for the owner. It may be revoked or suspended while its word is planned. */
   check(): void
+  /** Where it may approve only so many dollars: throws if the actions, at the price of now, come to more. */
+  checkWorth?(actions: Action[]): void
 }
 
 /** The families and the actions, as wallet/plugins.ts lists them. */

@@ -10,6 +10,7 @@ import { describePhone } from '../owner/phones.ts'
 import { isApproval, type Verb } from './buttons.ts'
 import { awaitsTap, type Card, GATE } from './cards.ts'
 import { CARDS_AT_ONCE } from './flood.ts'
+import { worthOverLimit } from './limit.ts'
 import { type Line, objectionTo } from './line.ts'
 import { failureOf } from './wording.ts'
 
@@ -24,18 +25,29 @@ const followingOn = ({ source }: Card): string | undefined => (source === GATE ?
 export const signatureOf = ({ phone }: Line): string => `${phone.name} (${phone.id})`
 
 /** The owner may deny, freeze, remove the phone or lower its limit while its approval is planned. */
-const signatoryOf = (line: Line, card: Card, approval: Approval): Signatory => ({
-  id: line.phone.epoch,
-  name: signatureOf(line),
-  check() {
-    if (card.kept === 'deny') throw new Error('You tapped Deny after it.')
-    if (card.metFreeze) throw new Error('The wallet was frozen before it could be paid.')
-    refuseUntilCompared(line.wallet)
+function signatoryOf(line: Line, card: Card, approval: Approval): Signatory {
+  function phoneNow(): Line['phone'] {
     const phone = line.wallet.phones.trusted().find(({ epoch }) => epoch === line.phone.epoch)
-    const objection = phone ? objectionTo({ ...line, phone }, approval) : 'This phone is no longer trusted.'
-    if (objection) throw new Error(objection)
-  },
-})
+    if (!phone) throw new Error('This phone is no longer trusted.')
+    return phone
+  }
+
+  return {
+    id: line.phone.epoch,
+    name: signatureOf(line),
+    check() {
+      if (card.kept === 'deny') throw new Error('You tapped Deny after it.')
+      if (card.metFreeze) throw new Error('The wallet was frozen before it could be paid.')
+      refuseUntilCompared(line.wallet)
+      const objection = objectionTo({ ...line, phone: phoneNow() }, approval)
+      if (objection) throw new Error(objection)
+    },
+    checkWorth(actions) {
+      const objection = worthOverLimit(actions, phoneNow().upTo)
+      if (objection) throw new Error(`It was priced again at your tap. ${objection}`)
+    },
+  }
+}
 
 export function freeze({ wallet, phone }: Line): void {
   wallet.freeze.set(`It was frozen from the phone ${describePhone(phone)}.`)
