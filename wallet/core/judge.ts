@@ -13,7 +13,7 @@ import {
   type Violation,
 } from '../../shared/money/proposal.ts'
 import { PASSING_RULES } from '../../shared/policy/conduct.ts'
-import type { Facts } from '../../shared/policy/facts.ts'
+import type { Facts, TotalQuery } from '../../shared/policy/facts.ts'
 import { stricter } from '../../shared/policy/rules.ts'
 import { decideSpend, LOOKALIKE, OTHER_CHAIN } from '../../shared/policy/spend.ts'
 import { checkBudget } from '../../shared/policy/task.ts'
@@ -61,12 +61,15 @@ export interface Case {
   restsOn?: ProposalRecord
 }
 
+const totalOf = ({ names, proposals }: Wallet, query: TotalQuery): bigint =>
+  names.queriesFor(query).reduce((sum, each) => sum + proposals.total(each), 0n)
+
 /** What the wallet knows, for the policy. */
 export function factsOf(wallet: Wallet, agent?: string, action?: Action): Facts {
   const { clock, proposals } = wallet
   return {
     now: clock.now(),
-    total: proposals.total,
+    total: (query) => totalOf(wallet, query),
     lastSpendAt: proposals.lastSpendAt(),
     agentLastSpendAt: proposals.lastSpendAt(agent),
     firstSeen: !action?.toPaidBefore,
@@ -193,7 +196,7 @@ function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violatio
 /** Every reason not to sign now, for each of several cases that are decided as one. Each counts against the next. */
 export function judge(wallet: Wallet, cases: readonly Case[]): Violation[][] {
   const pending = createTotals()
-  const total: Facts['total'] = (query) => wallet.proposals.total(query) + pending.total(query)
+  const total: Facts['total'] = (query) => totalOf(wallet, query) + pending.total(query)
   return cases.map((trial, at) => {
     const { action, asker, replaces } = trial
     for (const item of replaces ? itemsOf(chargeOf(replaces)) : []) pending.add(item, -1)

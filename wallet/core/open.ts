@@ -1,19 +1,24 @@
 import mutexify from 'mutexify/promise.js'
 import { openDenials } from './denials.ts'
+import { openFormerNames } from './former-names.ts'
 import { openKnownRecipients } from './known-recipients.ts'
 import { openProposals } from './proposals.ts'
 import { createTracker } from './tracker.ts'
-import type { Wallet } from './wallet.ts'
+import { chainsOf, type Wallet } from './wallet.ts'
 
-type Given = Omit<Wallet, 'proposals' | 'denials' | 'recipients' | 'tracker' | 'accounts' | 'inTurn'>
+type Given = Omit<
+  Wallet,
+  'proposals' | 'denials' | 'recipients' | 'names' | 'tracker' | 'accounts' | 'inTurn'
+>
 
 /** Builds the core on what it is given. It has no accounts yet, and reaches no chain. */
 export async function openCore<Parts extends Given>(parts: Parts): Promise<Parts & Wallet> {
   const { store, journal, clock, keys } = parts
-  const [proposals, denials, recipients] = await Promise.all([
+  const [proposals, denials, recipients, names] = await Promise.all([
     openProposals(store, journal, clock, keys.keyFor('signed-work')),
     openDenials(store),
     openKnownRecipients(store),
+    openFormerNames(store, () => chainsOf(wallet)),
   ])
   const lock = mutexify()
   const wallet: Parts & Wallet = {
@@ -21,6 +26,7 @@ export async function openCore<Parts extends Given>(parts: Parts): Promise<Parts
     proposals,
     denials,
     recipients,
+    names,
     tracker: createTracker(() => wallet),
     accounts: new Map(),
     async inTurn<T>(job: () => Promise<T>): Promise<T> {

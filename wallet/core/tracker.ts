@@ -9,7 +9,7 @@ import type { ProposalRecord } from './record.ts'
 import { openReorgWatch } from './reorg-watch.ts'
 import { resign, revisionOf } from './resigning.ts'
 import { endBackoff, push, send } from './sending.ts'
-import { chainsOf, type Follower, type Tracker, type Wallet } from './wallet.ts'
+import type { Follower, Tracker, Wallet } from './wallet.ts'
 
 /** After a broadcast the looks start this far apart, and slow down to the rail's own pace. */
 const FIRST_LOOK_MS = 25
@@ -21,8 +21,9 @@ interface Following extends Follower, Pick<Poller, 'stop'> {
   hurry(): void
 }
 
-const chainIdOf = (wallet: Wallet, { proposal }: ProposalRecord): number | undefined =>
-  chainsOf(wallet).find(({ name }) => name === proposal.action.chain)?.chainId
+/** A reorg can reopen a proposal whose chain has been renamed since. */
+const chainIdOf = ({ names }: Wallet, { proposal }: ProposalRecord): number | undefined =>
+  names.chainIdOf(proposal.action.chain)
 
 async function openFollowing(wallet: Wallet, chainId: number, rail: Rail): Promise<Following> {
   const { proposals, tracker, clock } = wallet

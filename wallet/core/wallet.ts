@@ -14,6 +14,7 @@ import type { Freeze } from '../store/freeze.ts'
 import type { Journal } from '../store/journal.ts'
 import type { Clock } from './clock.ts'
 import type { Denials } from './denials.ts'
+import type { FormerNames } from './former-names.ts'
 import type { KnownRecipients } from './known-recipients.ts'
 import type { Intent, Plan } from './plan.ts'
 import type { Proposals } from './proposals.ts'
@@ -124,6 +125,7 @@ export interface Wallet {
   proposals: Proposals
   denials: Denials
   recipients: KnownRecipients
+  names: FormerNames
   tracker: Tracker
   /** By chain id, which outlasts a chain's name and nodes. */
   accounts: Map<number, Account>

@@ -89,6 +89,7 @@ export async function seal(
     if (!acceptsLookalikes) refuseLookalikes(wallet, draft)
     const before = policies.latest()?.settings.chains ?? []
     policies.seal(draft, base)
+    wallet.names.note(before, draft.settings.chains)
     withdraw(wallet, REDEFINED, ({ action }) => isRedefined(action, before, draft.settings.chains))
     judgeWaitingAgain(wallet)
     return configureAccounts(wallet, draft.settings.chains)
