@@ -26,7 +26,7 @@ export const SAFEGUARDS = {
   ],
   'one write for a signature and its record': [
     'signature without its record',
-    ...['money-path.ts', 'resigning.ts'].map((file) => [file, 'wallet.store.together(', '((job) => job())(']),
+    ['signing.ts', 'wallet.store.together(', '((job) => job())('],
   ],
   'the fee ceiling': ['fee ceiling passed', ['judge.ts', 'checkCeiling(action.fee, ceiling)', '[]']],
   'the watch for reorgs': [

@@ -24,6 +24,7 @@ import { judgeAndSign } from './judge.ts'
 import type { ProposalRecord, Work } from './record.ts'
 import { firstOf, identify, identifyBatch, unlessRepeated } from './repeats.ts'
 import { acceptShownSpends } from './rollback-checks.ts'
+import { whileSigning } from './signing.ts'
 import type { Signatory, Wallet } from './wallet.ts'
 
 /** Together under the 45 s that a call may wait. The tracker goes on sending after the answer. */
@@ -135,7 +136,8 @@ async function run(wallet: Wallet, jobs: Job[]): Promise<Proposal[]> {
     if (wallet.denials.count() !== jobs[0]?.footing.denials) await readDenialsAgain(wallet, planned)
     for (const { signatory } of jobs) signatory?.check()
     jobs[0]?.signatory?.checkWorth?.(planned.map(({ plan }) => plan.action))
-    return wallet.store.together(() => decide(wallet, casesOf(wallet, planned)))
+    const approved = jobs.flatMap((job) => job.approved?.record ?? [])
+    return whileSigning(wallet, approved, () => decide(wallet, casesOf(wallet, planned)))
   })
 
   // Nothing leaves the process before its record is on disk.
@@ -145,7 +147,7 @@ async function run(wallet: Wallet, jobs: Job[]): Promise<Proposal[]> {
   return records.map(({ proposal }) => proposal)
 }
 
-/** Judges, signs and records. What a signature stages reaches the disk only with its record. */
+/** Judges, signs and records. */
 async function decide(wallet: Wallet, cases: PlannedCase[]): Promise<ProposalRecord[]> {
   const signed = new Map<PlannedCase, Work>()
   const verdicts = await judgeAndSign(wallet, cases, async (trial, grant) => {

@@ -7,6 +7,7 @@ import { type Case, judge, judgeAndSign, type Occasion } from './judge.ts'
 import { askerOf } from './money-path.ts'
 import type { Resigning } from './rail.ts'
 import type { ProposalRecord } from './record.ts'
+import { isBeingSigned, whileSigning } from './signing.ts'
 import type { Wallet } from './wallet.ts'
 
 export interface Order {
@@ -21,8 +22,6 @@ export interface Order {
   note?: string
 }
 
-/** A rollback is reported at any moment, and must not give up a record in the middle of its signature. */
-const beingSigned = new WeakSet<ProposalRecord>()
 const revisions = new WeakMap<ProposalRecord, number>()
 
 /** Rises with each signature, so that what was observed before one is not acted on after it. */
@@ -86,14 +85,9 @@ function checkWholeFee(cases: Case[], { ceiling }: Order): Violation[] {
 }
 
 /** Judges, signs and records them as one, and returns why not if it does not. Call it in a turn. */
-export async function resign(wallet: Wallet, resignings: Resigning[], order: Order): Promise<Violation[]> {
-  for (const { record } of resignings) beingSigned.add(record)
-  try {
-    // What a rail notes of a signature, such as its nonce, must not outlast a crash without the signature.
-    return await wallet.store.together(() => signAndRecord(wallet, resignings, order))
-  } finally {
-    for (const { record } of resignings) beingSigned.delete(record)
-  }
+export function resign(wallet: Wallet, resignings: Resigning[], order: Order): Promise<Violation[]> {
+  const records = resignings.map(({ record }) => record)
+  return whileSigning(wallet, records, () => signAndRecord(wallet, resignings, order))
 }
 
 async function signAndRecord(wallet: Wallet, resignings: Resigning[], order: Order): Promise<Violation[]> {
@@ -137,7 +131,7 @@ export function giveUp(
   violations: Violation[],
   isCancel = false,
 ): boolean {
-  if (record.proposal.status !== 'submitted' || beingSigned.has(record)) return false
+  if (record.proposal.status !== 'submitted' || isBeingSigned(record)) return false
   const follower = wallet.tracker.followerOf(record)
   if (!follower.rail.isUnsigned?.(record)) return false
   follower.rail.release?.(record)

@@ -12,6 +12,7 @@ import { askedSince, judge, lastingBlocks } from '../core/judge.ts'
 import { askerOf, requireAgent, runApproved } from '../core/money-path.ts'
 import type { ProposalRecord } from '../core/record.ts'
 import { giveUp } from '../core/resigning.ts'
+import { isBeingSigned } from '../core/signing.ts'
 import type { Signatory, Wallet } from '../core/wallet.ts'
 
 const isWaiting = ({ proposal }: ProposalRecord): boolean => proposal.status === 'pending_approval'
@@ -35,7 +36,7 @@ export function withdraw(
   isChosen: (proposal: Proposal) => boolean,
 ): ProposalRecord[] {
   return [...wallet.proposals.open.values()].filter((record) => {
-    if (!isChosen(record.proposal)) return false
+    if (!isChosen(record.proposal) || isBeingSigned(record)) return false
     if (!isWaiting(record)) return giveUp(wallet, record, [why])
     reject(wallet, record, [why])
     return true
