@@ -296,6 +296,74 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
     t.is((await wallet.limit('max_per_day', 'BTC')).spent, '0.1')
   })
 
+  test('a cancel frees the other coins of a payment whose coin was double-spent by its sender', async (t) => {
+    const wallet = await startBitcoinWallet(t, node, { coins: ['1'] })
+    const receipt = await node.fund(wallet.address, '2')
+    const block = await node.rpc('getbestblockhash')
+    const sent = [await wallet.pay('2.1')]
+    sent.push(await wallet.pay('0.1', wallet.payees[1]))
+    await wallet.relayed(sent[1])
+    await node.rpc('invalidateblock', block)
+    const { vin } = await node.rpc('getrawtransaction', receipt, true)
+    const rival = await node.rpc('createrawtransaction', vin, { [await node.newAddress()]: '2' })
+    await node.mineOnly([(await node.rpc('signrawtransactionwithwallet', rival)).hex])
+
+    await wallet.asOwner((owner) => replace(owner, sent[0].id, 'cancel'))
+    await wallet.relayed(sent[1])
+    t.is((await wallet.limit('max_per_day', 'BTC')).spent, '2.2')
+    await node.mine()
+    const ends = await Promise.all(sent.map(wallet.outcome))
+    t.alike(
+      ends.map(({ status }) => status),
+      ['failed', 'confirmed'],
+    )
+    t.is((await wallet.limit('max_per_day', 'BTC')).spent, '0.1')
+    t.is((await wallet.pay('0.8', wallet.payees[2])).status, 'submitted')
+    await node.mine()
+  })
+
+  test('a cancel leaves out a hidden coin only if it still conflicts with every attempt', async (t) => {
+    const wallet = await startBitcoinWallet(t, node, { coins: [] })
+    const cancel = ({ id }) => wallet.asOwner((owner) => replace(owner, id, 'cancel'))
+    const inputsOf = async ({ txHash }) =>
+      (await node.rpc('getrawtransaction', txHash, true)).vin.map(({ txid }) => txid)
+    function hide(txid) {
+      node.electrum.intercept = async (method, _, answer) =>
+        /get_history|listunspent/.test(method)
+          ? (await answer()).filter(({ tx_hash }) => tx_hash !== txid)
+          : answer()
+    }
+    const first = await node.fund(wallet.address, '0.001')
+    const sent = await wallet.pay('0.000997')
+    const added = await node.rpc('sendtoaddress', wallet.address, '0.001')
+    await node.mineOnly([added])
+    await wallet.asOwner((owner) => replace(owner, sent.id, 'speed-up'))
+    hide(first)
+    t.alike(
+      await inputsOf(await cancel(sent)),
+      [first, added],
+      'the first attempt spends only the hidden coin',
+    )
+    node.electrum.intercept = undefined
+    await node.mine()
+    await wallet.outcome(sent)
+
+    const large = await node.fund(wallet.address, '1')
+    node.electrum.rate = 50
+    const both = [await wallet.pay('1.0001'), await wallet.pay('0.0016', wallet.payees[1])]
+    node.electrum.rate = 400
+    hide(large)
+    const inputs = await inputsOf(await cancel(both[0]))
+    t.alike([inputs.length, inputs.includes(large)], [1, false])
+    await node.mine()
+    const ends = await Promise.all(both.map(wallet.outcome))
+    t.alike(
+      ends.map(({ status }) => status),
+      ['failed', 'failed'],
+      'a later payment that the rest cannot fund fails with it',
+    )
+  })
+
   test('a receipt that a reorg undoes is reversed, and entered again only if it is mined again', async (t) => {
     const wallet = await startBitcoinWallet(t, node, { coins: [] })
     const entered = async (type) => (await wallet.entries(type)).map(({ data }) => [data.txHash, data.amount])

@@ -1,7 +1,7 @@
 import { selectUTXO } from '@scure/btc-signer'
 import { feeAt } from './fees.ts'
 import { MAX_INPUTS } from './history.ts'
-import { leadOf, replacedAncestorsOf, type Spender } from './spender.ts'
+import { leadOf, needsMissingCoin, replacedAncestorsOf, type Spender } from './spender.ts'
 import {
   CHANGE_VBYTES,
   type Draft,
@@ -44,7 +44,7 @@ export function parentsOf(spender: Spender): Attempt[] {
 
 /**
  * The coins that no open payment holds and that are worth spending at this rate, largest first: confirmed
- * ones, and the wallet's own change unless the server refused it or an ancestor was replaced.
+ * ones, and the wallet's own change unless the server refused it, an ancestor was replaced or a coin is missing.
  * `planned` are about to be signed.
  */
 export function freeCoins(spender: Spender, rate: number, planned: Omit<Attempt, 'raw'>[] = []): FreeCoin[] {
@@ -55,7 +55,7 @@ export function freeCoins(spender: Spender, rate: number, planned: Omit<Attempt,
     for (const { inputs } of payment.attempts) for (const input of inputs) held.add(outpointOf(input))
     const lead = leadOf(spender, payment)
     if (!lead?.change || (history.heightOf(lead.txid) === undefined && outbox.wasRefused(lead.txid))) continue
-    if (replacedAncestorsOf(spender, lead).length > 0) continue
+    if (replacedAncestorsOf(spender, lead).length > 0 || needsMissingCoin(spender, lead.claims)) continue
     free.set(outpointOf(lead.change), { ...lead.change, ancestors: placesOf(spender, lead) })
   }
   for (const attempt of planned) {

@@ -3,7 +3,7 @@ import type { Outcome } from '../../core/rail.ts'
 import { inBtc } from './network.ts'
 import type { OpenPayment, Spender } from './spender.ts'
 import { scriptOf } from './transaction.ts'
-import { outpointOf, sumOf } from './work.ts'
+import { outpointOf, sumOf, txidOf } from './work.ts'
 
 /** What the wallet's coins gave beyond the outputs. */
 async function feeOf({ history, proofs }: Spender, txid: string): Promise<number> {
@@ -22,7 +22,7 @@ async function successorOf(spender: Spender, outpoints: string[]): Promise<strin
   const spenderOfAny = (all: string[]): string | undefined => all.map(history.spenderOf).find(Boolean)
   const direct = spenderOfAny(outpoints)
   if (direct) return direct
-  for (const parent of new Set(outpoints.map((outpoint) => outpoint.slice(0, outpoint.indexOf(':'))))) {
+  for (const parent of new Set(outpoints.map(txidOf))) {
     if (history.heightOf(parent) !== undefined) continue
     const replacement = await successorOf(spender, history.spendsOf(parent))
     const child = replacement && spenderOfAny((await proofs.contentsOf(replacement)).coins.map(outpointOf))

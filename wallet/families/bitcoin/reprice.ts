@@ -6,9 +6,17 @@ import { draftOf, freeCoins, parentsOf } from './coins.ts'
 import { feeAt, MAX_RATE, RELAY_RATE, readRate } from './fees.ts'
 import { MAX_INPUTS, SERVER_BEHIND } from './history.ts'
 import { inBtc } from './network.ts'
-import { isEvicted, leadOf, type OpenPayment, type Spender, unminedOf } from './spender.ts'
+import {
+  isEvicted,
+  leadOf,
+  needsMissingCoin,
+  type OpenPayment,
+  rivalOf,
+  type Spender,
+  unminedOf,
+} from './spender.ts'
 import { buildAttempt } from './transaction.ts'
-import { type Attempt, type Coin, outpointOf, workWith } from './work.ts'
+import { type Attempt, type Coin, claimsOf, outpointOf, workWith } from './work.ts'
 
 /** A server's word raises the fee of the owner's replacement only so far at once. */
 const MAX_RISE = 10
@@ -32,6 +40,23 @@ function familyOf(spender: Spender, root: OpenPayment): Member[] {
   })
 }
 
+/**
+ * No block can take a cancel that spends a missing coin, so it leaves those out. The coins may come back, or the
+ * server may be hiding them, so it does that only if the rest conflict with every attempt that could be mined.
+ */
+function inputsToCancel(spender: Spender, { payment, lead }: Member): Coin[] {
+  const parents = parentsOf(spender)
+  const claimsOn = (inputs: Coin[]) => claimsOf('the cancel', inputs, parents)
+  const present = lead.inputs.filter((input) => !needsMissingCoin(spender, claimsOn([input])))
+  const claims = Object.entries(claimsOn(present))
+  function isRuledOut(attempt: Attempt): boolean {
+    const rival = rivalOf(spender, attempt)
+    if (rival && spender.history.depthOf(rival) >= spender.bitcoin.chain.confirmations) return true
+    return claims.some(([outpoint, claimant]) => (attempt.claims[outpoint] ?? claimant) !== claimant)
+  }
+  return payment.attempts.every(isRuledOut) ? present : lead.inputs
+}
+
 /** Builds each of the family again, on its parent's new change. */
 function rebuild(
   spender: Spender,
@@ -48,7 +73,9 @@ function rebuild(
     spender.history.coins().some((c) => c.txid === txid),
   )
 
-  return family.map(({ payment, lead }, at) => {
+  const resignings: Resigning[] = []
+  let leavesCoinsOut = false
+  for (const [at, { payment, lead }] of family.entries()) {
     const isRoot = at === 0
     const pays = isCancelled(payment) || (isRoot && cancel) ? undefined : lead.pays
     // BIP-125: it pays for all that it evicts and for its own relay, and at a higher rate than before.
@@ -61,13 +88,18 @@ function rebuild(
       isRoot ? Math.max(feeAt(rate, vbytes), outbid(vbytes)) : Math.max(follow(vbytes), lead.fee)
     const needsChange =
       !pays || family.some((other) => other.lead.inputs.some(({ txid }) => txid === lead.txid))
-    const inputs = lead.inputs.map((input) => newChange.get(input.txid) ?? input)
+    const inputs =
+      isRoot && !pays
+        ? inputsToCancel(spender, { payment, lead })
+        : lead.inputs.map((input) => newChange.get(input.txid) ?? input)
     const draft = draftOf(
       spender,
       { pays, feeFor, needsChange },
       inputs,
       spare.slice(0, MAX_INPUTS - inputs.length),
     )
+    // From the first payment that the remaining coins cannot fund, the later ones fail with the cancel.
+    if (!draft && leavesCoinsOut) break
     if (!draft) {
       throw new PurserError(
         'insufficient_funds',
@@ -75,6 +107,7 @@ function rebuild(
         'Wait, add funds, or cancel it and send less.',
       )
     }
+    leavesCoinsOut ||= inputs.length < lead.inputs.length
     spare = spare.slice(draft.inputs.length - inputs.length)
     const { attempt, sign } = buildAttempt(
       spender.bitcoin.network,
@@ -87,7 +120,7 @@ function rebuild(
       throw new PurserError('node_wrong', SERVER_BEHIND, 'Try again, or choose another server.')
     parents.push(attempt)
     newChange.set(lead.txid, attempt.change)
-    return {
+    resignings.push({
       record: payment.record,
       fee: inBtc(attempt.fee),
       largestFee: inBtc(Math.max(attempt.fee, highestFee(payment))),
@@ -95,8 +128,9 @@ function rebuild(
         payment.record.work = workWith([...payment.attempts, sign(grant)])
         spender.history.own(attempt.txid, attempt.inputs.map(outpointOf))
       },
-    }
-  })
+    })
+  }
+  return resignings
 }
 
 /** A payment at a higher fee, with all that spend its change. */

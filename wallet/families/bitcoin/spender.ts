@@ -4,7 +4,7 @@ import type { Bitcoin } from './bitcoin.ts'
 import type { History } from './history.ts'
 import type { Outbox } from './outbox.ts'
 import type { Proofs } from './proofs.ts'
-import type { Attempt } from './work.ts'
+import { type Attempt, txidOf } from './work.ts'
 
 /** A payment that is signed and not settled. Its attempts are oldest first, and at most one can be mined. */
 export interface OpenPayment {
@@ -30,6 +30,15 @@ export function rivalOf({ history }: Spender, { claims }: Attempt): string | und
     if (taker !== undefined && taker !== claimant && history.depthOf(taker) > 0) return taker
   }
   return undefined
+}
+
+/** Whether the server lacks the transaction that made one of these coins, as when its sender has double-spent it. */
+export function needsMissingCoin({ history }: Spender, claims: Attempt['claims']): boolean {
+  // The wallet can send its own transactions again.
+  const own = new Set(Object.values(claims))
+  return Object.keys(claims)
+    .map(txidOf)
+    .some((txid) => !own.has(txid) && history.heightOf(txid) === undefined)
 }
 
 /** The attempt that is mined, or else the latest that still can be. */

@@ -3,7 +3,7 @@ import { PurserError } from '../../../shared/errors.ts'
 import type { BitcoinSigner } from '../../keys/bitcoin.ts'
 import type { Grant } from '../../keys/grant.ts'
 import type { Network } from './network.ts'
-import { type Attempt, type Coin, outpointOf } from './work.ts'
+import { type Attempt, type Coin, claimsOf } from './work.ts'
 
 /** BIP-125: a sequence below 0xfffffffe lets the transaction be replaced. */
 const REPLACEABLE = 0xfffffffd
@@ -81,9 +81,6 @@ export function buildAttempt(
   if (change > 0) transaction.addOutput({ script, amount: BigInt(change) })
 
   const txid = transaction.id
-  const inherited = parents
-    .filter((parent) => inputs.some((input) => input.txid === parent.txid))
-    .flatMap(({ claims }) => Object.entries(claims))
   const attempt = {
     txid,
     inputs: inputs.map(({ txid, index, value }) => ({ txid, index, value })),
@@ -92,7 +89,7 @@ export function buildAttempt(
     fee,
     vbytes,
     height,
-    claims: Object.fromEntries([...inherited, ...inputs.map((input) => [outpointOf(input), txid])]),
+    claims: claimsOf(txid, inputs, parents),
   }
   return {
     attempt,

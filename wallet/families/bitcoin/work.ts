@@ -10,12 +10,14 @@ export type Coin = v.InferOutput<typeof Coin>
 
 export const outpointOf = ({ txid, index }: Omit<Coin, 'value'>): string => `${txid}:${index}`
 
+export const txidOf = (outpoint: string): string => outpoint.slice(0, outpoint.indexOf(':'))
+
 export const sumOf = (coins: Pick<Coin, 'value'>[]): number =>
   coins.reduce((sum, { value }) => sum + value, 0)
 
 /**
- * One signed transaction for a payment. A later attempt spends the same coins, or the change of their
- * parents' later attempts, so no two attempts can both be mined.
+ * One signed transaction for a payment. A later attempt spends a coin of each earlier one, or the change of
+ * their parents' later attempts, so no two attempts can both be mined.
  */
 export const Attempt = v.object({
   txid: v.string(),
@@ -32,6 +34,14 @@ export const Attempt = v.object({
   claims: v.record(v.string(), v.string()),
 })
 export type Attempt = v.InferOutput<typeof Attempt>
+
+/** The claims of a transaction with these inputs. `parents` are the unsettled attempts whose change it may spend. */
+export function claimsOf(txid: string, inputs: Coin[], parents: Omit<Attempt, 'raw'>[]): Attempt['claims'] {
+  const inherited = parents
+    .filter((parent) => inputs.some((input) => input.txid === parent.txid))
+    .flatMap(({ claims }) => Object.entries(claims))
+  return Object.fromEntries([...inherited, ...inputs.map((input) => [outpointOf(input), txid])])
+}
 
 const BitcoinWork = v.object({ attempts: v.array(Attempt) })
 
