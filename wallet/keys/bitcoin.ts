@@ -1,5 +1,4 @@
-import { p2wpkh, type Transaction } from '@scure/btc-signer'
-import { equalBytes } from '@scure/btc-signer/utils.js'
+import { NETWORK, TEST_NETWORK, type Transaction } from '@scure/btc-signer'
 import { WalletAccountBtc } from '@tetherto/wdk-wallet-btc'
 import { BITCOIN_DEFAULTS, type BitcoinNetwork } from '../../shared/families/bitcoin/network.ts'
 import { fromBaseUnits } from '../../shared/money/amount.ts'
@@ -13,6 +12,8 @@ export interface BitcoinSigner {
   signTransaction(grant: Grant, transaction: Transaction): void
 }
 
+const PREFIXES = { mainnet: NETWORK, testnet: TEST_NETWORK, regtest: { ...TEST_NETWORK, bech32: 'bcrt' } }
+
 const inBtc = (satoshis: bigint): bigint => fromBaseUnits(satoshis, { symbol: 'BTC', decimals: 8 })
 
 export async function openBitcoinSigner(seed: Uint8Array, network: BitcoinNetwork): Promise<BitcoinSigner> {
@@ -22,19 +23,21 @@ export async function openBitcoinSigner(seed: Uint8Array, network: BitcoinNetwor
     bip: 84,
     client: [],
   })
-  const { publicKey, privateKey } = account.keyPair
+  const { privateKey } = account.keyPair
   if (!privateKey) throw noWallet()
-  const ownScript = p2wpkh(publicKey).script
+  const address = await account.getAddress()
+  const { chainId } = BITCOIN_DEFAULTS[network]
 
   return {
-    address: await account.getAddress(),
+    address,
     signTransaction(grant, transaction) {
-      const outputs = Array.from({ length: transaction.outputsLength }, (_, at) => transaction.getOutput(at))
-      const sent = outputs
-        .filter(({ script }) => !script || !equalBytes(script, ownScript))
-        .reduce((sum, { amount = 0n }) => sum + amount, 0n)
-      const { chainId } = BITCOIN_DEFAULTS[network]
-      redeem(grant, { chainId, fee: inBtc(transaction.fee), sent: inBtc(sent) })
+      redeem(grant, { chainId, fee: inBtc(transaction.fee) })
+      // Every output but the change must go to the recipient, and comes out of the amount that was judged.
+      for (let at = 0; at < transaction.outputsLength; at++) {
+        const to = transaction.getOutputAddress(at, PREFIXES[network]) ?? 'no address'
+        const amount = inBtc(transaction.getOutput(at).amount ?? 0n)
+        if (to !== address) redeem(grant, { chainId, token: { to, amount } })
+      }
       transaction.sign(privateKey)
       transaction.finalize()
     },

@@ -63,21 +63,29 @@ test('the signer refuses what has no grant, or goes past it', async (t) => {
   await t.exception(authorize({ to: `0x${'22'.repeat(20)}` }), /not the one that was judged/)
 })
 
-test('the Bitcoin signer works out the fee from the transaction itself', async (t) => {
+test('the Bitcoin signer works out the fee, the recipient and the amount from the transaction itself', async (t) => {
   const { openBitcoinSigner } = await import('../../../wallet/keys/bitcoin.ts')
   const signer = await openBitcoinSigner(seed(), 'regtest')
   const script = scriptOf(NETWORKS.regtest, signer.address)
-  async function sign(change) {
+  const [payee, other] = [8, 9].map((byte) =>
+    p2wpkh(pubECDSA(new Uint8Array(32).fill(byte)), NETWORKS.regtest),
+  )
+  async function sign(change, ...paid) {
     const transaction = new Transaction()
     transaction.addInput(inputOf({ txid: 'ab'.repeat(32), index: 0, value: 100_000 }, script))
-    transaction.addOutput({ script: p2wpkh(pubECDSA(new Uint8Array(32).fill(9))).script, amount: 50_000n })
+    for (const [{ script }, amount] of paid) transaction.addOutput({ script, amount })
     transaction.addOutput({ script, amount: change })
     const terms = termsFor(-2, 'BTC', '0.0005', { symbol: 'BTC', amount: '0.00001' })
+    terms.action.to = payee.address
     await withGrant(terms, async (grant) => signer.signTransaction(grant, transaction))
     return transaction
   }
-  t.ok((await sign(49_000n)).isFinal)
-  await t.exception(sign(48_999n), /fee is above/)
+  t.ok((await sign(49_000n, [payee, 50_000n])).isFinal)
+  t.ok((await sign(99_000n)).isFinal, 'a cancel pays nobody')
+  await t.exception(sign(48_999n, [payee, 50_000n]), /fee is above/)
+  await t.exception(sign(49_000n, [other, 50_000n]), /not the one that was judged/)
+  await t.exception(sign(49_000n, [payee, 50_001n]), /not the one that was judged/)
+  await t.exception(sign(49_000n, [payee, 50_000n], [payee, 500n]), /not the one that was judged/)
 })
 
 test('agents that flood all day fill under 400 MB between them, and a quiet one is still heard', (t) => {
