@@ -82,6 +82,16 @@ test('a gap in the history proves nothing', async (t) => {
     t.alike([(await outcome(payment)).status, paid()], ['confirmed', 2])
   })
 
+  await t.test('a dropped one is not signed again once its recipient would lose it', async (t) => {
+    await node.fund(payees[2], { USDC: '1' })
+    const sent = drop(node)
+    const payment = await pay('1', payees[2], { symbol: 'USDC' })
+    node.freeze(payees[2], 'USDC')
+    node.expire()
+    await noted(wallet, payment, /not signed again: .* is frozen, or has another owner/)
+    t.alike([(await outcome(payment)).status, sent.size], ['failed', 1])
+  })
+
   await t.test('a failure is not believed against the balances', async (t) => {
     node.intercept = (method, _, answer) => {
       const mined = method === 'getTransaction' && answer()

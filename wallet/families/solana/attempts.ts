@@ -42,13 +42,16 @@ export interface Spender {
 }
 
 /** What is read for a signature: a blockhash, and the wallet's balances in one slot. */
-export interface Footing {
+export interface SigningState {
   lifetime: Lifetime
   slot: number
   lamports: bigint
   /** Of the asset that is sent. */
   units: bigint
 }
+
+/** The name under which x402 imports it. */
+export type { SigningState as Footing }
 
 /** The assets whose balance a transfer lowers. */
 export const sourcesOf = ({ chain }: Solana, { asset, sponsor }: Transfer): Asset[] =>
@@ -64,8 +67,8 @@ export function signerOf({ solana }: Spender): Promise<SolanaSigner> {
   return signer.solana()
 }
 
-/** For a signature that no plan comes before. It also loads the signer and has the journal compared. */
-export async function readFooting(spender: Spender, asset: Asset): Promise<Footing> {
+/** For the signature of an approved purchase. It also loads the signer and has the journal compared. */
+export async function readFooting(spender: Spender, asset: Asset): Promise<SigningState> {
   const { solana, history } = spender
   const [{ slot, accounts }, lifetime] = await Promise.all([
     readAccounts(solana.nodes.any, [solana.address, solana.accountFor(asset)], 'confirmed'),
@@ -80,7 +83,7 @@ export async function signAttempt(
   spender: Spender,
   grant: Grant,
   transfer: Transfer,
-  { lifetime, slot, lamports, units }: Footing,
+  { lifetime, slot, lamports, units }: SigningState,
 ): Promise<Attempt> {
   const { solana, history } = spender
   const signer = await signerOf(spender)

@@ -11,14 +11,15 @@ import {
 import { feeOf, type Transfer } from '../../../shared/families/solana/transfer.ts'
 import { larger } from '../../../shared/money/amount.ts'
 import type { Asset } from '../../../shared/money/assets.ts'
-import { ask, block, type Violation } from '../../../shared/money/proposal.ts'
+import { ask, block, decisionOf, type Violation } from '../../../shared/money/proposal.ts'
 import type { Plan } from '../../core/plan.ts'
+import type { ProposalRecord } from '../../core/record.ts'
 import type { Spender } from './attempts.ts'
-import { type Footing, signerOf } from './attempts.ts'
+import { type SigningState, signerOf } from './attempts.ts'
 import { type AccountInfo, holdingIn, readAccounts, readLeastBalance, readLifetime, unitsIn } from './rpc.ts'
 import { moneyOf, type Solana } from './solana.ts'
 
-export interface Snapshot extends Footing {
+export interface Snapshot extends SigningState {
   /** The fewest lamports that an address may hold, unless it holds none. */
   least: bigint
   recipient: AccountInfo | null
@@ -79,6 +80,15 @@ export async function readSnapshot(spender: Spender, asset: Asset, to: string): 
     units: unitsIn(source, asset),
     hasTokenAccount: theirs !== undefined,
   }
+}
+
+/** For a signature after the decision, since when the recipient's account may have changed: what stops it now. */
+export function unansweredFaults(
+  { faults }: Snapshot,
+  { proposal, acknowledged = [] }: ProposalRecord,
+): Violation[] {
+  const answered = [...acknowledged, ...(proposal.approval?.violations ?? []).map(({ rule }) => rule)]
+  return faults.filter((fault) => decisionOf([fault]) === 'block' || !answered.includes(fault.rule))
 }
 
 /** What each plan will take, for the later ones among several that are decided as one. */

@@ -9,8 +9,9 @@ import type { Outcome, Rail, Repricing, Resigning, Sighting } from '../../core/r
 import type { ProposalRecord } from '../../core/record.ts'
 import { isNearby } from '../nodes.ts'
 import type { Spender } from './attempts.ts'
-import { Attempt, findLostAttempt, readFooting, releaseHold, signAttempt } from './attempts.ts'
+import { Attempt, findLostAttempt, releaseHold, signAttempt } from './attempts.ts'
 import { fateOf, recheckUnlanded } from './fate.ts'
+import { readSnapshot, unansweredFaults } from './funds.ts'
 import type { Landing } from './history.ts'
 import { learnBalances } from './known-balances.ts'
 import { moneyOf } from './solana.ts'
@@ -134,13 +135,18 @@ export function openRail(spender: Spender): Rail {
       throw new PurserError('not_replaceable', message, 'Within about a minute it lands or expires.')
     }
     const { transfer, attempts } = workOf(record)
-    const footing = await readFooting(spender, transfer.asset)
+    const snapshot = await readSnapshot(spender, transfer.asset, transfer.to)
     return () => {
       const proved = expired.get(attempts[0])
       if (record.cancelling || !proved || proved.wasAsked || hasLanded(attempts)) return []
       proved.wasAsked = true
+      const [fault] = unansweredFaults(snapshot, record)
+      if (fault) {
+        refusals.set(record, `It was not signed again: ${fault.message}`)
+        return []
+      }
       const sign: Resigning['sign'] = async (grant) =>
-        void attempts.unshift(await signAttempt(spender, grant, transfer, footing))
+        void attempts.unshift(await signAttempt(spender, grant, transfer, snapshot))
       return [{ record, fee: moneyOf(solana.chain.coin, feeOf(transfer)), sign }]
     }
   }
