@@ -6,6 +6,7 @@ import crypto from 'hypercore-crypto'
 import { act, replace, spend, unfreeze } from '../../../app/owner/actions.ts'
 import { addAgent } from '../../../app/owner/agents.ts'
 import { backUp, restore } from '../../../app/owner/backup/backup.ts'
+import { parseAmount } from '../../../shared/money/amount.ts'
 import { sleep } from '../../../shared/time.ts'
 import { startChain } from '../../support/chain.js'
 import {
@@ -103,22 +104,36 @@ for (const [way, keepCopy] of Object.entries(WAYS_BACK)) {
   })
 }
 
-test('a payment whose bump a restored journal lacks is confirmed, and not failed', async (t) => {
+/** Mines a replacement of a payment of 5 USDT, and unlocks a journal from before that replacement. */
+async function loseReplacement(t, type) {
   const wallet = await startWallet(t)
   const { chain } = wallet
   await chain.rpc('evm_setAutomine', false)
   const sent = await wallet.pay('5')
   const goBack = await WAYS_BACK['a copy of the home'](wallet, await t.tmp())
   await wallet.unlock()
-  const { txHash } = await wallet.asOwner((owner) => replace(owner, sent.id, 'speed-up'))
+  const { txHash } = await wallet.asOwner((owner) => replace(owner, sent.id, type))
   await wallet.stop()
   await chain.rpc('anvil_mine', 2)
   rmSync(wallet.home.dir, { recursive: true })
   goBack()
   await wallet.unlock()
-  const ended = await wallet.outcome(sent)
+  return { wallet, txHash, ended: await wallet.outcome(sent) }
+}
+
+test('a payment whose bump a restored journal lacks is confirmed, and not failed', async (t) => {
+  const { wallet, txHash, ended } = await loseReplacement(t, 'speed-up')
   t.alike([ended.status, ended.txHash], ['confirmed', txHash])
   t.is((await wallet.limit('max_per_day')).spent, '5')
+})
+
+test('the fee of a cancel that a restored journal lacks is booked', async (t) => {
+  const { wallet, txHash, ended } = await loseReplacement(t, 'cancel')
+  const { gasUsed, effectiveGasPrice } = await wallet.chain.rpc('eth_getTransactionReceipt', txHash)
+  t.alike(
+    [ended.status, parseAmount(ended.feePaid.amount)],
+    ['failed', BigInt(gasUsed) * BigInt(effectiveGasPrice)],
+  )
 })
 
 test('a retry of a payment that the journal has lost is asked about', { timeout: 200_000 }, async (t) => {

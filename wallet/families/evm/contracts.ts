@@ -20,11 +20,13 @@ export const addressTopic = (address: string): string => toBeHex(address, 32)
 
 type Value<Type> = Type extends `${infer Item}[]`
   ? Value<Item>[]
-  : Type extends 'bool'
-    ? boolean
-    : Type extends `${'uint' | 'int'}${number}`
-      ? bigint
-      : string
+  : Type extends '(address,uint256,bytes)'
+    ? [string, bigint, string]
+    : Type extends 'bool'
+      ? boolean
+      : Type extends `${'uint' | 'int'}${number}`
+        ? bigint
+        : string
 type Values<Types> = { -readonly [At in keyof Types]: Value<Types[At]> }
 
 /** The first values in a log's data or a call's answer. Addresses come with their checksum. */

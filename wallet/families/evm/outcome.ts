@@ -62,6 +62,9 @@ async function isContradicted(evm: Evm, transaction: Transaction, failed?: strin
   return receipts.flat().some((receipt) => receipt && failureOf(evm, transaction, receipt) === undefined)
 }
 
+const feeOf = ({ gasUsed, effectiveGasPrice, l1Fee }: Receipt): string =>
+  `${gasUsed * effectiveGasPrice + (l1Fee ?? 0n)}`
+
 /** Undefined while the receipt is not at the confirmation depth, or the nodes disagree. */
 export async function outcomeOf(
   evm: Evm,
@@ -72,13 +75,12 @@ export async function outcomeOf(
   if (receipt.blockNumber > safeBlock) return undefined
   const failure = failureOf(evm, transaction, receipt)
   if (failure && (await isContradicted(evm, transaction, receipt.transactionHash))) return undefined
-  const fee = receipt.gasUsed * receipt.effectiveGasPrice + (receipt.l1Fee ?? 0n)
   const proof = proofIn(transaction, receipt.logs)
   return {
     hash: receipt.transactionHash,
     block: receipt.blockNumber,
     blockHash: receipt.blockHash,
-    fee: `${fee}`,
+    fee: feeOf(receipt),
     failure,
     proof,
   }
@@ -121,7 +123,11 @@ async function findReplacement(
     const receipt = await readReceipt(evm.node(), taker.hash, true)
     return receipt ? outcomeOf(evm, transaction, receipt, safeBlock) : undefined
   }
-  return { block: used, blockHash, fee: '0', failure: `Transaction ${taker.hash} took its place.` }
+  const replaced = { block: used, blockHash, fee: '0', failure: `Transaction ${taker.hash} took its place.` }
+  if (taker.to !== taker.from || taker.input !== '0x' || taker.value !== 0n) return replaced
+  // It is a cancel, whose fee is this proposal's.
+  const receipt = await readReceipt(evm.node(), taker.hash, true)
+  return receipt ? { ...replaced, fee: feeOf(receipt) } : undefined
 }
 
 /** From whichever node has one. */

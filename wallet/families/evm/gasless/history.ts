@@ -4,13 +4,20 @@ import { PurserError } from '../../../../shared/errors.ts'
 import { DELEGATED_CODE, ENTRY_POINT } from '../../../../shared/families/evm/gasless.ts'
 import { decode, method } from '../contracts.ts'
 import type { Evm } from '../evm.ts'
-import { type BlockTag, pollContract, readCode, readContract, readNonce } from '../rpc/reads.ts'
+import { type BlockTag, type Call, pollContract, readCode, readContract, readNonce } from '../rpc/reads.ts'
 import { historyKey } from './work.ts'
 
 /** The EntryPoint counts an account's operations under keys. This one is "purser" in ASCII. */
 export const NONCE_KEY = 0x707572736572n
 
 export const fullNonce = (nonce: number, key = NONCE_KEY): bigint => (key << 64n) | BigInt(nonce)
+
+/** It voids an operation that is signed and not executed, which a later delegation would bring back to life. */
+export const SKIP_NONCE: Call = {
+  to: ENTRY_POINT,
+  data: method('incrementNonce(uint192)')(NONCE_KEY),
+  value: 0n,
+}
 
 /** A provider that changes its paymaster often must not grow the list without end. */
 const ALLOWANCES_KEPT = 8
@@ -26,7 +33,7 @@ const Stored = v.object({
   maySkip: v.optional(v.boolean()),
   /** The paymasters that may have something left of an allowance. */
   allowances: v.array(v.object({ token: v.string(), paymaster: v.string() })),
-  /** The last undoing: its transaction's nonce, and that of the operation that was open then. */
+  /** The last undoing: its transaction's nonce, and the highest nonce of an operation that was signed by then. */
   undoing: v.optional(v.object({ nonce: v.number(), voids: v.optional(v.number()) })),
 })
 type Stored = v.InferOutput<typeof Stored>

@@ -4,24 +4,16 @@ import { ENTRY_POINT } from '../../../../shared/families/evm/gasless.ts'
 import { larger } from '../../../../shared/money/amount.ts'
 import type { Outcome } from '../../../core/rail.ts'
 import type { Anchor } from '../../../core/record.ts'
-import { addressTopic, decode, encode, eventTopic } from '../contracts.ts'
+import { addressTopic, decode, eventTopic } from '../contracts.ts'
 import type { Evm } from '../evm.ts'
 import { failureIn, proofIn, receivedOn } from '../outcome.ts'
 import { readLogsAfter } from '../rpc/logs.ts'
-import {
-  type Log,
-  pollLogs,
-  pollNonces,
-  pollReceipts,
-  type Receipt,
-  readInput,
-  readReceipt,
-  TRANSFER_TOPIC,
-} from '../rpc/reads.ts'
-import { type Step, workOf } from '../work.ts'
+import { type Log, pollLogs, pollReceipts, type Receipt, readReceipt, TRANSFER_TOPIC } from '../rpc/reads.ts'
+import { readPurpose } from './bundle.ts'
 import type { Bundler } from './bundler.ts'
 import { fullNonce, type History, pollCounts } from './history.ts'
 import { feeIn } from './quote.ts'
+import { findLastUndoing, findVoidingBlock, isUsedBy } from './voiding.ts'
 import type { OperationWork } from './work.ts'
 
 const EXECUTED = eventTopic('UserOperationEvent(bytes32,address,address,uint256,bool,uint256,uint256)')
@@ -31,6 +23,9 @@ const FEE_NOT_COLLECTED = eventTopic('PostOpRevertReason(bytes32,address,uint256
 /** A node that lagged or erred at the signing may have given another height. */
 const EARLIER_BLOCKS = 16
 const BETWEEN_HINTS_MS = 2000
+const BETWEEN_BISECTIONS_MS = 5000
+
+const VOIDED = 'The owner undid the delegation before it was executed.'
 
 export interface Ending {
   outcome: Outcome
@@ -48,49 +43,36 @@ const isExecutionOf = (evm: Evm, { nonce = -1 }: OperationWork, log: Log): boole
   log.topics[2] === addressTopic(evm.address) &&
   decode(['uint256'], log.data)[0] === fullNonce(nonce)
 
-/** The operation of another journal that used the nonce. */
-interface Foreign {
-  hash: string
-  /** Where its logs fit what this one was to do: the outcome if it made the same call. */
-  fits?: Outcome
-}
+const executionIn = (evm: Evm, work: OperationWork, { logs }: Receipt): Log | undefined =>
+  logs.find((log) => isExecutionOf(evm, work, log))
 
-/** The fee is a transfer from the wallet too, so a step with no other proof must show its own `transfer`. */
-const showsTransferOf = ({ transfers, proof, data = '' }: Partial<Step>, logs: Log[]): boolean =>
-  transfers === undefined ||
-  proof !== undefined ||
-  logs.some(
-    (log) =>
-      log.address === transfers.toLowerCase() &&
-      log.topics[0] === TRANSFER_TOPIC &&
-      data.toLowerCase().startsWith(`${log.topics[2]?.slice(2)}${log.data.slice(2)}`, 10),
-  )
-
-/** Reads a bundle's receipt. Undefined if the operation's nonce was not used in it. */
-function endingIn(
-  evm: Evm,
-  work: OperationWork,
-  receipt: Receipt,
-): (Ending & { foreign?: Foreign }) | undefined {
+/** Reads a bundle's receipt. Undefined if the nonce was not used in it, or it does not show for what. */
+async function endingIn(evm: Evm, work: OperationWork, receipt: Receipt): Promise<Ending | undefined> {
   const { logs: all, transactionHash: txHash, blockNumber: block, blockHash } = receipt
-  const end = all.findIndex((log) => isExecutionOf(evm, work, log))
-  const event = all[end]
+  const event = executionIn(evm, work, receipt)
   if (!event) return undefined
   const anchor = { block, hashes: [blockHash] }
 
   // A bundle validates all of its operations, and then runs them one after another.
-  const before = all.slice(0, end)
+  const before = all.slice(0, all.indexOf(event))
   const validation = before.slice(0, before.findLastIndex((log) => isLogOf(BEFORE_EXECUTION, log)) + 1)
   const logs = before.slice(
     before.findLastIndex((log) => isLogOf(EXECUTED, log) || isLogOf(BEFORE_EXECUTION, log)) + 1,
   )
-  const attempt = work.attempts.find(({ hash }) => hash === event.topics[1])
+  const [, hash = ''] = event.topics
+  const attempt = work.attempts.find((each) => each.hash === hash)
+  const lost = attempt ? undefined : await readPurpose(evm, work, txHash, hash)
   const [, succeeded] = decode(['uint256', 'bool'], event.data)
   const main = work.steps.at(-1) ?? {}
   const reverted = logs.some((log) => isLogOf(FEE_NOT_COLLECTED, log))
     ? 'The operation was undone: its calls failed, or the paymaster asked for more than its allowance.'
     : 'The operation reverted.'
-  const failure = attempt?.cancels ?? (succeeded ? failureIn(evm, main, logs) : reverted)
+  const replaced = `Operation ${hash} took its place`
+  const cancels = lost?.kind === 'cancel' ? `${replaced}, and did nothing.` : attempt?.cancels
+  const failure = cancels ?? (succeeded ? failureIn(evm, main, logs) : reverted)
+  if (!attempt && !lost && !failure) return undefined
+  if (!attempt && (!lost || lost.kind === 'other'))
+    return { anchor, outcome: { status: 'failed', note: `${replaced}.` } }
 
   const token = work.feeToken.address.toLowerCase()
   const sent = [...validation, ...logs]
@@ -101,61 +83,43 @@ function endingIn(
   // The paymaster can take the rest of its allowance later, where no operation's logs show it.
   const fees = {
     feePaid: feeIn(work.feeToken, paid),
-    feeAtStake: feeIn(work.feeToken, larger(paid, BigInt(attempt?.fee ?? 0))),
+    feeAtStake: feeIn(work.feeToken, larger(paid, BigInt(attempt?.fee ?? lost?.fee ?? 0))),
   }
-  if (attempt && failure) return { anchor, outcome: { status: 'failed', txHash, ...fees, note: failure } }
+  if (failure) return { anchor, outcome: { status: 'failed', txHash, ...fees, note: failure } }
   // The action's own transfer comes before any refund of the paymaster's.
   const proof = proofIn(main, logs.toReversed())
   const received =
     work.returns &&
     proof &&
     receivedOn(evm.chain.name, work.returns, decode(['uint256'], proof.data)[0], txHash)
-  const done: Outcome = { status: 'confirmed', txHash, ...fees, received }
-  if (attempt) return { anchor, outcome: done }
-  const hash = event.topics[1] ?? ''
-  const foreign = { hash, fits: !failure && showsTransferOf(main, logs) ? done : undefined }
-  return { anchor, foreign, outcome: { status: 'failed', note: `Operation ${hash} took its place.` } }
+  const note = lost && `${replaced}, and did the same.`
+  return { anchor, outcome: { status: 'confirmed', txHash, ...fees, received, note } }
 }
 
-/** A restored journal lacks the later signatures of what it has, and the bundle may carry one of those. */
-async function carriesMainCall(evm: Evm, { steps }: OperationWork, bundle: string): Promise<boolean> {
-  const { to, data } = steps.at(-1) ?? {}
-  return (await readInput(evm.node(), bundle)).includes(
-    encode(['address', 'uint256', 'bytes'], [to, 0, data]),
-  )
-}
-
-/** Where no node keeps that block's state, the latest counts serve, once each node has the undoing. */
-async function countsAfter(evm: Evm, block: number, undoingNonce: number): Promise<(number | undefined)[]> {
-  const counts = await pollCounts(evm, block)
-  if (counts.length > 0) return counts
-  const hasUndoing = (await pollNonces(evm.node(), evm.address)).every((mined) => mined > undoingNonce)
-  return hasUndoing ? pollCounts(evm, 'latest') : []
-}
-
-/** An undoing skips a nonce. If the count then stands just past the operation's, the operation never ran. */
-async function findVoiding(evm: Evm, history: History, work: OperationWork): Promise<Ending | undefined> {
-  const { undoing } = history.get()
-  const use = undoing && undoing.voids === work.nonce ? await evm.nonces.useOf(undoing.nonce) : undefined
-  if (!use) return undefined
-  const { transactions } = workOf(await evm.wallet.proposals.find(use.id))
-  const { block = 0, blockHash, failure } = transactions.at(-1)?.outcome ?? {}
-  const counts = blockHash && !failure ? await countsAfter(evm, block, undoing?.nonce ?? 0) : []
-  if (!blockHash || counts.length === 0 || counts.some((count) => count !== (work.nonce ?? 0) + 1))
-    return undefined
-  const note = 'The owner undid the delegation before it was executed.'
-  return { outcome: { status: 'failed', note }, anchor: { block, hashes: [blockHash] } }
+interface Search {
+  /** How far the logs are read. */
+  after?: number
+  /** On the steady clock: when the bundler may next be asked, and the blocks next be bisected. */
+  hintAt: number
+  bisectionAt: number
+  /** The hash of the operation outside the journal that was last reported. */
+  reported?: string
 }
 
 /** Returns what looks for an operation's ending, which may take several looks. */
 export function createSearch(evm: Evm, history: History, bundler: () => Bundler) {
   const { clock } = evm.wallet
-  const searches = new WeakMap<OperationWork, { after?: number; hintAt: number }>()
+  const searches = new WeakMap<OperationWork, Search>()
+
+  function searchOf(work: OperationWork): Search {
+    const search = searches.get(work) ?? { hintAt: 0, bisectionAt: 0 }
+    searches.set(work, search)
+    return search
+  }
 
   /** The bundle that carried it. For nodes that have pruned their logs, the bundler may say where to look. */
   async function findBundle(work: OperationWork, head: number): Promise<string | undefined> {
-    const search = searches.get(work) ?? { hintAt: 0 }
-    searches.set(work, search)
+    const search = searchOf(work)
     const after = search.after ?? firstBlockOf(work, head)
     const filter = { address: [ENTRY_POINT], topics: [EXECUTED, null, addressTopic(evm.address)] }
     const { logs, reached } = await readLogsAfter(evm.node(), filter, after, head).catch((error) =>
@@ -182,37 +146,39 @@ export function createSearch(evm: Evm, history: History, bundler: () => Bundler)
     const receipts = await Promise.all([...bundles].map((bundle) => pollReceipts(evm.node(), bundle)))
     // A node that has the number as used, and lacks the bundle, is on a fork where another has used it.
     if (hash !== undefined && receipts[0]?.some((receipt) => !receipt)) return true
-    for (const receipt of receipts.flat()) {
-      const ending = receipt && endingIn(evm, work, receipt)
-      if (ending?.outcome.status === 'confirmed') return true
-      if (receipt && ending?.foreign?.fits && (await carriesMainCall(evm, work, receipt.transactionHash)))
-        return true
-    }
-    return false
+    const endings = await Promise.all(receipts.flat().map((each) => each && endingIn(evm, work, each)))
+    return endings.some((ending) => ending?.outcome.status === 'confirmed')
   }
 
-  /** "shallow" is one that is found, and not yet at the confirmation depth. */
+  async function findVoiding(work: OperationWork, safeBlock: number): Promise<Anchor | undefined> {
+    const { nonce = 0 } = work
+    const search = searchOf(work)
+    const known = await findLastUndoing(evm, history, nonce)
+    if (known || clock.elapsed() < search.bisectionAt || !(await isUsedBy(evm, nonce, safeBlock)))
+      return known
+    search.bisectionAt = clock.elapsed() + BETWEEN_BISECTIONS_MS
+    return findVoidingBlock(evm, nonce, firstBlockOf(work, safeBlock), safeBlock)
+  }
+
+  /** "shallow" is one that is found, and not yet at the confirmation depth or still in doubt. */
   return async (work: OperationWork, head: number): Promise<Ending | 'shallow' | undefined> => {
-    const hash = await findBundle(work, head)
-    const receipt = hash === undefined ? null : await readReceipt(evm.node(), hash, true)
-    const ending = receipt && endingIn(evm, work, receipt)
-    if (!ending) {
-      const voiding = await findVoiding(evm, history, work)
-      return voiding && (await isContradicted(work, head)) ? undefined : voiding
+    const safeBlock = Math.max(0, head - evm.chain.confirmations + 1)
+    const bundle = await findBundle(work, head)
+    const receipt = bundle === undefined ? null : await readReceipt(evm.node(), bundle, true)
+    const hash = receipt && executionIn(evm, work, receipt)?.topics[1]
+    if (!hash) {
+      const anchor = await findVoiding(work, safeBlock)
+      if (!anchor || (await isContradicted(work, head))) return undefined
+      return { anchor, outcome: { status: 'failed', note: VOIDED } }
     }
-    const { foreign, anchor } = ending
-    if (foreign) {
+    if (searchOf(work).reported !== hash && !work.attempts.some((each) => each.hash === hash)) {
+      searchOf(work).reported = hash
       evm.lost.report(
-        `On ${evm.chain.name}, operation ${foreign.hash} was signed with this wallet's key but is not in the journal.`,
+        `On ${evm.chain.name}, operation ${hash} was signed with this wallet's key but is not in the journal.`,
       )
     }
-    if (receipt.blockNumber > head - evm.chain.confirmations + 1) return 'shallow'
-    if (foreign?.fits && (await carriesMainCall(evm, work, receipt.transactionHash))) {
-      const note = `Operation ${foreign.hash} took its place, and did the same.`
-      return { anchor, outcome: { ...foreign.fits, note } }
-    }
-    const isDoubtful =
-      ending.outcome.status === 'failed' && (await isContradicted(work, head, receipt.transactionHash))
-    return isDoubtful ? 'shallow' : ending
+    const ending = receipt.blockNumber > safeBlock ? undefined : await endingIn(evm, work, receipt)
+    const isDoubtful = ending?.outcome.status === 'failed' && (await isContradicted(work, head, bundle))
+    return ending && !isDoubtful ? ending : 'shallow'
   }
 }

@@ -131,7 +131,11 @@ export async function reprice(
   if (nonce === standing.count) return draft(signing, record, standing, repricing)
   if (!repricing.byOwner) return nothing
   throw nonce < standing.count
-    ? new PurserError('already_mined', `${id} is in a block already.`, 'Wait for its confirmation.')
+    ? new PurserError(
+        'already_mined',
+        `A block has used the nonce of ${id} already.`,
+        'Wait for its outcome.',
+      )
     : new PurserError(
         'not_replaceable',
         `${id} waits for an earlier operation.`,

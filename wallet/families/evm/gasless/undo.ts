@@ -1,21 +1,17 @@
 // Makes the address a plain account again. No bundler can do that, since the account would have no code
 // left to check the operation, so it is a transaction of the wallet's own and needs the gas coin.
 import { PurserError } from '../../../../shared/errors.ts'
-import { ENTRY_POINT } from '../../../../shared/families/evm/gasless.ts'
 import { ask, block, type Violation } from '../../../../shared/money/proposal.ts'
 import type { Plan } from '../../../core/plan.ts'
 import type { ProposalRecord } from '../../../core/record.ts'
 import { allowance, approve } from '../allowance.ts'
-import { askContract, method } from '../contracts.ts'
+import { askContract } from '../contracts.ts'
 import type { Evm } from '../evm.ts'
 import { INSUFFICIENT_GAS, readSnapshot } from '../funds.ts'
 import type { Call } from '../rpc/reads.ts'
 import { DELEGATION_GAS, estimate, planSteps, stepOf } from '../transactions.ts'
-import { type History, NONCE_KEY, readStanding } from './history.ts'
+import { type History, readStanding, SKIP_NONCE } from './history.ts'
 import { operationOf } from './work.ts'
-
-/** It voids an operation that is signed and not executed, which a later delegation would bring back to life. */
-const SKIP_NONCE: Call = { to: ENTRY_POINT, data: method('incrementNonce(uint192)')(NONCE_KEY), value: 0n }
 
 /** The calls that take back what paymasters have left of their allowances. */
 async function readRevocations(evm: Evm, history: History): Promise<Call[]> {
@@ -98,7 +94,7 @@ export async function planUndoing(
     const work = await sign(grant, earlier)
     history.noteUndoing({
       nonce: evm.nonces.next() + steps.length - 1,
-      voids: openNonces().find((nonce) => nonce === standing.count) ?? openNonces().at(-1),
+      voids: history.get().next - 1,
     })
     return work
   }

@@ -1,6 +1,6 @@
 // No call gives a transaction by its nonce, so its block is found by bisection.
 import type { Node } from './node.ts'
-import { readFullBlock } from './reads.ts'
+import { readBlock, readFullBlock } from './reads.ts'
 
 /** The first block after `before` of which something holds, given that it holds of `last`. */
 export async function firstBlockWhere(
@@ -11,6 +11,12 @@ export async function firstBlockWhere(
   if (last - before <= 1) return last
   const middle = Math.floor((before + last) / 2)
   return (await holds(middle)) ? firstBlockWhere(holds, before, middle) : firstBlockWhere(holds, middle, last)
+}
+
+/** The last block, up to `last`, that is older than a time. */
+export async function lastBlockBefore(node: Node, timeMs: number, last: number): Promise<number> {
+  const isLater = async (block: number) => (await readBlock(node, block)).timestamp * 1000 >= timeMs
+  return (await isLater(last)) ? Math.max(0, (await firstBlockWhere(isLater, 0, last)) - 1) : last
 }
 
 /** The account's transaction with this nonce, if it is in this block. */

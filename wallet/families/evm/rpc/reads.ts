@@ -99,6 +99,10 @@ export const pollTransaction = (node: Node, hash: string): Promise<unknown[]> =>
 export const readCode = (node: Node, address: string, block: BlockTag = 'latest'): Promise<string> =>
   node.call('eth_getCode', [address, tag(block)], Bytes)
 
+/** The latest code by each node that answers. */
+export const pollCode = (node: Node, address: string): Promise<string[]> =>
+  node.poll('eth_getCode', [address, 'latest'], Bytes)
+
 /** As `pollReceipts`, for a call. */
 export const pollContract = (node: Node, to: string, data: string, block: BlockTag): Promise<string[]> =>
   node.poll('eth_call', [{ to, data }, tag(block)], Bytes)
