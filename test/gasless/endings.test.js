@@ -1,8 +1,9 @@
 import test from 'brittle'
-import { replace } from '../../app/owner/actions.ts'
+import { replace, unfreeze } from '../../app/owner/actions.ts'
 import { transact } from '../../app/sandbox/operator.ts'
-import { recipient } from '../support/purser.js'
-import { copyHome } from '../support/rollback.js'
+import { parseAmount } from '../../shared/money/amount.ts'
+import { eventually, recipient } from '../support/purser.js'
+import { copyHome, isAskedAsLost } from '../support/rollback.js'
 import { answering, refusal, startProxy } from '../support/rpc-proxy.js'
 import { bundleOf, handleOps, sentTo, startGaslessChain, startGaslessWallet, swallowing } from './support.js'
 
@@ -22,8 +23,15 @@ const orphanedAt = (block, receipt) =>
     return results[method] && { ...answer, result: results[method]() }
   })
 
+const lend = (wallet, action) => wallet.propose('propose_yield', { action, amount: '30', protocol: 'aave' })
+
+async function thaw(wallet) {
+  const reason = await eventually(async () => (await wallet.status()).frozenReason)
+  await wallet.asOwner((owner) => unfreeze(owner, reason))
+}
+
 test('an operation ends as the chain has it', { timeout: 200_000 }, async (t) => {
-  const world = await startGaslessChain(t, 'base', ['feeds', 'uniswap'])
+  const world = await startGaslessChain(t, 'base', ['feeds', 'uniswap', 'aave'])
   const { chain, bundler } = world
   const cancel = (wallet, { id }) =>
     wallet.asOwner((owner) => replace(owner, id, 'cancel')).catch((error) => error)
@@ -53,16 +61,43 @@ test('an operation ends as the chain has it', { timeout: 200_000 }, async (t) =>
     t.is((await wallet.outcome(payment)).status, 'confirmed')
   })
 
-  await t.test('not by a lost cancel whose bundle merely holds its call', async (t) => {
-    const { wallet, payment, original } = await startWith(t, [chain])
+  /** Mines a cancel that the journal lacks, in a bundle that also holds the bytes of the cancelled call. */
+  async function expectLostCancelToFail(t, wallet, proposal) {
+    const original = sentTo(bundler).at(-1)
     const putBack = await copyHome(t, wallet)
     await wallet.unlock()
-    await cancel(wallet, payment)
+    await cancel(wallet, proposal)
     await putBack()
+    const before = await wallet.holds()
     const bundle = bundleOf(sentTo(bundler).at(-1))
-    await transact(chain, { ...bundle, data: bundle.data + original.callData.slice(2) })
+    await transact(chain, { ...bundle, data: bundle.data + bundleOf(original).data.slice(10) })
     await wallet.unlock()
-    t.is((await wallet.outcome(payment)).status, 'failed')
+    const { status, feePaid } = await wallet.outcome(proposal)
+    t.alike([status, parseAmount(feePaid.amount)], ['failed', before - (await wallet.holds())])
+  }
+
+  await t.test('not by a lost cancel whose bundle merely holds its call', async (t) => {
+    const { wallet, payment } = await startWith(t, [chain])
+    await expectLostCancelToFail(t, wallet, payment)
+  })
+
+  await t.test('and a lost deposit is asked about', async (t) => {
+    bundler.intercept = undefined
+    const wallet = await startGaslessWallet(t, world)
+    const putBack = await copyHome(t, wallet)
+    await wallet.unlock()
+    const lost = await wallet.outcome(await lend(wallet, 'deposit'))
+    await putBack()
+    await wallet.unlock()
+    await thaw(wallet)
+    t.ok(isAskedAsLost(await lend(wallet, 'deposit'), lost))
+  })
+
+  await t.test('not by a lost cancel of a withdrawal', async (t) => {
+    const wallet = await startGaslessWallet(t, world)
+    await wallet.outcome(await lend(wallet, 'deposit'))
+    bundler.intercept = swallowing
+    await expectLostCancelToFail(t, wallet, await lend(wallet, 'withdraw'))
   })
 
   await t.test('by a lost speed-up of a swap, with its fee and what came back', async (t) => {
@@ -102,6 +137,23 @@ test('an operation ends as the chain has it', { timeout: 200_000 }, async (t) =>
     const { id } = await wallet.pay('9')
     await chain.rpc('anvil_mine', 5)
     t.is((await wallet.tool('proposal_status', { id, waitSeconds: 3 })).status, 'submitted')
+  })
+
+  await t.test('by an undoing that the journal lacks, so that later ones are signed', async (t) => {
+    const { wallet, payment } = await startWith(t, [chain])
+    const putBack = await copyHome(t, wallet)
+    await wallet.unlock()
+    await chain.fund(wallet.address, { ETH: '1' })
+    await wallet.cli(['gasless', 'undo', 'base', '--json', '--passphrase-stdin'])
+    await putBack()
+    await chain.rpc('anvil_setBalance', wallet.address, '0x0')
+    await chain.rpc('anvil_mine', 3)
+    bundler.intercept = undefined
+    await wallet.unlock()
+    const { status, note } = await wallet.outcome(payment)
+    t.alike([status, /undid the delegation/.test(note)], ['failed', true])
+    await thaw(wallet)
+    t.is((await wallet.paid('2')).status, 'confirmed')
   })
 
   await t.test('by an undoing, also where no node keeps old state', async (t) => {

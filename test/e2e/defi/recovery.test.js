@@ -1,11 +1,12 @@
 import test from 'brittle'
 import { Transaction } from 'ethers'
-import { replace } from '../../../app/owner/actions.ts'
+import { replace, unfreeze } from '../../../app/owner/actions.ts'
 import { parseAmount } from '../../../shared/money/amount.ts'
 import { setPrice, startMarket } from '../../sandbox/protocols.js'
 import { startRelayer } from '../../sandbox/relayer.js'
 import { aavePool, bridge, setAllowance, startTrader, uniswap } from '../../support/defi.js'
 import { eventually } from '../../support/purser.js'
+import { copyHome, isAskedAsLost } from '../../support/rollback.js'
 import { isBroadcast, refusal, startProxy } from '../../support/rpc-proxy.js'
 
 test.configure({ timeout: 240_000 })
@@ -183,4 +184,33 @@ test('a bridge whose departure a reorg undoes is sent again, and arrives once', 
   t.is(await wallet.holds('USDT'), parseAmount('900'))
   t.is(await wallet.holds('USDT', wallet.chains[1]), parseAmount('1100'))
   t.is((await wallet.limit('max_per_day')).spent, '100')
+})
+
+test('a swap, bridge or deposit that the journal has lost is asked about, once', async (t) => {
+  const wallet = await startTrader(t, { chains: ['ethereum', 'arbitrum'] })
+  startRelayer(t, wallet.chains)
+  const requests = [
+    () => wallet.swap('0.1', 'ETH', 'USDT'),
+    () => wallet.bridge('30'),
+    () => wallet.swap('20', 'USDT', 'XAUT'),
+    () => wallet.deposit('20'),
+  ]
+  const putBack = await copyHome(t, wallet)
+  await wallet.unlock()
+  const lost = []
+  for (const request of requests) lost.push(await wallet.outcome(await request()))
+  await putBack()
+  await wallet.unlock()
+  const reason = await eventually(async () => (await wallet.status()).frozenReason)
+  await wallet.asOwner((owner) => unfreeze(owner, reason))
+  await wallet.stop()
+  await wallet.unlock()
+
+  for (const [at, request] of requests.entries()) {
+    const retry = await request()
+    t.ok(isAskedAsLost(retry, lost[at]), retry.action.summary)
+    await wallet.approve(retry.id)
+    t.is((await wallet.outcome(retry)).status, 'confirmed')
+  }
+  t.is((await wallet.outcome(await wallet.deposit('20'))).status, 'confirmed')
 })

@@ -23,7 +23,7 @@ async function planBridge(from: End, to: End, amount: bigint): Promise<Plan> {
   const money = { symbol: asset.symbol, amount: formatAmount(amount) }
   const messagingFee = feeInCoin(evm, use.call.value)
 
-  return planSteps(evm, {
+  const plan = planSteps(evm, {
     action: {
       type: 'bridge',
       sink: 'bridge',
@@ -50,6 +50,7 @@ async function planBridge(from: End, to: End, amount: bigint): Promise<Plan> {
       after: Math.max(0, targetHead.number - target.confirmations),
     },
   })
+  return evm.lostTrades.guard(plan)
 }
 
 export function parseBridge(wallet: Wallet, request: BridgeRequest): Intent {

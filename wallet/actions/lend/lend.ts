@@ -52,7 +52,7 @@ async function planDeposit(market: Market, amount: bigint): Promise<Plan> {
   const use = depositUse(evm, pool, token, toBaseUnits(amount, asset))
   const { snapshot, reserve, steps } = await survey(market, use)
   const money = { chain: evm.chain.name, symbol: asset.symbol, amount: formatAmount(amount) }
-  return planWithAnyFee(evm, {
+  const plan = await planWithAnyFee(evm, {
     action: {
       type: 'yield',
       sink: 'yield',
@@ -73,6 +73,7 @@ async function planDeposit(market: Market, amount: bigint): Promise<Plan> {
     amount,
     objections: reserve.state === 'open' ? [] : [closed(market, reserve.state)],
   })
+  return evm.lostTrades.guard(plan)
 }
 
 async function planWithdrawal(market: Market, wanted: bigint | 'all', approved?: Action): Promise<Plan> {

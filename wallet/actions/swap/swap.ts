@@ -16,14 +16,16 @@ import type { Intent, Plan } from '../../core/plan.ts'
 import { freshPrice } from '../../core/prices.ts'
 import type { Wallet } from '../../core/wallet.ts'
 import { describeSteps, stepsFor } from '../../families/evm/allowance.ts'
-import { evmOn } from '../../families/evm/evm.ts'
+import { type Evm, evmOn } from '../../families/evm/evm.ts'
 import { planWithAnyFee } from '../../families/evm/fee-choice.ts'
 import { readSnapshot } from '../../families/evm/funds.ts'
+import { pollBlocks } from '../../families/evm/rpc/reads.ts'
 import { checkDecimals } from '../../families/evm/tokens.ts'
 import * as dex from './uniswap.ts'
 
 const WORST_PERCENT = 2n
 const DEADLINE_SECONDS = 20 * 60
+const CLOCK_SKEW_SECONDS = 60
 
 /** One side of a quote, with Chainlink's price if there is a fresh one. */
 interface Side {
@@ -49,6 +51,14 @@ function checkPrice(given: Side, quoted: Side): { violations: Violation[]; verdi
   if (got * 100n >= paid * (100n - WORST_PERCENT)) return { violations: [], verdict }
   const message = `The best quote, ${say(quoted)} for ${say(given)}, is ${verdict} prices, and over ${WORST_PERCENT}% is refused. The pools are thin or rigged.`
   return { violations: [block('bad_price', message)], verdict }
+}
+
+/** The machine's clock may be behind. A block's time counts instead only as far as each node bears it out. */
+async function deadlineAfter({ wallet, node }: Evm, blockTime: number): Promise<number> {
+  const now = Math.floor(wallet.clock.now() / 1000)
+  const heads = blockTime > now + CLOCK_SKEW_SECONDS ? await pollBlocks(node(), 'latest') : []
+  const borneOut = heads.length > 0 ? Math.min(blockTime, ...heads.map(({ timestamp }) => timestamp)) : now
+  return Math.max(now, borneOut) + DEADLINE_SECONDS
 }
 
 async function planSwap(
@@ -96,10 +106,10 @@ async function planSwap(
     objections.push(block('quote_moved', message))
   }
 
-  const deadline = Math.max(snapshot.time, Math.floor(wallet.clock.now() / 1000)) + DEADLINE_SECONDS
+  const deadline = await deadlineAfter(evm, snapshot.time)
   const order = { route, to, units, leastUnits: toBaseUnits(least, to), deadline }
   const steps = await stepsFor(evm, dex.swapUse(uniswap, order))
-  return planWithAnyFee(evm, {
+  const plan = await planWithAnyFee(evm, {
     action: {
       type: 'swap',
       sink: 'swap',
@@ -124,6 +134,7 @@ async function planSwap(
     objections,
     returns: to,
   })
+  return evm.lostTrades.guard(plan)
 }
 
 export function parseSwap(wallet: Wallet, request: SwapRequest): Intent {

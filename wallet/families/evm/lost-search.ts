@@ -10,7 +10,7 @@ import { addressTopic, decode } from './contracts.ts'
 import type { Evm } from './evm.ts'
 import { REFUSALS_BEFORE_SKIPPING } from './log-cursor.ts'
 import { unitsIn } from './receipts.ts'
-import { firstBlockWhere, readTaker } from './rpc/bisect.ts'
+import { firstBlockWhere, lastBlockBefore, readTaker } from './rpc/bisect.ts'
 import { readLogsAfter } from './rpc/logs.ts'
 import { readBlock, readNonce, TRANSFER_TOPIC } from './rpc/reads.ts'
 
@@ -46,11 +46,8 @@ const spendOf = (asset: Asset, units: bigint, topic: string, txHash: string): Lo
 })
 
 /** A journal that has read no block is still no older than its policy. The hour is for a clock that is off. */
-async function blockBeforeSeal({ wallet, node }: Evm, head: number): Promise<number> {
-  const time = wallet.policies.current().sealed.sealedAt - HOUR
-  const isLater = async (block: number) => (await readBlock(node(), block)).timestamp * 1000 >= time
-  return Math.max(0, (await firstBlockWhere(isLater, 0, head)) - 1)
-}
+const blockBeforeSeal = ({ wallet, node }: Evm, head: number): Promise<number> =>
+  lastBlockBefore(node(), wallet.policies.current().sealed.sealedAt - HOUR, head)
 
 async function readTokenSpends(evm: Evm, after: number, head: number) {
   const tokens = new Map(evm.chain.tokens.map((token) => [token.address?.toLowerCase() ?? '', token]))
@@ -77,7 +74,7 @@ async function readCoinSpend(evm: Evm, nonce: number, since: number, head: numbe
     nonce,
     await firstBlockWhere(isUsed, since, head),
   )
-  if (!taker?.to || !taker.value || taker.input !== '0x') return []
+  if (!taker?.to || !taker.value) return []
   return [spendOf(evm.chain.coin, taker.value, addressTopic(taker.to), taker.hash)]
 }
 
@@ -104,7 +101,9 @@ export async function searchOn(evm: Evm, unread: Unread, failures: number): Prom
       return instead
     })
 
-  const since = unread.since ?? (await orSkip(blockBeforeSeal(evm, head), 0))
+  // A height that the chain has not reached was a wrong node's.
+  const known = unread.since ?? Number.POSITIVE_INFINITY
+  const since = known <= head ? known : await orSkip(blockBeforeSeal(evm, head), 0)
   const after = unread.logsBlock ?? since
   // Nodes prune the oldest blocks, so the later half may still be served.
   const laterHalf = { spends: [], reached: Math.ceil((after + head) / 2) }
@@ -125,6 +124,7 @@ export async function searchOn(evm: Evm, unread: Unread, failures: number): Prom
       for (const spend of found.filter((_, at) => fresh[at])) {
         wallet.store.put(markedKey(spend), true)
         wallet.denials.markLost(spend)
+        evm.lostTrades.mark(spend)
       }
     },
   }
