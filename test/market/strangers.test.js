@@ -267,6 +267,7 @@ test('the isolate pays only terms that it signed as the buyer, whatever the daem
 
   const first = await propose(deal)
   t.is(first.action.details.deal, dealIdOf(deal.terms))
+  t.is(first.action.toIsContract, false)
   t.is((await propose(altered({ memo: 'another' }))).id, first.id)
   await confirmed(first)
   t.is(await balanceOf(seller), 5)

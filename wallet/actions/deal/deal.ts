@@ -12,7 +12,7 @@ import { withDraw } from '../../families/evm/drawing.ts'
 import type { Evm } from '../../families/evm/evm.ts'
 import { readSnapshot } from '../../families/evm/funds.ts'
 import { readLosses } from '../../families/evm/losses.ts'
-import { type Call, readBlock } from '../../families/evm/rpc/reads.ts'
+import { type Call, isContractCode, readBlock, readCode } from '../../families/evm/rpc/reads.ts'
 import { transferCall } from '../../families/evm/tokens.ts'
 import { type Blueprint, estimate, planSteps, stepOf } from '../../families/evm/transactions.ts'
 import { evmWithId, readStanding } from './registries.ts'
@@ -73,11 +73,12 @@ export async function planDeal(reading: Reading, terms: Terms): Promise<Plan> {
   const deal = dealIdOf(terms)
   const to = checksummed(terms.seller.address)
   const call = callFor(reading, terms)
-  const [snapshot, { gas, refusal }, standing, losses] = await Promise.all([
+  const [snapshot, { gas, refusal }, standing, losses, code] = await Promise.all([
     readSnapshot(evm, asset, { mayDraw: true }),
     estimate(evm, call),
     readStanding(wallet, terms.seller),
     readLosses(evm, asset, to),
+    readCode(evm.node(), to),
   ])
   const { agentId, tier, score, clients, falseClaim } = standing
   const toName = findContact(wallet.policies.current().compiled, to)?.name
@@ -93,6 +94,7 @@ export async function planDeal(reading: Reading, terms: Terms): Promise<Plan> {
       trade: true,
       to,
       toName,
+      toIsContract: isContractCode(code),
       details: {
         listing,
         deal,
