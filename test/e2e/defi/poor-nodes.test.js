@@ -37,6 +37,48 @@ test('swaps and bridges through poor nodes', { timeout: 400_000 }, async (t) => 
     ethereum.intercept = undefined
   })
 
+  const statusOf = async ({ id }) => (await wallet.tool('proposal_status', { id })).status
+  const isHead = ({ method, params }) => method === 'eth_getBlockByNumber' && params[0] === 'latest'
+  const raising = (field, by) =>
+    answering((call, answer) => {
+      if (!isHead(call)) return undefined
+      const raised = `0x${(Number(answer.result[field]) + by).toString(16)}`
+      return { ...answer, result: { ...answer.result, [field]: raised } }
+    })
+
+  await t.test("a block's time that is not borne out does not stretch a swap's deadline", async (t) => {
+    const early = raising('timestamp', 3000)
+    // The wallet asks each node in a request of its own.
+    ethereum.intercept = (calls, forward) => (calls.length > 1 ? early(calls, forward) : forward(calls))
+    const { txHash } = await wallet.outcome(await wallet.swap('0.01', 'ETH', 'USDT'))
+    ethereum.intercept = undefined
+    const { input } = await ethereum.rpc('eth_getTransactionByHash', txHash)
+    t.ok(Number(`0x${input.slice(10, 74)}`) < Date.now() / 1000 + 30 * 60)
+  })
+
+  await t.test('heads that are too high hide neither an arrival nor the reorg that undoes it', async (t) => {
+    await arbitrum.rpc('anvil_mine', 1)
+    arbitrum.intercept = raising('number', 100_000)
+    const proposal = await bridge('10')
+    arbitrum.intercept = undefined
+    const before = await arbitrum.rpc('evm_snapshot')
+    await relayer.deliverNow()
+    t.is((await wallet.outcome(proposal)).status, 'confirmed')
+
+    // The arrival is looked at by asking for the head alone.
+    const looks = () => arbitrum.requests.filter((calls) => calls.length === 1 && isHead(calls[0])).length
+    const seen = looks()
+    arbitrum.intercept = raising('number', 100_000)
+    await eventually(() => looks() >= seen + 2)
+    arbitrum.intercept = undefined
+    await arbitrum.rpc('evm_revert', before)
+    await arbitrum.rpc('anvil_mine', 5)
+    await eventually(async () => (await statusOf(proposal)) === 'submitted')
+    const another = startRelayer(t, chains)
+    t.is((await wallet.outcome(proposal)).status, 'confirmed')
+    await another.stop()
+  })
+
   await t.test('an arrival is seen by a node that keeps 100 blocks of logs', async (t) => {
     arbitrum.intercept = prunedLogs(arbitrum)
     const proposal = await bridge('11')

@@ -8,14 +8,16 @@ import { readBlock } from './rpc/reads.ts'
 /** No reorg is expected to reach further back. */
 const WATCHED_MS = HOUR
 
+const hashOf = (evm: Evm, block: number): Promise<string | undefined> =>
+  readBlock(evm.node(), block).then(
+    ({ hash }) => hash,
+    (error) => (hasCode(error, 'node_refused', 'node_wrong') ? undefined : Promise.reject(error)),
+  )
+
 /** Whether the chain has another block in an anchor's place. Undefined if the node does not say. */
 export async function isReplaced(evm: Evm, { block, hashes: [hash] }: Anchor): Promise<boolean | undefined> {
-  try {
-    return (await readBlock(evm.node(), block)).hash !== hash
-  } catch (error) {
-    if (hasCode(error, 'node_refused', 'node_wrong')) return undefined
-    throw error
-  }
+  const found = await hashOf(evm, block)
+  return found === undefined ? undefined : found !== hash
 }
 
 type Watched = [id: string, anchor: Anchor]
@@ -42,9 +44,16 @@ async function findUndone(evm: Evm, watched: Watched[], links: boolean): Promise
   return [...watched.filter(isThere).map(([id]) => id), ...below]
 }
 
+/** The highest block whose anchors no reorg can reach. A head may be too high, so the block on top must exist. */
+async function lastFinalBlock(evm: Evm, watched: Watched[], head: number): Promise<number> {
+  const depth = Math.ceil(WATCHED_MS / 1000 / evm.chain.blockSeconds)
+  const highest = highestOf(watched.filter(([, { block }]) => block + depth < head))
+  return highest && (await hashOf(evm, highest.block + depth)) ? highest.block : -1
+}
+
 /**
  * Checks anchors whose first hash is their block's. While the highest block stands, so do all that are linked
- * to it, so this takes two calls at most unless there was a reorg. A block that the node has not reached waits.
+ * to it, so this takes three calls at most unless there was a reorg. A block that the node has not reached waits.
  */
 export async function checkBlocks(
   evm: Evm,
@@ -58,10 +67,14 @@ export async function checkBlocks(
   const fromUnlinked = reached.filter(
     ([, { block, hashes }]) => unlinked && hashes[0] !== top && block <= unlinked.block,
   )
-  const found = await Promise.all([findUndone(evm, reached, false), findUndone(evm, fromUnlinked, true)])
+  const [final, ...found] = await Promise.all([
+    lastFinalBlock(evm, reached, head),
+    findUndone(evm, reached, false),
+    findUndone(evm, fromUnlinked, true),
+  ])
   const undone = new Set(found.flat())
   return reached.flatMap(([id, { block }]): Finding[] => {
     if (undone.has(id)) return [{ id, state: 'undone' }]
-    return (head - block) * evm.chain.blockSeconds * 1000 > WATCHED_MS ? [{ id, state: 'final' }] : []
+    return block <= final ? [{ id, state: 'final' }] : []
   })
 }
