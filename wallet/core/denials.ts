@@ -2,6 +2,7 @@ import * as v from 'valibot'
 import { type Action, ask, block, type Violation } from '../../shared/money/proposal.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import type { Store } from '../../shared/store/store.ts'
+import type { FormerNames } from './former-names.ts'
 import { effectOf, paymentEffect } from './proposals.ts'
 import type { ProposalRecord } from './record.ts'
 
@@ -43,12 +44,6 @@ export interface Denials {
   count(): number
 }
 
-/** By its effect too, or a new invoice or another chain would make it a new request. */
-const likeKeys = ({ request }: Asked, action: Action): string[] =>
-  [request, effectOf(action)].flatMap((like) => (like ? `denied/${digestOf(like)}` : []))
-
-const likeKeysOf = (record: ProposalRecord): string[] => likeKeys(record, record.proposal.action)
-
 /** A deal pays like any payment, so this holds for trades too. */
 const lostKey = (spend: Omit<LostSpend, 'txHash'>): string => `denied/lost/${digestOf(paymentEffect(spend))}`
 
@@ -59,10 +54,19 @@ const exactKey = ({ request, key, fingerprint, gist }: Asked): string =>
 /** One that had a key must not come back without it either. */
 const exactKeys = (asked: Asked): string[] => [exactKey(asked), exactKey({ ...asked, key: undefined })]
 
-export async function openDenials(store: Store): Promise<Denials> {
+export async function openDenials(store: Store, { aliasesOf }: FormerNames): Promise<Denials> {
   // Most wallets have none, and their payments need not wait for the disk.
   let hasAny = (await store.scan({ prefix: 'denied/', limit: 1 }, Denial)).length > 0
   let changes = 0
+
+  /** By its effect too, or a new invoice or another chain would make it a new request. */
+  const likeKeys = ({ request }: Asked, action: Action): string[] =>
+    [request, ...aliasesOf(action).map(effectOf)].flatMap((like) => (like ? `denied/${digestOf(like)}` : []))
+  const likeKeysOf = (record: ProposalRecord): string[] => likeKeys(record, record.proposal.action)
+  const lostKeys = (action: Action): string[] =>
+    hasAny
+      ? aliasesOf(action).flatMap(({ amount, symbol, to }) => (to ? lostKey({ amount, symbol, to }) : []))
+      : []
 
   return {
     count: () => changes,
@@ -80,14 +84,16 @@ export async function openDenials(store: Store): Promise<Denials> {
       hasAny = true
       store.put(lostKey(spend), spend.txHash)
     },
-    async objectionsAsLost({ amount, symbol, to }) {
-      const txHash = hasAny && to && (await store.get(lostKey({ amount, symbol, to }), v.string()))
+    async objectionsAsLost(action) {
+      const txHash = (await Promise.all(lostKeys(action).map((key) => store.get(key, v.string())))).find(
+        Boolean,
+      )
       if (!txHash) return []
       const message = `Transaction ${txHash} paid the same amount to the same recipient, and the journal lacks it. This may pay it twice.`
       return [ask('lost_spend', message)]
     },
-    forgiveLost({ amount, symbol, to }) {
-      if (hasAny && to) store.put(lostKey({ amount, symbol, to }), undefined)
+    forgiveLost(action) {
+      for (const key of lostKeys(action)) store.put(key, undefined)
     },
     find: (asked) => store.get(exactKey(asked), v.string()),
     undo(record) {

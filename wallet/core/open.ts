@@ -14,11 +14,11 @@ type Given = Omit<
 /** Builds the core on what it is given. It has no accounts yet, and reaches no chain. */
 export async function openCore<Parts extends Given>(parts: Parts): Promise<Parts & Wallet> {
   const { store, journal, clock, keys } = parts
-  const [proposals, denials, recipients, names] = await Promise.all([
+  const names = await openFormerNames(store, () => chainsOf(wallet))
+  const [proposals, denials, recipients] = await Promise.all([
     openProposals(store, journal, clock, keys.keyFor('signed-work')),
-    openDenials(store),
+    openDenials(store, names),
     openKnownRecipients(store),
-    openFormerNames(store, () => chainsOf(wallet)),
   ])
   const lock = mutexify()
   const wallet: Parts & Wallet = {

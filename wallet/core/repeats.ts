@@ -151,8 +151,8 @@ export function twinOf(
 ): Violation[] {
   const { proposals, clock } = wallet
   const { proposal: approved, signedSince = [] } = waiting ?? {}
-  const effect = effectOf(action)
-  if (effect === undefined) return []
+  const effects = wallet.names.aliasesOf(action).flatMap((each) => effectOf(each) ?? [])
+  if (effects.length === 0) return []
   const isWaiting = (id: string): boolean => proposals.open.get(id)?.proposal.status === 'pending_approval'
 
   // The owner knows what is done, and may not know what is open on this chain. At an approval, what was
@@ -160,13 +160,12 @@ export function twinOf(
   const waited = approved ? Math.max(0, clock.now() - approved.createdAt) : 0
   const windowMs = inBatch ? batchWindowOf(wallet) : agent === OWNER ? 0 : windowOf(wallet)
   const shown = approved?.violations.flatMap(({ twins = [] }) => twins) ?? []
-  const found = [...new Set([...proposals.recent(effect, windowMs + waited), ...signedSince])].filter(
-    (other) => {
-      const open = proposals.open.get(other)?.proposal
-      if (agent === OWNER) return !open || open.action.chain === action.chain
-      return !approved || (!isWaiting(other) && !shown.includes(other))
-    },
-  )
+  const recent = effects.flatMap((effect) => proposals.recent(effect, windowMs + waited))
+  const found = [...new Set([...recent, ...signedSince])].filter((other) => {
+    const open = proposals.open.get(other)?.proposal
+    if (agent === OWNER) return !open || open.action.chain === action.chain
+    return !approved || (!isWaiting(other) && !shown.includes(other))
+  })
   // The card answers only for twins that are signed already. One that waits may yet be denied, or paid.
   const signed = found.filter((other) => !isWaiting(other))
   const id = signed[0] ?? found[0]
