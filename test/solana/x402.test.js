@@ -129,6 +129,17 @@ test('buying on Solana', async (t) => {
     t.not(sent[0], sent[1])
   })
 
+  await t.test('an approved purchase is not signed once its seller would lose it', async (t) => {
+    const frozen = await newAddress()
+    await node.fund(frozen, { USDC: '1' })
+    const url = selling('/frozen', { amount: '7000000', payTo: frozen })
+    await wallet.approve((await buy(url)).payment.id)
+    node.freeze(frozen, 'USDC')
+    const { payment } = await buy(url)
+    t.alike([payment.status, rules(payment)], ['rejected', ['invalid_recipient']])
+    t.is(seller.payments('/frozen').length, 0)
+  })
+
   await t.test('an approval from before the unlock is not signed, and is asked for again', async (t) => {
     const url = selling('/restored', { amount: '7000000', payTo })
     const { id } = (await buy(url)).payment

@@ -16,15 +16,9 @@ import { giveUp } from '../../core/resigning.ts'
 import type { Account } from '../../core/wallet.ts'
 import { timeWithoutBlocks } from '../../families/nodes.ts'
 import type { Spender } from '../../families/solana/attempts.ts'
-import {
-  Attempt,
-  type Footing,
-  readFooting,
-  releaseHold,
-  signAttempt,
-} from '../../families/solana/attempts.ts'
+import { Attempt, releaseHold, type SigningState, signAttempt } from '../../families/solana/attempts.ts'
 import { fateOf } from '../../families/solana/fate.ts'
-import { catchUpIfShort, readSnapshot, shortfalls } from '../../families/solana/funds.ts'
+import { catchUpIfShort, readSnapshot, shortfalls, unansweredFaults } from '../../families/solana/funds.ts'
 import type { Landing } from '../../families/solana/history.ts'
 import { pauseOn } from '../../families/solana/rail.ts'
 import type { Grant } from '../../keys/grant.ts'
@@ -80,8 +74,13 @@ export async function followPurchases(account: Account, spender: Spender): Promi
     }
   }
 
-  async function sign(grant: Grant, work: SolanaWork, transfer: Transfer, footing: Footing): Promise<void> {
-    const attempt = await signAttempt(spender, grant, transfer, footing)
+  async function sign(
+    grant: Grant,
+    work: SolanaWork,
+    transfer: Transfer,
+    state: SigningState,
+  ): Promise<void> {
+    const attempt = await signAttempt(spender, grant, transfer, state)
     Object.assign(work, { transfer, attempt, signature: attempt.signature })
     work.authorization.validBefore = inSeconds(VALID_MS)
   }
@@ -191,10 +190,10 @@ export async function followPurchases(account: Account, spender: Spender): Promi
         { ...purchaseOf(record), sponsor: offer?.sponsor },
         work.authorization.nonce,
       )
-      if (inherited.has(record.proposal.id))
-        await wallet.inTurn(async () => giveUp(wallet, record, [INHERITED]))
-      const footing = await readFooting(spender, transfer.asset)
-      return (grant) => sign(grant, work, transfer, footing)
+      const snapshot = await readSnapshot(spender, transfer.asset, transfer.to)
+      const faults = inherited.has(record.proposal.id) ? [INHERITED] : unansweredFaults(snapshot, record)
+      if (faults.length > 0) await wallet.inTurn(async () => giveUp(wallet, record, faults))
+      return (grant) => sign(grant, work, transfer, snapshot)
     },
   })
 }

@@ -10,7 +10,7 @@ import type { History, Landing } from './history.ts'
 import { watchHorizons } from './horizons.ts'
 import { movementOf } from './mined.ts'
 import type { Rechecks } from './rechecks.ts'
-import { type Lifetime, readAccounts, readLifetime, requireMined, unitsIn } from './rpc.ts'
+import { type Lifetime, requireMined } from './rpc.ts'
 import type { Solana } from './solana.ts'
 
 const Last = v.object({ slot: v.number(), signature: v.string() })
@@ -50,9 +50,6 @@ export interface SigningState {
   units: bigint
 }
 
-/** The name under which x402 imports it. */
-export type { SigningState as Footing }
-
 /** The assets whose balance a transfer lowers. */
 export const sourcesOf = ({ chain }: Solana, { asset, sponsor }: Transfer): Asset[] =>
   asset.address && !sponsor ? [asset, chain.coin] : [asset]
@@ -65,18 +62,6 @@ export function signerOf({ solana }: Spender): Promise<SolanaSigner> {
   const { signer } = solana.wallet.keys
   if (!signer) throw noWallet()
   return signer.solana()
-}
-
-/** For the signature of an approved purchase. It also loads the signer and has the journal compared. */
-export async function readFooting(spender: Spender, asset: Asset): Promise<SigningState> {
-  const { solana, history } = spender
-  const [{ slot, accounts }, lifetime] = await Promise.all([
-    readAccounts(solana.nodes.any, [solana.address, solana.accountFor(asset)], 'confirmed'),
-    readLifetime(solana.nodes.any),
-    history.requireCompared(),
-    signerOf(spender),
-  ])
-  return { lifetime, slot, lamports: accounts[0]?.lamports ?? 0n, units: unitsIn(accounts[1], asset) }
 }
 
 export async function signAttempt(
