@@ -1,12 +1,17 @@
 // A Lightning address gives a new invoice each time, so nothing but the card stops a second payment.
 import test from 'brittle'
-import { policyFor } from '../support/bitcoin.js'
+import { bitcoinSuite, policyFor, startBitcoinWallet } from '../support/bitcoin.js'
 import { createHome, PASSPHRASE, rules } from '../support/purser.js'
 import { copyHome } from '../support/rollback.js'
 import { PRICE, startSeller } from './seller.js'
 import { startStandIn } from './stand-in.js'
 
 const LIMITS = ['type: max_per_day, symbol: BTC, amount: 0.001', 'type: duplicate_window, seconds: 0']
+
+const connect = (wallet, { connection }) =>
+  wallet.cli(['lightning', 'connect', '--bitcoin-network', 'regtest', '--passphrase-stdin'], {
+    input: `${PASSPHRASE}\n${connection}\n`,
+  })
 
 /** A card is approved and paid, and then a copy of the home in which it still waits is put back. */
 async function reviveCard(t, paidByHand) {
@@ -17,9 +22,7 @@ async function reviveCard(t, paidByHand) {
   const wallet = await createHome(t, { config, policy: policyFor(LIMITS, []) })
   standIn.paid.push(...paidByHand)
   await wallet.unlock()
-  await wallet.cli(['lightning', 'connect', '--bitcoin-network', 'regtest', '--passphrase-stdin'], {
-    input: `${PASSPHRASE}\n${standIn.connection}\n`,
-  })
+  await connect(wallet, standIn)
   const card = await wallet.pay(PRICE, seller.address, { symbol: 'BTC', chain: 'lightning' })
   const putBack = await copyHome(t, wallet)
   await wallet.unlock()
@@ -56,3 +59,16 @@ test('a lost payment is asked about until it is approved, also once the wallet n
   await wallet.unlock()
   await t.exception(wallet.approve(card.id), /journal lacks/)
 })
+
+await bitcoinSuite('a limit that Bitcoin shares with Lightning', (node, it) =>
+  it('is in doubt while the list cannot be read, also if the journal never used Lightning', async (t) => {
+    const [standIn, payee] = await Promise.all([startStandIn(t), node.newAddress()])
+    const wallet = await startBitcoinWallet(t, node, { limits: LIMITS, payees: [payee] })
+    await connect(wallet, standIn)
+    // An older copy of the home lacks this payment.
+    await wallet.stop()
+    Object.assign(standIn, { paid: ['ab'.repeat(32)], failsToList: true })
+    await wallet.unlock()
+    t.alike(rules(await wallet.pay('0.0009')), ['budget_unverified'])
+  }),
+)

@@ -55,7 +55,8 @@ function schemesFor(shared) {
  * It takes the schemes in `offers`, and says so in an info event if it `announces`. While `withholds` is
  * set, the relay keeps payment requests in `withheld`. `offsetMs` moves the wallet's clock, and
  * `refusal` is the error code with which it declines payments. With `onlyLists` its lookup misses payments,
- * and with `isPending` it shows them as under way.
+ * and with `isPending` it shows them as under way. `failed` are the hashes of failed tries, which it lists first,
+ * in pages of at most `pageLength`.
  */
 export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announces = true } = {}) {
   const relay = await startRelay()
@@ -85,17 +86,19 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
       result: { pubkey: 'one-node-for-all', network: 'regtest', methods: Object.keys(methods) },
     }),
     get_balance: () => ({ result: { balance: 1e9 } }),
-    list_transactions({ from = 0, offset = 0, limit = Number.POSITIVE_INFINITY }) {
+    list_transactions({ unpaid, from = 0, offset = 0, limit = Number.POSITIVE_INFINITY }) {
       if (standIn.failsToList) return { error: { code: 'INTERNAL' } }
-      const transactions = standIn.paid
-        .filter((hash) => from <= (paidAt.get(hash) ?? from))
-        .map(entryOf)
-        .reverse()
-        .slice(offset, offset + limit)
+      const failed = unpaid ? standIn.failed.map((payment_hash) => ({ payment_hash, state: 'failed' })) : []
+      const paid = standIn.paid.filter((hash) => from <= (paidAt.get(hash) ?? from)).map(entryOf)
+      const transactions = [...failed, ...paid.reverse()].slice(
+        offset,
+        offset + Math.min(limit, standIn.pageLength),
+      )
       return { result: { transactions } }
     },
     lookup_invoice({ payment_hash: hash }) {
       standIn.lookups++
+      if (standIn.failed.includes(hash)) return { result: { payment_hash: hash, state: 'failed' } }
       if (standIn.onlyLists || !standIn.paid.includes(hash)) return { error: { code: 'NOT_FOUND' } }
       return { result: entryOf(hash) }
     },
@@ -130,6 +133,8 @@ export async function startStandIn(t, { offers = ['nip44_v2', 'nip04'], announce
     connection: `nostr+walletconnect://${pubkey}?relay=${relay.url}&secret=${hex(secret)}`,
     used: new Set(),
     paid: [],
+    failed: [],
+    pageLength: 100,
     amounts: {},
     made: [],
     lookups: 0,

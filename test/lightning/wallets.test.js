@@ -277,7 +277,8 @@ test('an invoice is refused if a route that it names costs more than is reserved
   t.alike(await rulesFor(routeOf([10_000, 0]), routeOf([1000, 100], [1000, 100])), [])
 })
 
-test('another account on the same node cannot say that a request failed', async (t) => {
+/** A home that is connected to the first of them. */
+async function startTwoWallets(t) {
   const [first, second, home] = await Promise.all([
     startStandIn(t),
     startStandIn(t),
@@ -285,6 +286,11 @@ test('another account on the same node cannot say that a request failed', async 
   ])
   await home.unlock()
   await connect(home, first)
+  return [first, second, home]
+}
+
+test('another account on the same node cannot say that a request failed', async (t) => {
+  const [first, second, home] = await startTwoWallets(t)
   first.withholds = true
   const { id } = await home.pay(PRICE, first.invoice().invoice, ON_LIGHTNING)
   await connect(home, second)
@@ -369,7 +375,71 @@ test('a payment that the wallet calls paid without a preimage is counted', async
   t.is(await statusAfterLooks(held), 'submitted')
   standIn.paid.pop()
   setClocks(2 * HOUR)
-  t.is(await statusAfterLooks(held), 'failed', 'a success that turned out to be pending proves nothing')
+  t.is(await statusAfterLooks(held), 'submitted', 'a success that turned out to be pending proves nothing')
+})
+
+test('a payment that was seen pending ends only as the wallet shows or the owner says', async (t) => {
+  const { standIn, wallet, owner, spent, setClocks, pay, statusOf } = await startShifted(t, 0, createHome)
+  const becomes = (payment, status) => eventually(async () => (await statusOf(payment)) === status)
+  const cancel = ({ id }) => act(owner, { type: 'cancel', id })
+  const [first, second] = [standIn.invoice(), standIn.invoiceWith({ prefix: 'lnbcrt200n' })]
+  standIn.withholds = true
+  const [forgotten, failed] = [await pay(first.invoice), await pay(second.invoice, '0.0000002')]
+  standIn.isPending = true
+  standIn.paid.push(first.hash, second.hash)
+  const lookups = standIn.lookups
+  await eventually(() => standIn.lookups > lookups + 2)
+  await t.exception(cancel(forgotten), /neither sped up nor cancelled/)
+
+  Object.assign(standIn, { paid: [], failed: [second.hash] })
+  setClocks(2 * HOUR)
+  await becomes(failed, 'failed')
+  await eventually(async () =>
+    /no longer lists it/.test((await wallet('proposal', { id: forgotten.id })).note),
+  )
+  t.is(await spent(), PRICE)
+  await cancel(forgotten)
+  await becomes(forgotten, 'failed')
+  t.is(await spent(), '0')
+})
+
+test('a payment is found behind pages of failed tries, and a list without end proves nothing', async (t) => {
+  const { standIn, wallet, setClocks, pay, statusOf } = await startShifted(t, 0, createHome)
+  const { invoice, hash } = standIn.invoice()
+  standIn.withholds = true
+  const payment = await pay(invoice)
+  Object.assign(standIn, { paid: [hash], failed: Array(60).fill(hash), pageLength: 1 })
+  setClocks(2 * HOUR)
+  await eventually(async () => /cannot be read/.test((await wallet('proposal', { id: payment.id })).note))
+  standIn.pageLength = 10
+  await eventually(async () => (await statusOf(payment)) !== 'submitted')
+  t.is(await statusOf(payment), 'confirmed')
+})
+
+test('a cancel that the wallet has disproved does not release the payment again', async (t) => {
+  const [first, second, home] = await startTwoWallets(t)
+  const { invoice, hash } = first.invoice()
+  first.refusal = 'INTERNAL'
+  const { id } = await home.pay(PRICE, invoice, ON_LIGHTNING)
+  const read = () => home.tool('proposal_status', { id })
+  await eventually(async () => (await read()).note?.includes('INTERNAL'))
+  await home.asOwner((owner) => act(owner, { type: 'cancel', id }))
+  await eventually(async () => (await read()).status === 'failed')
+  Object.assign(first, { isPending: true, paid: [hash] })
+  await eventually(async () => (await read()).status === 'submitted')
+  await connect(home, second)
+  await eventually(async () => /Another connection|cancelled/.test((await read()).note))
+  t.is((await read()).status, 'submitted')
+})
+
+test('each payment is compared first, since another copy of the home may have paid', async (t) => {
+  const { standIn, pay, statusAfterLooks } = await startShifted(t, 0, createHome)
+  t.is(await statusAfterLooks(await pay()), 'confirmed')
+  standIn.failsToList = true
+  t.alike(rules(await pay()), ['budget_unverified'])
+  standIn.failsToList = false
+  standIn.paid.push('ab'.repeat(32))
+  t.ok(rules(await pay()).includes('unknown_spends'))
 })
 
 test('one late payment confirms one of two cancelled tries', async (t) => {

@@ -69,6 +69,9 @@ test('RGB through a stand-in for the node', { timeout: 400_000 }, async (t) => {
       [{ asset_id: 'rgb:other' }, /is for rgb:other/],
       [{ assignment: { type: 'Fungible', value: 700 } }, /is for 7 POINTS/],
       [{ expiration_timestamp: 1 }, /has expired/],
+      [{ transport_endpoints: ['rpcs://proxy.invalid', node.url.replace('http', 'rpc')] }, /public host/],
+      [{ transport_endpoints: ['rpc://proxy.invalid'] }, /public host/],
+      [{ transport_endpoints: ['rpcs://proxy.invalid@other.invalid'] }, /malformed proxy/],
     ]
     for (const [more, cause] of causes) await t.exception(transfer(invoiceOf('utxob:1', more)), cause)
   })
@@ -151,6 +154,38 @@ test('RGB through a stand-in for the node', { timeout: 400_000 }, async (t) => {
     await wallet.asOwner((owner) => unfreeze(owner, reason))
   })
 
+  await t.test('a transfer that two tries could have made confirms only one', async (t) => {
+    Object.assign(node, { refusal: 'Busy', errorStatus: 403 })
+    const tries = [await approved(transfer(invoiceOf('utxob:14')))]
+    node.errorStatus = 504
+    tries.push(await transfer(invoiceOf('utxob:14')))
+    await wallet.approve(tries[1].id)
+    node.refusal = undefined
+    const late = [100, 101].map((idx) => ({
+      ...node.transfers.at(-1),
+      idx,
+      txid: `${idx}`.padStart(64, 'b'),
+      recipient_id: 'utxob:14',
+      status: 'WaitingConfirmations',
+    }))
+    node.transfers.push(...late)
+    await wallet.unlock()
+    const reason = await eventually(async () => (await wallet.status()).frozenReason)
+    const hashes = async () =>
+      (await Promise.all(tries.map(({ id }) => wallet.tool('proposal_status', { id }))))
+        .flatMap(({ txHash }) => txHash ?? [])
+        .sort()
+    const settled = []
+    for (const each of late) {
+      each.status = 'Settled'
+      settled.push(each.txid)
+      await wallet.unlock()
+      await eventually(async () => (await hashes()).includes(each.txid))
+      t.alike(await hashes(), settled)
+    }
+    await wallet.asOwner((owner) => unfreeze(owner, reason))
+  })
+
   await t.test('an approval sends no other asset than its card shows', async (t) => {
     node.assets.push({ ...node.assets[0], asset_id: 'rgb:other' })
     const { id } = await transfer(invoiceOf('utxob:11', { asset_id: null }))
@@ -180,9 +215,9 @@ test('RGB through a stand-in for the node', { timeout: 400_000 }, async (t) => {
     async (t) => {
       node.fate = 'WaitingConfirmations'
       const { id, action } = await transfer(
-        invoiceOf('utxob:13', { transport_endpoints: ['rpc://proxy.invalid'] }),
+        invoiceOf('utxob:13', { transport_endpoints: ['rpcs://proxy.invalid'] }),
       )
-      t.is(action.details.proxies, 'rpc://proxy.invalid')
+      t.is(action.details.proxies, 'rpcs://proxy.invalid')
       await wallet.approve(id)
       node.transfers.pop()
       await wallet.unlock()
@@ -208,7 +243,7 @@ test('RGB through a stand-in for the node', { timeout: 400_000 }, async (t) => {
     await t.exception(cancel(), /neither sped up nor cancelled/)
     node.stop()
     await cancel()
-    t.alike([(await wallet.outcome({ id })).status, await spent()], ['failed', '25'])
+    t.alike([(await wallet.outcome({ id })).status, await spent()], ['failed', '35'])
   })
 
   await t.test('a node that is down is named, also by the doctor', async (t) => {

@@ -3,6 +3,7 @@
 import * as v from 'valibot'
 import { messageOf } from '../../shared/errors.ts'
 import type { Chain } from '../../shared/money/assets.ts'
+import { MINUTE } from '../../shared/time.ts'
 import { quote } from '../../shared/wording/text.ts'
 import type { Rail } from '../core/rail.ts'
 import type { Wallet } from '../core/wallet.ts'
@@ -11,15 +12,15 @@ import type { Wallet } from '../core/wallet.ts'
 export const SKEW_SECONDS = 120
 
 /** `since` is when the chain was turned on, in seconds. What was paid before is not Purser's doing. */
-const State = v.object({ since: v.number(), isUsed: v.boolean() })
+const State = v.object({ since: v.number() })
 
 export interface Comparison {
   /** In seconds, by the clock of the owner's wallet. What it did before is not Purser's. */
   since: number
   rail: Required<Pick<Rail, 'compare' | 'isUncompared' | 'unknownSpends'>>
-  /** For a plan. It never fails: the judge asks about a spend while the comparison is missing. */
+  /** For a plan. It compares afresh and never fails: the judge asks about a spend while the comparison is missing. */
   beforeSpending(): Promise<void>
-  /** For each look. It tries again in the background, if the missing comparison holds anything up. */
+  /** For each look. It compares in the background if none is at hand or the last is old: another copy may pay. */
   retry(): void
 }
 
@@ -37,7 +38,7 @@ export async function openComparison(
   const key = `comparison/${chainId}`
   const now = Math.floor(clock.now() / 1000)
   const stored = await store.get(key, State)
-  const state = { since: Math.min(stored?.since ?? now, now), isUsed: stored?.isUsed ?? false }
+  const state = { since: Math.min(stored?.since ?? now, now) }
   if (state.since !== stored?.since) store.put(key, state)
   const since = (): number => state.since - SKEW_SECONDS
   // What was found stays until the owner has seen it, however far down the wallet's list it sinks.
@@ -46,6 +47,7 @@ export async function openComparison(
   let unknown: string[] | undefined
   let reading: Promise<void> | undefined
   let problem: string | undefined
+  let triedAt = 0
 
   /** A machine's clock that was ahead would hide the first payments. Returns whether the start has moved. */
   function moveStartBack(): boolean {
@@ -56,13 +58,15 @@ export async function openComparison(
   }
 
   async function read(): Promise<void> {
+    triedAt = clock.elapsed()
     try {
       const listed = await listUnknown(since())
       const ids = [...new Set([...(moveStartBack() ? await listUnknown(since()) : listed), ...found])]
       const accepted = await Promise.all(ids.map((id) => store.get(`${key}/${id}`, v.boolean())))
       unknown = ids.filter((_, at) => !accepted[at])
-      if (unknown.length !== found.length) store.put(foundKey, unknown)
+      if (unknown.join() !== found.join()) store.put(foundKey, unknown)
       found = unknown
+      problem = undefined
     } catch (error) {
       if (messageOf(error) !== problem) wallet.log(`${name} is not compared: ${messageOf(error)}`)
       problem = messageOf(error)
@@ -74,7 +78,8 @@ export async function openComparison(
     return reading
   }
 
-  const isUncompared = (): boolean => state.isUsed && unknown === undefined
+  // That the journal shows no spend here proves nothing, since it may be older than the first.
+  const isUncompared = (): boolean => unknown === undefined
 
   function unknownSpends(): ReturnType<Comparison['rail']['unknownSpends']> {
     const ids = unknown ?? found
@@ -98,9 +103,9 @@ export async function openComparison(
     rail: { compare, isUncompared, unknownSpends },
     async beforeSpending() {
       moveStartBack()
-      if (!state.isUsed) store.put(key, Object.assign(state, { isUsed: true }))
-      if (isUncompared()) await compare()
+      await compare()
+      if (problem !== undefined) unknown = undefined
     },
-    retry: () => void (isUncompared() && compare()),
+    retry: () => void ((isUncompared() || clock.elapsed() - triedAt > MINUTE) && compare()),
   }
 }

@@ -25,6 +25,13 @@ export interface Released {
   reopen(record: ProposalRecord): void
 }
 
+/** The owner's word was for a node that could not tell. Now it can, so that word releases nothing later. */
+export function withdrawCancel({ proposals }: Wallet, record: ProposalRecord, note: string): void {
+  record.cancelling = false
+  record.proposal = { ...record.proposal, stage: undefined }
+  proposals.annotate(record, note)
+}
+
 export async function openReleased(
   wallet: Wallet,
   chain: Chain,

@@ -17,8 +17,6 @@ import { hasBlockTimes } from '../nodes.ts'
 import { openRelays } from './relays.ts'
 
 const ANSWER_MS = 12_000
-/** The length of a page of payments. */
-export const LISTED = 20
 
 const Millisatoshis = v.pipe(v.number(), v.safeInteger(), v.minValue(0), v.toBigint())
 

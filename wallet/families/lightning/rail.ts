@@ -1,6 +1,7 @@
 // Follows payments to their end. A preimage proves that one was made. An error proves nothing: relays can
 // deliver a request twice or late, and the wallet may pay another copy. So a payment has failed only when the
 // wallet shows it unpaid and no copy can be carried out any more. Until then its amount stays reserved.
+// One that the wallet was seen to take must be shown as failed: the wallet may have been restored from a backup.
 
 import * as v from 'valibot'
 import { messageOf, PurserError } from '../../../shared/errors.ts'
@@ -10,17 +11,19 @@ import type { ProposalRecord } from '../../core/record.ts'
 import { REQUEST_SECONDS } from '../../keys/lightning.ts'
 import { SKEW_SECONDS } from '../comparison.ts'
 import { isNearby, noteUnknown, timeWithoutBlocks } from '../nodes.ts'
-import { openReleased } from '../released.ts'
+import { openReleased, withdrawCancel } from '../released.ts'
 import { noteTried } from '../tried.ts'
 import { countOther, otherAmount } from './amounts.ts'
 import { inBtc, isPreimageOf } from './bolt11.ts'
 import { lookForReceipts } from './invoices.ts'
 import { hashKey, type Lightning, LightningWork, RAIL } from './lightning.ts'
-import { findPayment, isPaid, UNREAD } from './lookup.ts'
+import { findPayment, isLive, isPaid, UNREAD, UNREAD_LIST } from './lookup.ts'
 import { hasFailed, type Response, Transaction, wordsOf } from './node.ts'
 
 /** A relay can deliver a request late. Alby Hub ignores the expiration tag, and pays one for six hours. */
 const LATEST_SECONDS = DAY / 1000
+
+const WAY_OUT = 'Cancel it if you know that it was not paid.'
 
 interface Attempt {
   work: LightningWork
@@ -38,9 +41,8 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
     const { hash } = work
     // A connection that has replaced the request's own is often to the same wallet.
     const found = await findPayment(lightning.node(), work)
-    if (found === UNREAD) throw new Error('The list of payments is too long to be read')
-    const isPending = found !== undefined && found.type !== 'incoming' && !hasFailed(found)
-    if (!isPending && !isPaid(hash, found)) return false
+    if (found === UNREAD) throw new Error(UNREAD_LIST)
+    if (!isLive(found) && !isPaid(hash, found)) return false
     // A later proposal for the same invoice has counted it.
     return !(taken.has(hash) || (await wallet.store.get(hashKey(hash), v.string())))
   })
@@ -51,9 +53,17 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
     return attempt
   }
 
-  /** Where the wallet has refused it or its connection is gone, the owner's word will do. */
-  const mayCancel = ({ refusal, event }: LightningWork): boolean =>
-    refusal !== undefined || !lightning.node().isOwn(event)
+  /** The owner's word will do, unless the request is simply on its way or the wallet shows it under way. */
+  const mayCancel = (work: LightningWork): boolean =>
+    work.refusal !== undefined ||
+    work.wasTaken === true ||
+    wallet.clock.now() / 1000 > lapseOf(work) ||
+    !lightning.node().isOwn(work.event)
+
+  /** Stages facts about the request. */
+  function learn(record: ProposalRecord, facts: Partial<LightningWork>): void {
+    wallet.proposals.amend(record, { work: Object.assign(attemptOf(record).work, facts) })
+  }
 
   const secondsOld = ({ event }: LightningWork): number => wallet.clock.now() / 1000 - event.created_at
 
@@ -113,7 +123,9 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
       record.work = Object.assign(work, { wasCalledPaid: true })
       wallet.proposals.annotate(record, 'The Lightning wallet has answered with success, and no proof yet.')
     }
-    if (response?.error) noteRefusal(record, `The Lightning wallet says ${wordsOf(response.error)}.`)
+    if (isLive(result) && !response?.error && !work.wasTaken) learn(record, { wasTaken: true })
+    const refusal = response?.error && `The Lightning wallet says ${wordsOf(response.error)}.`
+    if (refusal && refusal !== work.refusal) noteRefusal(record, refusal)
 
     await node.identify()
     // Anyone may have set this machine's clock, so the wallet's must agree, and before it is asked.
@@ -121,29 +133,32 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
     const hasLapsed = seconds > Math.max(lapseOf(work), work.event.created_at + REQUEST_SECONDS)
     const mayFail = hasLapsed || (record.cancelling && mayCancel(work))
     const found = await (mayFail ? findPayment(node, work) : node.lookUp(hash))
+    if (isLive(found) && !work.wasTaken) learn(record, { wasTaken: true })
     if (found && isPaid(hash, found)) return paid(found)
-    if (found?.state === 'pending' && (work.wasCalledPaid || record.cancelling)) {
-      record.cancelling = false
-      record.proposal = { ...record.proposal, stage: undefined }
-      record.work = Object.assign(work, { wasCalledPaid: false })
-      wallet.proposals.annotate(record, 'The Lightning wallet is still paying it.')
-    }
+    if (found?.state === 'pending' && work.wasCalledPaid) learn(record, { wasCalledPaid: false })
+    if (isLive(found) && record.cancelling)
+      withdrawCancel(wallet, record, 'The Lightning wallet is still paying it.')
+    const isShownFailed = found !== undefined && hasFailed(found)
+    const mayEnd = mayFail && !isLive(found)
     // Its own word that it has paid outweighs that it lists nothing, or only an earlier try.
-    if ((!found || hasFailed(found)) && mayFail && work.wasCalledPaid) return paid(result ?? {})
-    if (!node.isOwn(work.event) && !record.cancelling)
-      throw new PurserError(
-        'node_wrong',
+    if (mayEnd && work.wasCalledPaid) return paid(result ?? {})
+    if (mayEnd && record.cancelling)
+      return decided(record, { status: 'failed', note: 'The owner cancelled it as unpaid.' })
+    if (!node.isOwn(work.event))
+      throw new Error(
         'Another connection was asked to pay it. Connect that one again, or cancel it if that wallet has not paid it.',
-        '',
       )
-    if (found && hasFailed(found) && !work.wasCalledPaid)
+    if (isShownFailed && !work.wasCalledPaid)
       noteRefusal(record, work.refusal ?? 'The Lightning wallet could not pay it.')
-    if (mayFail && (!found || hasFailed(found))) {
+    if (mayEnd && hasLapsed) {
+      if (found === UNREAD) throw new Error(`${UNREAD_LIST} ${WAY_OUT}`)
+      if (work.wasTaken && !isShownFailed)
+        throw new Error(`The Lightning wallet took it, and no longer lists it. ${WAY_OUT}`)
       const why = work.refusal ?? 'The Lightning wallet never got the request.'
-      const note = record.cancelling ? 'The owner cancelled it as unpaid.' : `Nothing was paid. ${why}`
-      return decided(record, { status: 'failed', note })
+      return decided(record, { status: 'failed', note: `Nothing was paid. ${why}` })
     }
-    const isMissing = !found && !response && !work.refusal && secondsOld(work) < REQUEST_SECONDS
+    const isUnheard = !found && !response && !work.refusal && !work.wasTaken
+    const isMissing = isUnheard && secondsOld(work) < REQUEST_SECONDS
     return { record, state: 'unmined', isMissing, hasStalled: false }
   }
 
@@ -176,7 +191,9 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
       return undefined
     },
     async reprice(record, { cancel }) {
-      if (cancel && mayCancel(attemptOf(record).work)) return () => [{ record, sign: async () => {} }]
+      const { work } = attemptOf(record)
+      if (cancel && mayCancel(work) && !isLive(await findPayment(lightning.node(), work)))
+        return () => [{ record, sign: async () => {} }]
       const message = `${record.proposal.id} is with the Lightning wallet, so it can be neither sped up nor cancelled.`
       throw new PurserError('not_replaceable', message, 'Wait until it is paid or has failed.')
     },
@@ -185,6 +202,9 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
       ...[...anchors.keys()].map((id) => ({ id, state: 'final' as const })),
       ...(await released.check()),
     ],
-    reopen: async (record) => () => released.reopen(record),
+    reopen: async (record) => () => {
+      released.reopen(record)
+      record.work = Object.assign(attemptOf(record).work, { wasTaken: true })
+    },
   }
 }

@@ -8,7 +8,7 @@ import type { Outcome, Rail, Sighting } from '../../core/rail.ts'
 import type { ProposalRecord } from '../../core/record.ts'
 import { SKEW_SECONDS } from '../comparison.ts'
 import { noteUnknown, timeWithoutBlocks } from '../nodes.ts'
-import { openReleased } from '../released.ts'
+import { openReleased, withdrawCancel } from '../released.ts'
 import { noteTried } from '../tried.ts'
 import { findIssued, ownIssued } from './issued.ts'
 import { ask, isDeclined, type Rgb, type Transfer, transfersOf } from './node.ts'
@@ -136,13 +136,12 @@ export async function openRail(rgb: Rgb): Promise<Rail> {
       if (!record.cancelling || !isGone(rgb, work, error)) throw error
       return { status: 'failed', note: 'The owner cancelled it as unpaid, since its node is gone.' }
     })
-    // The owner's cancel was for a node that was gone, and it is back with the transfer under way.
-    if (found === 'pending' && record.cancelling) {
-      record.cancelling = false
-      record.proposal = { ...record.proposal, stage: undefined }
-      rgb.wallet.proposals.annotate(record, 'The RGB node has it, so it cannot be cancelled.')
+    if (found === 'pending' || (!found && !isOver)) {
+      // The owner's cancel was for a node that was gone, and must not wait for its next outage.
+      if (record.cancelling)
+        withdrawCancel(rgb.wallet, record, 'The RGB node is back, so it is not cancelled.')
+      return []
     }
-    if (found === 'pending' || (!found && !isOver)) return []
     const { transfer, issued, ...outcome } = found ?? {
       status: 'failed' as const,
       note: refusal ?? 'The RGB node never got the request.',
@@ -184,7 +183,10 @@ export async function openRail(rgb: Rgb): Promise<Rail> {
       ...[...anchors.keys()].map((id) => ({ id, state: 'final' as const })),
       ...(await released.check()),
     ],
-    reopen: async (record) => () => released.reopen(record),
+    reopen: async (record) => () => {
+      released.reopen(record)
+      record.work &&= { ...record.work, wasTaken: true }
+    },
     async send(record) {
       const send = record.work && unsent.get(record.work)
       if (!record.work || !send) return undefined

@@ -1,3 +1,4 @@
+import * as v from 'valibot'
 import { PurserError } from '../../../shared/errors.ts'
 import type { RgbTransferRequest } from '../../../shared/families/rgb/chain.ts'
 import {
@@ -11,6 +12,7 @@ import { ask as askOwner, block } from '../../../shared/money/proposal.ts'
 import { isVouched } from '../../../shared/policy/compile.ts'
 import { quote } from '../../../shared/wording/text.ts'
 import type { Intent, Plan } from '../../core/plan.ts'
+import { requirePublicHost } from '../public-hosts.ts'
 import { checkTried } from '../tried.ts'
 import { type Answer, accessOf, ask, onceFor, type Rgb, request, transfersOf } from './node.ts'
 import { CONSENT_SECONDS, RAIL, type RgbWork, unsent } from './work.ts'
@@ -21,6 +23,14 @@ const ALWAYS_ASKED = askOwner('rgb_transfer', 'A listed recipient says nothing o
 const VBYTES = 450n
 /** What goes along with the asset to a recipient who has no coin of its own. */
 const WITNESS_SATOSHIS = 1000n
+
+/** The node calls a proxy over HTTP or HTTPS. Only a plain host is taken, so that it reads the same one. */
+const ProxyUrl = v.pipe(
+  v.string(),
+  v.regex(/^rpcs?:\/\/[\w.:[\]-]+(\/|$)/),
+  v.transform((endpoint) => endpoint.replace('rpc', 'http')),
+  v.url(),
+)
 
 type Invoice = Answer<'decodergbinvoice'>
 
@@ -51,6 +61,13 @@ function check({ chain }: Rgb, invoice: Invoice, asset: Required<Asset>, units: 
     )
 }
 
+function checkProxy({ wallet }: Rgb, endpoint: string): void {
+  const { success, output } = v.safeParse(ProxyUrl, endpoint)
+  if (!success)
+    throw new PurserError('invalid_invoice', 'The invoice names a malformed proxy.', 'Ask for another.')
+  requirePublicHost(wallet, new URL(output), "An invoice's proxy")
+}
+
 async function planTransfer(
   rgb: Rgb,
   invoice: Invoice,
@@ -62,6 +79,7 @@ async function planTransfer(
   const now = Math.floor(wallet.clock.now() / 1000)
   const expiry = Number(invoice.expiration_timestamp ?? now + CONSENT_SECONDS)
   if (expiry <= now) throw new PurserError('expired', 'The invoice has expired.', 'Ask for another.')
+  for (const endpoint of invoice.transport_endpoints) checkProxy(rgb, endpoint)
   const [{ network }, { precision }, { spendable }, estimate, earlier] = await Promise.all([
     ask(rgb, 'networkinfo'),
     ask(rgb, 'assetmetadata', { asset_id: assetId }),
