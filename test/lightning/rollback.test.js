@@ -1,7 +1,8 @@
 // A Lightning address gives a new invoice each time, so nothing but the card stops a second payment.
 import test from 'brittle'
+import { cardFor, messageWith, startTelegram } from '../phone/relays.js'
 import { bitcoinSuite, policyFor, startBitcoinWallet } from '../support/bitcoin.js'
-import { createHome, PASSPHRASE, rules } from '../support/purser.js'
+import { createHome, PASSPHRASE, recipient, rules, startWallet } from '../support/purser.js'
 import { copyHome } from '../support/rollback.js'
 import { PRICE, startSeller } from './seller.js'
 import { startStandIn } from './stand-in.js'
@@ -58,6 +59,19 @@ test('a lost payment is asked about until it is approved, also once the wallet n
   standIn.paid.length = 0
   await wallet.unlock()
   await t.exception(wallet.approve(card.id), /journal lacks/)
+})
+
+test('a Lightning wallet that cannot be compared keeps no phone from answering', async (t) => {
+  const [standIn, phone, wallet] = await Promise.all([startStandIn(t), startTelegram(t), startWallet(t)])
+  await connect(wallet, standIn)
+  await phone.add(wallet, '--up-to', '50')
+  await wallet.stop()
+  standIn.failsToList = true
+  await wallet.unlock()
+  const bill = await wallet.pay('1', recipient(9))
+  await phone.tap((await cardFor(phone, bill)).buttons.Approve)
+  await messageWith(phone, ['\nConfirmed: ', bill.id])
+  t.is((await wallet.outcome(bill)).status, 'confirmed')
 })
 
 await bitcoinSuite('a limit that Bitcoin shares with Lightning', (node, it) =>

@@ -19,7 +19,9 @@ const railsOn = ({ tracker }: Wallet, { chainId }: Chain): Rail[] =>
 
 /** For the word of a device or a phone. An older journal would lack that the owner has revoked it. */
 export function refuseUntilCompared(wallet: Wallet): void {
-  const chain = chainsOf(wallet).find((each) => railsOn(wallet, each).some((rail) => rail.isUncompared?.()))
+  // A wallet that the owner also spends from by hand proves no rollback, so it is not waited for.
+  const mayShowRollback = (rail: Rail): boolean => !rail.unknownSpends && rail.isUncompared?.() === true
+  const chain = chainsOf(wallet).find((each) => railsOn(wallet, each).some(mayShowRollback))
   if (!chain) return
   const message = `The journal is not yet compared with ${chain.name}, so it may be an older copy that still trusts this device. Nothing was done.`
   throw new PurserError('not_compared', message, 'Try again once that chain answers, or use the passphrase.')
