@@ -364,6 +364,37 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
     )
   })
 
+  test('a cancel counts an attempt as ruled out only by a transaction that is proved mined', async (t) => {
+    const wallet = await startBitcoinWallet(t, node, { coins: [] })
+    const idOf = async (raw) => (await node.rpc('decoderawtransaction', raw)).txid
+    const receipt = await node.fund(wallet.address, '0.002')
+    const [parent, child] = [await wallet.pay('0.001'), await wallet.pay('0.000994', wallet.payees[1])]
+    await node.mineOnly([await node.rpc('sendtoaddress', wallet.address, '0.001')])
+    // The server keeps the replacements to itself. The child's takes the new coin.
+    node.electrum.intercept = (method, [raw], answer) =>
+      method === 'transaction.broadcast' ? idOf(raw) : answer()
+    await wallet.asOwner((owner) => replace(owner, parent.id, 'speed-up'))
+
+    const change = [{ txid: parent.txHash, vout: 1 }]
+    const forged = await node.rpc('createrawtransaction', change, { [wallet.payees[2]]: '0.0005' })
+    const listed = { tx_hash: await idOf(forged), height: await node.rpc('getblockcount') }
+    const sent = []
+    node.electrum.intercept = async (method, [first], answer) => {
+      if (method === 'transaction.broadcast') return sent.push(first) && idOf(first)
+      if (method === 'transaction.get' && first === listed.tx_hash) return forged
+      if (method !== 'scripthash.get_history') return answer()
+      return [...(await answer()).filter(({ tx_hash }) => tx_hash !== receipt), listed]
+    }
+    const { txHash } = await wallet.asOwner((owner) => replace(owner, child.id, 'cancel'))
+    node.electrum.intercept = undefined
+    const cancel = sent[(await Promise.all(sent.map(idOf))).indexOf(txHash)]
+    await t.exception(node.rpc('sendrawtransaction', cancel), /missing/i, 'it needs the replaced parent')
+
+    await node.mineOnly([parent.txHash, child.txHash])
+    t.is((await wallet.outcome(child)).status, 'confirmed')
+    t.is((await wallet.limit('max_per_day', 'BTC')).spent, '0.001994')
+  })
+
   test('a receipt that a reorg undoes is reversed, and entered again only if it is mined again', async (t) => {
     const wallet = await startBitcoinWallet(t, node, { coins: [] })
     const entered = async (type) => (await wallet.entries(type)).map(({ data }) => [data.txHash, data.amount])

@@ -40,21 +40,33 @@ function familyOf(spender: Spender, root: OpenPayment): Member[] {
   })
 }
 
+/** The ids of the attempts that a transaction at the confirmation depth rules out, where the server proves that depth. */
+async function proveRuledOut(spender: Spender, attempts: Attempt[]): Promise<Set<string>> {
+  const { bitcoin, history, proofs } = spender
+  const ruledOut = new Set<string>()
+  await Promise.allSettled(
+    attempts.map(async (attempt) => {
+      const rival = rivalOf(spender, attempt)
+      if (!rival || history.depthOf(rival) < bitcoin.chain.confirmations) return
+      await proofs.confirmedAt(rival, history.heightOf(rival) ?? 0)
+      ruledOut.add(attempt.txid)
+    }),
+  )
+  return ruledOut
+}
+
 /**
  * No block can take a cancel that spends a missing coin, so it leaves those out. The coins may come back, or the
  * server may be hiding them, so it does that only if the rest conflict with every attempt that could be mined.
  */
-function inputsToCancel(spender: Spender, { payment, lead }: Member): Coin[] {
+function inputsToCancel(spender: Spender, { payment, lead }: Member, ruledOut: Set<string>): Coin[] {
   const parents = parentsOf(spender)
   const claimsOn = (inputs: Coin[]) => claimsOf('the cancel', inputs, parents)
   const present = lead.inputs.filter((input) => !needsMissingCoin(spender, claimsOn([input])))
   const claims = Object.entries(claimsOn(present))
-  function isRuledOut(attempt: Attempt): boolean {
-    const rival = rivalOf(spender, attempt)
-    if (rival && spender.history.depthOf(rival) >= spender.bitcoin.chain.confirmations) return true
-    return claims.some(([outpoint, claimant]) => (attempt.claims[outpoint] ?? claimant) !== claimant)
-  }
-  return payment.attempts.every(isRuledOut) ? present : lead.inputs
+  const conflicts = (attempt: Attempt): boolean =>
+    claims.some(([outpoint, claimant]) => (attempt.claims[outpoint] ?? claimant) !== claimant)
+  return payment.attempts.every((each) => ruledOut.has(each.txid) || conflicts(each)) ? present : lead.inputs
 }
 
 /** Builds each of the family again, on its parent's new change. */
@@ -64,6 +76,7 @@ function rebuild(
   family: Member[],
   rate: number,
   { cancel, byOwner }: Repricing,
+  ruledOut: Set<string>,
 ): Resigning[] {
   const evicted = family.reduce((sum, { payment }) => sum + highestFee(payment), 0)
   const parents: Omit<Attempt, 'raw'>[] = parentsOf(spender)
@@ -90,7 +103,7 @@ function rebuild(
       !pays || family.some((other) => other.lead.inputs.some(({ txid }) => txid === lead.txid))
     const inputs =
       isRoot && !pays
-        ? inputsToCancel(spender, { payment, lead })
+        ? inputsToCancel(spender, { payment, lead }, ruledOut)
         : lead.inputs.map((input) => newChange.get(input.txid) ?? input)
     const draft = draftOf(
       spender,
@@ -148,6 +161,7 @@ export async function reprice(
     spender.signer(),
     byOwner && spender.history.refresh(),
   ])
+  const ruledOut = await proveRuledOut(spender, root?.attempts ?? [])
 
   return () => {
     const family = root ? familyOf(spender, root) : []
@@ -172,6 +186,6 @@ export async function reprice(
     const demanded = Number(/fee not met, \d+ < (\d{1,12})/.exec(refusal?.reason ?? '')?.[1] ?? 0)
     const wanted = Math.max(market, Math.min(rateOf(demanded), MAX_RATE))
     const rate = byOwner ? Math.min(wanted, rateOf(MAX_RISE * lead.fee)) : wanted
-    return rebuild(spender, signer, family, rate, repricing)
+    return rebuild(spender, signer, family, rate, repricing, ruledOut)
   }
 }
