@@ -95,6 +95,8 @@ await bitcoinSuite('Bitcoin payments', (node, test) => {
       ['tb1qw508d6qejxtdg4y5r3zarvary0c5xw7kxpjzsx', /on Bitcoin's testnet/],
       [to.slice(0, -1) + (to.endsWith('q') ? 'p' : 'q'), /not a standard Bitcoin address/],
       ['0x70997970C51812dc3A010C7d01b50e0d17dc79C8', /not a standard Bitcoin address/],
+      ['mfWxJ45yp2SFn7UciZyNpvDKrzbhyfKrY8', /is a burn address/],
+      ['bcrt1qqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqdku202', /is a burn address/],
       [`bitcoin:${to}?amount=0.02`, /asks for 0.02 BTC, and the amount given is 0.01/],
       [`bitcoin:${to}?amount=0,01`, /bad amount/],
       [`bitcoin:${to}?req-escrow=1`, /requires "req-escrow"/],

@@ -8,6 +8,8 @@ import { NETWORKS, type Network } from './network.ts'
 
 interface Decoded {
   address: string
+  /** The hash or key that a spender must match. */
+  program: number[]
   isOn(network: Network): boolean
 }
 
@@ -17,17 +19,22 @@ function decodeSegwit(text: string): Decoded | undefined {
   const decoded = first || bech32m.decodeUnsafe(text)
   if (!decoded) return undefined
   const [version, ...words] = decoded.words
-  const length = bech32.fromWordsUnsafe(words)?.length
+  const program = [...(bech32.fromWordsUnsafe(words) || [])]
+  const { length } = program
   const standard = first ? version === 0 && (length === 20 || length === 32) : version === 1 && length === 32
   if (!standard) return undefined
-  return { address: text.toLowerCase(), isOn: (network) => network.bech32 === decoded.prefix }
+  return { address: text.toLowerCase(), program, isOn: (network) => network.bech32 === decoded.prefix }
 }
 
 function decodeBase58(address: string): Decoded | undefined {
   try {
     const [version, ...hash] = createBase58check(sha256).decode(address)
     if (hash.length !== 20) return undefined
-    return { address, isOn: ({ pubKeyHash, scriptHash }) => version === pubKeyHash || version === scriptHash }
+    return {
+      address,
+      program: hash,
+      isOn: ({ pubKeyHash, scriptHash }) => version === pubKeyHash || version === scriptHash,
+    }
   } catch {
     return undefined
   }
@@ -35,6 +42,10 @@ function decodeBase58(address: string): Decoded | undefined {
 
 function parseAddress(network: Network, text: string): string {
   const decoded = decodeSegwit(text) ?? decodeBase58(text)
+  if (decoded?.program.every((byte) => byte === 0)) {
+    const why = `${text} is a burn address, and what is sent there is lost.`
+    throw new PurserError('invalid_address', why, 'Ask the recipient for another address.')
+  }
   if (decoded?.isOn(network)) return decoded.address
   const other = decoded && Object.values(NETWORKS).find(decoded.isOn)
   if (other) {
