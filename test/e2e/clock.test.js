@@ -1,9 +1,33 @@
 import test from 'brittle'
 import { act } from '../../app/owner/actions.ts'
-import { HOUR, MINUTE } from '../../shared/time.ts'
+import { DAY, HOUR, MINUTE } from '../../shared/time.ts'
 import { startChain } from '../support/chain.js'
 import { setClockOffset, startIsolate } from '../support/isolate.js'
-import { createHome, eventually, policyWith, ROOMY, recipient } from '../support/purser.js'
+import { createHome, eventually, policyWith, ROOMY, recipient, rules } from '../support/purser.js'
+import { answering, startProxy } from '../support/rpc-proxy.js'
+
+/** An unlocked wallet whose node dates every block wrongly, until `node.intercept` is cleared. */
+async function withMisdatedBlocks(t, shiftMs, limits) {
+  const chain = await startChain(t)
+  const node = await startProxy(t, chain)
+  node.intercept = answering((_, { result }) => {
+    if (result?.timestamp) result.timestamp = `0x${(Number(result.timestamp) + shiftMs / 1000).toString(16)}`
+  })
+  const wallet = await createHome(t, { chains: [node], policy: policyWith(limits) })
+  await chain.fund(wallet.address, { USDT: '100', ETH: '1' })
+  await wallet.unlock()
+  return { wallet, node }
+}
+
+test('a payment that a node dated in the past stays in the day and the month', async (t) => {
+  const { wallet, node } = await withMisdatedBlocks(t, -40 * DAY, [
+    'type: max_per_day, symbol: USDT, amount: 10',
+    'type: max_per_month, symbol: USDT, amount: 10',
+  ])
+  t.is((await wallet.outcome(await wallet.pay('6', recipient(0)))).status, 'confirmed')
+  node.intercept = undefined
+  t.alike(rules(await wallet.pay('5', recipient(0))).sort(), ['max_per_day', 'max_per_month'])
+})
 
 test('a payment is still followed after the clock is set back', { timeout: 120_000 }, async (t) => {
   const chain = await startChain(t)

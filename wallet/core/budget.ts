@@ -18,7 +18,7 @@ export const Charge = v.object({
   apart: v.optional(v.boolean()),
   spend: v.optional(Money),
   fee: v.optional(Money),
-  /** The proven time from which it ages. An unsettled charge has none, and never ages. */
+  /** The time from which it ages. An unsettled charge has none, and never ages. */
   since: v.optional(v.number()),
 })
 export type Charge = v.InferOutput<typeof Charge>

@@ -32,7 +32,7 @@ const UNSETTLED = Number.POSITIVE_INFINITY
 
 export interface LongTotals {
   total(query: TotalQuery): bigint
-  /** Makes the totals match the record, and notes on it where it counts. `since` is the proven time of its end. */
+  /** Makes the totals match the record, and notes on it where it counts. `since` is the time of its end. */
   set(record: ProposalRecord, since?: number): void
   /** From now on the agent's life counts from nothing. Its months go on. */
   beginLife(agent: string): void

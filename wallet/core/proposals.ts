@@ -258,7 +258,8 @@ export async function openProposals(
         received,
       }
       if (outcome.status === 'confirmed' && to && !toPaidBefore) store.put(`paid/${to}`, true)
-      write(record, {}, { since: Math.max(blockTimeMs, clock.proven()), proof })
+      // The later of the two, so that neither a wrong node nor a clock that is set back makes it old at once.
+      write(record, {}, { since: Math.max(blockTimeMs, clock.now()), proof })
     },
     amend: (record, change) => put(Object.assign(record, change)),
     annotate: (record, note) => put(Object.assign(record, { proposal: { ...record.proposal, note } })),
