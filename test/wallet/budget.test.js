@@ -89,3 +89,12 @@ test('a proposal is recent while it is open, and within the window after', (t) =
   recent.forget('p')
   t.alike(recent.find('mark', DAY), [])
 })
+
+test('a payment that a node dated ahead does not hide a later one from its repeat', (t) => {
+  let now = 0
+  const recent = createRecent({ now: () => now, proven: () => now, elapsed: () => now })
+  recent.set('misdated', ['mark'], { at: now, since: DAY, isPaid: true })
+  now = 1000
+  recent.set('later', ['mark'], { at: now, since: now, isPaid: true })
+  t.alike(recent.find('mark', 600), ['later'])
+})

@@ -10,7 +10,7 @@ export interface Recent {
   forget(id: string): void
 }
 
-/** `at` is by the machine's clock, and `since` by proven time. */
+/** `at` is by the machine's clock, and `since` by the later of that and its block's. */
 interface Ending {
   at: number
   since: number
@@ -24,13 +24,16 @@ interface Settled extends Ending {
 }
 
 export function createRecent(clock: Clock): Recent {
-  // Each mark's settled proposals are in the order of their settling.
+  // Each mark's settled proposals are in the order of `since`, which a wrong block can put out of step with their age.
   const byMark = new Map<string, { open: Set<string>; settled: Settled[] }>()
   const byId = new Map<string, { marks: string[]; ending?: Ending }>()
 
   /** The machine's clock counts only as far as blocks or the steady clock bear it out. */
-  const ageOf = ({ at, since, knownAt }: Settled): number =>
-    Math.max(0, Math.min(clock.now() - at, Math.max(clock.proven() - since, clock.elapsed() - knownAt)))
+  function youngerThan(windowMs: number): (settled: Settled) => boolean {
+    const [now, proven, elapsed] = [clock.now(), clock.proven(), clock.elapsed()]
+    return ({ at, since, knownAt }) =>
+      Math.max(0, Math.min(now - at, Math.max(proven - since, elapsed - knownAt))) < windowMs
+  }
 
   function forget(id: string): void {
     const { marks = [], ending } = byId.get(id) ?? {}
@@ -50,7 +53,7 @@ export function createRecent(clock: Clock): Recent {
     wasPaid: (id) => byId.get(id)?.ending?.isPaid,
     find(mark, windowMs) {
       const { open = [], settled = [] } = byMark.get(mark) ?? {}
-      const fresh = settled.slice(settled.findLastIndex((each) => ageOf(each) >= windowMs) + 1).reverse()
+      const fresh = settled.filter(youngerThan(windowMs)).reverse()
       return [...open, ...fresh.sort((a, b) => Number(b.isPaid) - Number(a.isPaid)).map(({ id }) => id)]
     },
     set(id, marks, ending) {
