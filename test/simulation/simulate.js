@@ -9,7 +9,7 @@ const CRASHES_PER_EPISODE = 100
 /** What can be taken out, to show that the simulation notices: the problem, then each file, its text and the replacement. */
 export const SAFEGUARDS = {
   'idempotency keys': ['paid twice', ['repeats.ts', 'if (line === undefined) return run()', 'return run()']],
-  'the twin check': ['paid twice', ['repeats.ts', 'if (effect === undefined) return []', 'return []']],
+  'the twin check': ['paid twice', ['repeats.ts', 'if (effects.length === 0) return []', 'return []']],
   'budgets that outlast a crash': [
     'limit passed',
     ['proposals.ts', 'budget.set(id, charge, earlier)', 'if (!earlier) budget.set(id, charge)'],
