@@ -139,6 +139,21 @@ test('an operation ends as the chain has it', { timeout: 200_000 }, async (t) =>
     t.is((await wallet.tool('proposal_status', { id, waitSeconds: 3 })).status, 'submitted')
   })
 
+  await t.test('and a payment fails whose nonce the delegation took just before its planning', async (t) => {
+    const node = await startProxy(t, chain)
+    const { wallet, original } = await startWith(t, [node])
+    await chain.fund(wallet.address, { ETH: '1' })
+    node.intercept = answering(
+      ({ method }, answer) => method === 'eth_getTransactionCount' && { ...answer, result: '0x0' },
+    )
+    await handleOps(chain, original)
+    const payment = await wallet.pay('9')
+    node.intercept = undefined
+    await chain.rpc('anvil_mine', 5)
+    const { status, note } = await wallet.outcome(payment)
+    t.alike([status, /delegation took its nonce/.test(note)], ['failed', true])
+  })
+
   await t.test('by an undoing that the journal lacks, so that later ones are signed', async (t) => {
     const { wallet, payment } = await startWith(t, [chain])
     const putBack = await copyHome(t, wallet)

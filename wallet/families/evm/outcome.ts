@@ -6,6 +6,7 @@ import type { ProposalRecord } from '../../core/record.ts'
 import { addressTopic, decode } from './contracts.ts'
 import type { Evm } from './evm.ts'
 import { feeInCoin } from './fees.ts'
+import { KEPT_BLOCKS } from './log-cursor.ts'
 import { firstBlockWhere, readTaker } from './rpc/bisect.ts'
 import {
   type Log,
@@ -99,11 +100,14 @@ async function findReplacement(
   const usedBy = async (block: number): Promise<boolean> =>
     (await readNonce(evm.node(), evm.address, block)) > nonce
   if (safeBlock <= plannedAt || !(await usedBy(safeBlock))) return undefined
-  const used = await firstBlockWhere(usedBy, plannedAt, safeBlock)
+  const lentFor = evm.nonces.lentFor(nonce)
+  let used = await firstBlockWhere(usedBy, plannedAt, safeBlock)
+  // A delegation may have landed just before the planning, where the count did not show it yet.
+  if (lentFor !== undefined && (await usedBy(used - 1)))
+    used = await firstBlockWhere(usedBy, Math.max(0, plannedAt - KEPT_BLOCKS), plannedAt)
   // The height at the planning was one node's word, and the nonce may have been used by then.
   if (await usedBy(used - 1)) return undefined
   const { taker, blockHash } = await readTaker(evm.node(), evm.address, nonce, used)
-  const lentFor = evm.nonces.lentFor(nonce)
   if (!taker && lentFor !== undefined && lentFor === (await readCode(evm.node(), evm.address, used)))
     return {
       block: used,
@@ -111,7 +115,7 @@ async function findReplacement(
       fee: '0',
       failure: "A change of the wallet's delegation took its nonce. Propose it again.",
     }
-  if (!taker || attempts.some(({ hash }) => hash === taker.hash)) return undefined
+  if (!taker || used <= plannedAt || attempts.some(({ hash }) => hash === taker.hash)) return undefined
   evm.lost.report(
     `On ${evm.chain.name}, transaction ${taker.hash} was signed with this wallet's key but is not in the journal.`,
     nonce,
