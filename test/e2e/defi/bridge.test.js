@@ -69,6 +69,24 @@ test('USDT and XAUT cross both ways, and each arrival confirms only its own prop
   t.is((await wallet.tool('proposal_status', { id, waitSeconds: 1 })).status, 'submitted')
 })
 
+test('an arrival that a reorg undoes is looked for again after its source is renamed', async (t) => {
+  const wallet = await startTrader(t, { chains })
+  const [ethereum, arbitrum] = wallet.chains
+  const before = await arbitrum.rpc('evm_snapshot')
+  const relayer = startRelayer(t, wallet.chains)
+  const { id } = await wallet.outcome(await wallet.bridge('10'))
+  await relayer.stop()
+
+  const mainnet = { rpc: [ethereum.url], chainId: 1, confirmations: 1, test: true }
+  writeFileSync(wallet.home.config, JSON.stringify(configFor([arbitrum], { chains: { mainnet } })))
+  await wallet.seal()
+  await arbitrum.rpc('evm_revert', before)
+  await arbitrum.rpc('anvil_mine', 5)
+  await eventually(async () => (await wallet.tool('proposal_status', { id })).status === 'submitted')
+  startRelayer(t, wallet.chains)
+  t.is((await wallet.outcome({ id })).status, 'confirmed')
+})
+
 test('a bridge that cannot work is refused with its cause, and nothing is sent', async (t) => {
   const wallet = await startTrader(t, { chains })
   const [ethereum, arbitrum] = wallet.chains

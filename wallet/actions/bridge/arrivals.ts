@@ -87,7 +87,8 @@ export async function followBridges(source: Evm): Promise<void> {
     name: 'bridges',
     async observe() {
       const departed = [...wallet.proposals.open.values()].filter(
-        ({ work, proposal }) => work?.hasDeparted && proposal.action.chain === source.chain.name,
+        ({ work, proposal }) =>
+          work?.hasDeparted && wallet.names.chainIdOf(proposal.action.chain) === source.chain.chainId,
       )
       const looks = await Promise.allSettled(departed.map(seek))
       const found = looks.flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []))
