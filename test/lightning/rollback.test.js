@@ -74,6 +74,39 @@ test('a Lightning wallet that cannot be compared keeps no phone from answering',
   t.is((await wallet.outcome(bill)).status, 'confirmed')
 })
 
+test('a lost payment to an address is not made again once the owner has approved another', async (t) => {
+  const standIn = await startStandIn(t)
+  const invoice = (btc) => standIn.invoiceWith({ prefix: `lnbcrt${Math.round(btc * 1e9)}n` })
+  const seller = await startSeller({ invoice })
+  t.teardown(seller.close)
+  const config = { x402: { allowPrivateHosts: [seller.host] } }
+  const wallet = await createHome(t, { config, policy: policyFor(LIMITS, [`"${seller.address}"`]) })
+  const pay = (amount, idempotencyKey) =>
+    wallet.pay(amount, seller.address, { symbol: 'BTC', chain: 'lightning', idempotencyKey })
+  await wallet.unlock()
+  await connect(wallet, standIn)
+  const putBack = await copyHome(t, wallet)
+  await wallet.unlock()
+  await wallet.outcome(await pay('0.00001', 'rent'))
+  await wallet.outcome(await pay('0.00002', 'later'))
+  const [lost] = standIn.paid
+  await putBack()
+  standIn.pageLength = 1
+  await wallet.unlock()
+  const other = await pay('0.00003', 'other')
+  t.alike(rules(other), ['unknown_spends'])
+  await wallet.approve(other.id)
+  await wallet.outcome(other)
+
+  await wallet.unlock()
+  const retry = await pay('0.00001', 'rent')
+  t.alike([rules(retry), standIn.paid.length], [['lost_spend'], 3])
+  t.ok(retry.violations[0]?.message.includes(lost))
+  await wallet.approve(retry.id)
+  await wallet.outcome(retry)
+  t.alike(rules(await pay('0.00001', 'next')), [], 'it is asked about until the owner approves one')
+})
+
 await bitcoinSuite('a limit that Bitcoin shares with Lightning', (node, it) =>
   it('is in doubt while the list cannot be read, also if the journal never used Lightning', async (t) => {
     const [standIn, payee] = await Promise.all([startStandIn(t), node.newAddress()])

@@ -4,6 +4,7 @@ import type { Chain } from '../../../shared/money/assets.ts'
 import type { Account, Follower, Wallet } from '../../core/wallet.ts'
 import { NostrEvent } from '../../keys/lightning.ts'
 import type { Comparison } from '../comparison.ts'
+import type { LostTrades } from '../evm/lost-trades.ts'
 import type { LightningNode } from './node.ts'
 
 /** What the parts of a Lightning account share. */
@@ -15,6 +16,8 @@ export interface Lightning {
   node(): LightningNode
   follower(): Follower
   comparison: Comparison
+  /** The amounts of the payments that the journal lacks. */
+  lost: LostTrades
   /** The proposal that has taken each payment hash since the unlock. Older ones are in the store. */
   taken: Map<string, string>
   /** The wallet's own invoices that are neither paid nor expired, by payment hash. */

@@ -131,5 +131,7 @@ export async function planPayment(lightning: Lightning, amount: bigint | 'all', 
     )
   const millisatoshis = toBaseUnits(amount, MILLISATOSHIS)
   if (isInvoice(to)) return planInvoice(lightning, decodeInvoice(to, lightning.network), millisatoshis)
-  return planInvoice(lightning, await invoiceFrom(lightning, to, millisatoshis), millisatoshis, to)
+  // An address gives a new invoice each time, so no payment hash shows that it was paid before.
+  const invoice = await invoiceFrom(lightning, to, millisatoshis)
+  return lightning.lost.guard(await planInvoice(lightning, invoice, millisatoshis, to))
 }

@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { otherAmount } from './amounts.ts'
+import { inBtc } from './bolt11.ts'
 import { hashKey, type Lightning } from './lightning.ts'
 import { isLive, readList, UNREAD_LIST } from './lookup.ts'
 import type { Transaction } from './node.ts'
@@ -15,21 +16,41 @@ async function standingOf(
   return proposal.status === 'submitted' ? 'open' : 'settled'
 }
 
-/** What a rollback has lost is newer than all that the journal has settled, so the list is read only that far. */
-async function readUnknown(lightning: Lightning, from: number, unpaid: boolean): Promise<string[]> {
-  let unknown: string[] = []
+const markedKey = ({ payment_hash }: Transaction): string => `lightning/marked/${payment_hash}`
+
+/**
+ * What a rollback has lost is newer than all that the journal has settled or marked, so the list is read only
+ * that far.
+ */
+async function readUnknown(lightning: Lightning, from: number, unpaid: boolean): Promise<Transaction[]> {
+  const { store } = lightning.wallet
+  const unknown: Transaction[] = []
   const isRead = await readList(lightning.node(), { from, unpaid }, async (page) => {
     // Electrum adds its own unpaid invoices to any list.
     const payments = page.filter((each) => each.payment_hash && isLive(each))
     const standings = await Promise.all(payments.map((payment) => standingOf(lightning, payment)))
-    unknown = payments.flatMap(({ payment_hash }, at) => (standings[at] === 'unknown' && payment_hash) || [])
-    return standings.some((standing) => standing !== 'open')
+    const lacked = payments.filter((_, at) => standings[at] === 'unknown')
+    const marked = await Promise.all(lacked.map((payment) => store.get(markedKey(payment), v.boolean())))
+    unknown.push(...lacked)
+    return standings.includes('settled') || marked.includes(true)
   })
-  if (!isRead) throw new Error(UNREAD_LIST)
+  if (!isRead && unknown.length === 0) throw new Error(UNREAD_LIST)
   return unknown
+}
+
+/** The list does not say which address was paid, so a lost payment is known by its amount, which may include its fee. */
+async function markLost({ wallet: { store }, lost }: Lightning, payment: Transaction): Promise<void> {
+  const { payment_hash: txHash, amount, fees_paid = 0n } = payment
+  if (!txHash || (await store.get(markedKey(payment), v.boolean()))) return
+  store.put(markedKey(payment), true)
+  for (const sent of amount ? [amount, amount - fees_paid] : [])
+    if (sent > 0n) lost.mark({ amount: inBtc(sent), symbol: 'BTC', to: '', txHash })
 }
 
 /** The hashes of the latest payments that the journal lacks. The paid ones are listed apart, since failures are many. */
 export async function listUnknown(lightning: Lightning, from: number): Promise<string[]> {
-  return (await Promise.all([false, true].map((unpaid) => readUnknown(lightning, from, unpaid)))).flat()
+  const lists = await Promise.all([false, true].map((unpaid) => readUnknown(lightning, from, unpaid)))
+  const unknown = lists.flat()
+  for (const payment of unknown) await markLost(lightning, payment)
+  return unknown.flatMap(({ payment_hash }) => payment_hash ?? [])
 }
