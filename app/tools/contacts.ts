@@ -11,6 +11,18 @@ const Listed = v.object({
   address: v.string(),
   chains: v.optional(v.array(v.string())),
 })
+type Listed = v.InferOutput<typeof Listed>
+
+/** The text in which each contact of a sealed list is searched. */
+const searchTexts = new WeakMap<Listed[], string[]>()
+
+function matching(contacts: Listed[], wanted: string): Listed[] {
+  if (!wanted) return contacts
+  const texts =
+    searchTexts.get(contacts) ?? contacts.map(({ name = '', address }) => nameKey(`${name} ${address}`))
+  searchTexts.set(contacts, texts)
+  return contacts.filter((_, at) => texts[at]?.includes(wanted))
+}
 
 export const contactTools = (host: Host): Tool[] => [
   defineTool({
@@ -24,10 +36,7 @@ export const contactTools = (host: Host): Tool[] => [
     }),
     output: v.object({ contacts: v.array(Listed), total: v.number() }),
     run({ search = '', limit }) {
-      const wanted = nameKey(search)
-      const found = (host.sealed()?.policy.lists[TRUSTED] ?? []).filter(({ name = '', address }) =>
-        nameKey(`${name} ${address}`).includes(wanted),
-      )
+      const found = matching(host.sealed()?.policy.lists[TRUSTED] ?? [], nameKey(search))
       return { contacts: found.slice(0, limit), total: found.length }
     },
   }),

@@ -41,6 +41,8 @@ await benchmark(async (t) => {
   }
   const argumentsOf = {
     wallet_balance: () => asset,
+    // As long a page in both homes.
+    list_contacts: () => ({ limit: 3 }),
     wallet_address: () => ({ chain: 'ethereum' }),
     simulate_proposal: () => ({ type: 'payment', amount: '1', to: recipient(20_000), ...asset }),
     proposal_status: ({ paid }) => ({ id: paid.id }),

@@ -25,8 +25,7 @@ export function rgbTools(host: Host, tracer: Tracer): Tool[] {
       }),
       async run(_, { signal }) {
         const { rgb } = host.config()
-        const { sealed } = await host.wallet('sealed', {})
-        const isConnected = sealed?.settings.chains.some(({ family }) => family === 'rgb')
+        const isConnected = host.sealed()?.settings.chains.some(({ family }) => family === 'rgb')
         if (!rgb && !isConnected) return { configured: false, assets: [], message: NOT_CONFIGURED }
         const assets = rgb
           ? await listAssets(rgb, signal)
