@@ -284,7 +284,16 @@ await bitcoinSuite('Bitcoin fee bumps', (node, test) => {
     await node.mine()
     t.is((await wallet.outcome(sent)).status, 'confirmed')
 
+    // A tip that is too high does not end the watch.
+    const asked = []
+    node.electrum.intercept = async (method, _, answer) => {
+      asked.push(method)
+      return method === 'headers.subscribe' ? { ...(await answer()), height: 1_000_000 } : answer()
+    }
+    await wallet.unlock()
+    await eventually(() => asked.includes('block.header'))
     await wallet.stop()
+    node.electrum.intercept = undefined
     await node.rpc('invalidateblock', block)
     await node.rpc('generateblock', 'raw(52)', [])
     await passOver(2)

@@ -98,11 +98,22 @@ export function openRail(spender: Spender): LoadedRail {
     bitcoin.electrum.caught(behind ? 'is behind the chain' : 'does not relay a payment')
   }
 
-  function checkOne([id, { block, hashes }]: [string, Anchor]): Finding[] {
-    const age = history.tip().height - block
+  /** The highest block whose anchors no reorg can reach. A tip may be too high, so the block on top must exist. */
+  async function lastFinalBlock(watched: [string, Anchor][]): Promise<number> {
+    const depth = REORG_BLOCKS + bitcoin.chain.confirmations
+    const deep = watched.map(([, { block }]) => block).filter((block) => block + depth < history.tip().height)
+    if (deep.length === 0) return -1
+    const highest = deep.reduce((a, b) => Math.max(a, b))
+    return bitcoin.electrum.call('block.header', highest + depth).then(
+      () => highest,
+      () => -1,
+    )
+  }
+
+  function checkOne([id, { block, hashes }]: [string, Anchor], final: number): Finding[] {
     if (hashes.every((txid) => history.depthOf(txid) > 0))
-      return age > REORG_BLOCKS + bitcoin.chain.confirmations ? [{ id, state: 'final' }] : []
-    if (age >= 0) return [{ id, state: 'undone' }]
+      return block <= final ? [{ id, state: 'final' }] : []
+    if (block <= history.tip().height) return [{ id, state: 'undone' }]
     // A receipt goes by its transaction's id. A server that is only behind takes none out of the books.
     return id === hashes[0] && history.heightOf(id) === undefined ? [] : [{ id, state: 'unreached' }]
   }
@@ -153,7 +164,9 @@ export function openRail(spender: Spender): LoadedRail {
     },
     async check(anchors) {
       const watched = history.tip().height > 0 ? [...anchors] : []
-      const all = [...watched.flatMap(checkOne), ...(await Promise.all(watched.map(checkLost))).flat()]
+      const final = await lastFinalBlock(watched)
+      const own = watched.flatMap((each) => checkOne(each, final))
+      const all = [...own, ...(await Promise.all(watched.map(checkLost))).flat()]
       const findings = [...new Map(all.map((finding) => [finding.id, finding])).values()]
       inDoubt = findings.some(({ state }) => state !== 'final')
       return findings
