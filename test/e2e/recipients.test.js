@@ -17,12 +17,16 @@ const STRANGER = recipient(20)
 
 test('recipients as people give them', { timeout: 200_000 }, async (t) => {
   const [ethereum, base] = await Promise.all([startChain(t), startChain(t, 'base')])
-  const [setName, second] = await Promise.all([addNames(ethereum), startProxy(t, ethereum)])
+  const [setName, first, second] = await Promise.all([
+    addNames(ethereum),
+    startProxy(t, ethereum),
+    startProxy(t, ethereum),
+  ])
   const wallet = await startWallet(t, {
     chains: [ethereum, base],
     funds: { USDC: '100', ETH: '1' },
     policy: policyWith(['type: max_per_day, symbol: USDC, amount: 100']),
-    config: { chains: { ethereum: { rpc: [ethereum.url, second.url] } } },
+    config: { chains: { ethereum: { rpc: [first.url, second.url] } } },
   })
   const pay = (amount, to, chain = 'base') => wallet.pay(amount, to, { symbol: 'USDC', chain })
   const causeOf = (promise) => promise.then(JSON.stringify, ({ code, message }) => `${code}: ${message}`)
@@ -121,6 +125,13 @@ test('recipients as people give them', { timeout: 200_000 }, async (t) => {
       result: result?.replace?.(two, zero) ?? result,
     }))
     t.ok(/nodes of ethereum disagree/.test(await causeOf(pay('10', 'two.eth'))))
+    second.intercept = undefined
+    first.intercept = answering((_call, { id, result, ...rest }) =>
+      result?.includes?.(two)
+        ? { id, error: { code: 3, message: 'execution reverted' } }
+        : { id, result, ...rest },
+    )
+    t.ok(/nodes of ethereum disagree/.test(await causeOf(pay('10', 'two.eth'))), 'nor by denying a record')
     t.is(await base.rpc('eth_getTransactionCount', wallet.address, 'pending'), before)
   })
 })

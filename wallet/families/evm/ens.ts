@@ -8,7 +8,7 @@ import { quote, visible } from '../../../shared/wording/text.ts'
 import { decode, method } from './contracts.ts'
 import { type Evm, evmsOf } from './evm.ts'
 import { isRevert } from './rpc/node.ts'
-import { Bytes, isContractCode, readCode, readContract } from './rpc/reads.ts'
+import { Bytes, isContractCode, pollCode, readCode, readContract } from './rpc/reads.ts'
 
 const ETHEREUM = 1
 const SEPOLIA = 11155111
@@ -49,14 +49,13 @@ async function readRecord(ens: Evm, name: string, data: string): Promise<string>
   })
   if (answer === '0x')
     throw unresolved(`The node of ${ens.chain.name} has no ENS.`, "Check the chain's RPC URL in config.json.")
-  if (answer === undefined) return '0x'
 
-  // Nothing else checks this address, so one wrong node must not choose it.
+  // Nothing else checks this address, so one wrong node must not choose it, even by denying that there is one.
   const params = [{ to: UNIVERSAL_RESOLVER, data }, 'latest']
   const others = ens.chain.rpc.length > 1 ? await ens.node().poll('eth_call', params, Bytes) : []
   if (others.some((other) => other !== answer))
     throw unresolved(`The nodes of ${ens.chain.name} disagree on the address of ${name}.`, 'Try again later.')
-  return decode(['bytes'], answer)[0]
+  return answer === undefined ? '0x' : decode(['bytes'], answer)[0]
 }
 
 /** The address that a name gives for this chain now, and the name as ENS spells it. */
@@ -81,7 +80,9 @@ export async function resolveName(evm: Evm, text: string): Promise<{ name: strin
   const [address] = onEthereum === '0x' ? [ZERO_ADDRESS] : decode(['address'], onEthereum)
   if (address === ZERO_ADDRESS) throw unresolved(`ENS has no address for ${name}.`, 'Check its spelling.')
   // A key owns its address on every chain. A contract, such as a Safe, may exist on one alone.
-  if (evm === ens || !isContractCode(await readCode(ens.node(), address))) return { name, address }
+  if (evm === ens) return { name, address }
+  const codes = await Promise.all([readCode(ens.node(), address), pollCode(ens.node(), address)])
+  if (!codes.flat().some(isContractCode)) return { name, address }
   throw unresolved(
     `${name} names a contract on ${ens.chain.name}, and gives no address for ${chain.name}.`,
     `Pay on ${ens.chain.name}, or ask the recipient for an address on ${chain.name}.`,
