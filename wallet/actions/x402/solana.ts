@@ -29,6 +29,10 @@ import { count, noteUndelivered, spendingOf } from './tallies.ts'
 import { endNote, PurchaseWork, purchaseOf, RAIL } from './work.ts'
 
 const INHERITED = block('expired', 'On Solana, a purchase from before the unlock is not signed.')
+const OWN_FEE_PAYER = block(
+  'invalid_fee_payer',
+  'The seller names this wallet as the fee payer, which must be its own.',
+)
 /** About as long as a blockhash lasts. */
 const VALID_MS = MINUTE
 /** The unit prices that tell purchases apart. The highest adds a few hundred lamports to the sponsor's fee. */
@@ -74,6 +78,9 @@ export async function followPurchases(account: Account, spender: Spender): Promi
     }
   }
 
+  const feePayerFaults = ({ sponsor }: Transfer): Violation[] =>
+    sponsor?.feePayer === solana.address ? [OWN_FEE_PAYER] : []
+
   async function sign(
     grant: Grant,
     work: SolanaWork,
@@ -90,11 +97,7 @@ export async function followPurchases(account: Account, spender: Spender): Promi
     const transfer = transferOf(request, nonce)
     const snapshot = await readSnapshot(spender, transfer.asset, request.to)
     await catchUpIfShort(spender, snapshot, transfer)
-    const faults: Violation[] = [...snapshot.faults]
-    if (transfer.sponsor?.feePayer === solana.address)
-      faults.push(
-        block('invalid_fee_payer', 'The seller names this wallet as the fee payer, which must be its own.'),
-      )
+    const faults = [...snapshot.faults, ...feePayerFaults(transfer)]
     if (!snapshot.hasTokenAccount)
       faults.push(
         block(
@@ -191,7 +194,9 @@ export async function followPurchases(account: Account, spender: Spender): Promi
         work.authorization.nonce,
       )
       const snapshot = await readSnapshot(spender, transfer.asset, transfer.to)
-      const faults = inherited.has(record.proposal.id) ? [INHERITED] : unansweredFaults(snapshot, record)
+      const faults = inherited.has(record.proposal.id)
+        ? [INHERITED]
+        : [...unansweredFaults(snapshot, record), ...feePayerFaults(transfer)]
       if (faults.length > 0) await wallet.inTurn(async () => giveUp(wallet, record, faults))
       return (grant) => sign(grant, work, transfer, snapshot)
     },
