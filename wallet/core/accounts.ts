@@ -11,17 +11,22 @@ export const CHAIN_PATIENCE_MS = 2800
 export async function configureAccounts(wallet: Wallet, chains: Chain[]): Promise<Account[]> {
   const { accounts, tracker, keys, plugins } = wallet
   const changed: Account[] = []
+  // All of these change before the first wait, so that nothing is planned on an old chain under the new policy.
   for (const [chainId, account] of accounts) {
-    if (chains.some((chain) => chain.chainId === chainId)) continue
-    tracker.leave(chainId)
-    account.close?.()
-    accounts.delete(chainId)
+    const chain = chains.find((each) => each.chainId === chainId)
+    if (chain) {
+      if (account.chain.rpc.join() !== chain.rpc.join()) changed.push(account)
+      account.chain = chain
+    } else {
+      tracker.leave(chainId)
+      account.close?.()
+      accounts.delete(chainId)
+    }
   }
   for (const chain of keys.signer ? chains : []) {
-    const known = accounts.get(chain.chainId)
-    const account = known ?? (await plugins.openAccount(wallet, chain))
-    if (!known || known.chain.rpc.join() !== chain.rpc.join()) changed.push(account)
-    account.chain = chain
+    if (accounts.has(chain.chainId)) continue
+    const account = await plugins.openAccount(wallet, chain)
+    changed.push(account)
     accounts.set(chain.chainId, account)
   }
   return changed

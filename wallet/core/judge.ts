@@ -26,7 +26,7 @@ import { checkCeiling, checkProportion, FEE_ROSE, OUT_OF_PROPORTION } from './fe
 import type { ProposalRecord } from './record.ts'
 import { TWIN } from './repeats.ts'
 import { checkLostUnread, checkRollback, checkShownDoubts, DOUBTS } from './rollback-checks.ts'
-import { accountOn, ownAddressesOf, type Wallet } from './wallet.ts'
+import { ownAddressesOf, recordedAccountOn, type Wallet } from './wallet.ts'
 
 /** Which signature of a proposal is asked for. */
 export type Occasion =
@@ -218,7 +218,7 @@ export async function judgeAndSign<C extends Case>(
   const verdicts = judge(wallet, cases)
   if (verdicts.some((violations) => violations.length > 0)) return verdicts
   for (const trial of cases) {
-    const { chainId } = accountOn(wallet, trial.action.chain).chain
+    const { chainId } = recordedAccountOn(wallet, trial.action.chain).chain
     await withGrant({ chainId, action: trial.action }, (grant) => sign(trial, grant))
   }
   return verdicts

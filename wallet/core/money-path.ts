@@ -132,8 +132,8 @@ async function run(wallet: Wallet, jobs: Job[]): Promise<Proposal[]> {
 
   // One turn holds the decision, the signature and the reservation, so no two proposals share a budget.
   const records = await wallet.inTurn(async () => {
-    for (const job of jobs) refuseOvertaken(wallet, job)
     if (wallet.denials.count() !== jobs[0]?.footing.denials) await readDenialsAgain(wallet, planned)
+    for (const job of jobs) refuseOvertaken(wallet, job)
     for (const { signatory } of jobs) signatory?.check()
     jobs[0]?.signatory?.checkWorth?.(planned.map(({ plan }) => plan.action))
     const approved = jobs.flatMap((job) => job.approved?.record ?? [])
@@ -182,9 +182,12 @@ const overtaken = (what: string): PurserError =>
 async function readDenialsAgain(wallet: Wallet, planned: Planned[]): Promise<void> {
   const { identity, approved } = planned[0]?.job ?? {}
   const intents = planned.map(({ job }) => job.intent)
+  const count = wallet.denials.count()
   if (identity && !approved && (await firstOf(wallet, identity, intents)))
     throw overtaken('Its denial was undone')
   for (const each of planned) each.denials = await denialsOf(wallet, each.job, each.plan.action)
+  // A lost spend is found outside any turn.
+  if (wallet.denials.count() !== count) await readDenialsAgain(wallet, planned)
 }
 
 function refuseOvertaken(wallet: Wallet, { asker, footing, approved }: Job): void {

@@ -142,6 +142,10 @@ export function accountOn(wallet: Wallet, chainName: string): Account {
   return account
 }
 
+/** For a proposal's own chain, which may have been renamed before a reorg reopened the proposal. */
+export const recordedAccountOn = (wallet: Wallet, chainName: string): Account =>
+  wallet.accounts.get(wallet.names.chainIdOf(chainName) ?? 0) ?? accountOn(wallet, chainName)
+
 export const ownAddressesOf = (wallet: Wallet): string[] => [
   ...new Set(
     [...wallet.accounts.values()].flatMap(({ address, chain }) =>

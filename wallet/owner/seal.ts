@@ -7,7 +7,7 @@ import { TRUSTED } from '../../shared/policy/document.ts'
 import { createLookalikes } from '../../shared/policy/lookalike.ts'
 import { LOOKALIKE, lookalikeOf, OWN_NAME } from '../../shared/policy/spend.ts'
 import { adoptHistories, configureAccounts, startAccounts } from '../core/accounts.ts'
-import { accountOn, ownAddressesOf } from '../core/wallet.ts'
+import { ownAddressesOf, recordedAccountOn } from '../core/wallet.ts'
 import { judgeWaitingAgain, withdraw } from './approvals.ts'
 import type { OwnedWallet } from './owned-wallet.ts'
 import { isRedefined, REDEFINED } from './redefined.ts'
@@ -36,7 +36,7 @@ function refuseStranding(wallet: OwnedWallet, { settings }: Draft): void {
     if (!work) continue
     const { action } = proposal
     for (const needed of [action.chain, action.receive?.chain ?? action.chain]) {
-      const { name, chainId } = accountOn(wallet, needed).chain
+      const { name, chainId } = recordedAccountOn(wallet, needed).chain
       if (settings.chains.some((chain) => chain.name === name && chain.chainId === chainId)) continue
       const message = `${proposal.id} is not settled, so ${name} must stay for now.`
       throw new PurserError('invalid_config', message, 'Wait for it, or cancel it.')

@@ -83,6 +83,7 @@ test('an arrival that a reorg undoes is looked for again after its source is ren
   await arbitrum.rpc('evm_revert', before)
   await arbitrum.rpc('anvil_mine', 5)
   await eventually(async () => (await wallet.tool('proposal_status', { id })).status === 'submitted')
+  await t.execution(wallet.seal(), 'it keeps no policy from being sealed')
   startRelayer(t, wallet.chains)
   t.is((await wallet.outcome({ id })).status, 'confirmed')
 })
