@@ -50,7 +50,7 @@ async function planBridge(from: End, to: End, amount: bigint): Promise<Plan> {
       after: Math.max(0, targetHead.number - target.confirmations),
     },
   })
-  return evm.lostTrades.guard(plan)
+  return evm.lostAmounts.guard(plan)
 }
 
 export function parseBridge(wallet: Wallet, request: BridgeRequest): Intent {

@@ -73,7 +73,7 @@ async function planDeposit(market: Market, amount: bigint): Promise<Plan> {
     amount,
     objections: reserve.state === 'open' ? [] : [closed(market, reserve.state)],
   })
-  return evm.lostTrades.guard(plan)
+  return evm.lostAmounts.guard(plan)
 }
 
 async function planWithdrawal(market: Market, wanted: bigint | 'all', approved?: Action): Promise<Plan> {

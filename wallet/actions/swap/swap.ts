@@ -134,7 +134,7 @@ async function planSwap(
     objections,
     returns: to,
   })
-  return evm.lostTrades.guard(plan)
+  return evm.lostAmounts.guard(plan)
 }
 
 export function parseSwap(wallet: Wallet, request: SwapRequest): Intent {

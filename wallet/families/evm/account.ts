@@ -4,11 +4,11 @@ import { formatAmount, fromBaseUnits } from '../../../shared/money/amount.ts'
 import type { Chain } from '../../../shared/money/assets.ts'
 import { noWallet } from '../../../shared/store/vault-file.ts'
 import { type Account, chainsOf, type Wallet } from '../../core/wallet.ts'
+import { openLostAmounts } from '../lost-amounts.ts'
 import { feedsOf } from './chainlink.ts'
 import { contexts, type Evm } from './evm.ts'
 import { followOperations } from './fee-choice.ts'
 import { openLostSpends } from './lost-spends.ts'
-import { openLostTrades } from './lost-trades.ts'
 import { openNonces } from './nonces.ts'
 import { planPayment } from './payment.ts'
 import { transactionRail } from './rail.ts'
@@ -22,9 +22,19 @@ export async function openEvmAccount(wallet: Wallet, chain: Chain): Promise<Acco
   const signer = await wallet.keys.signer.evm()
   const { address } = signer
   const lost = await openLostSpends(wallet, chain, (): Evm => evm)
-  const lostTrades = await openLostTrades(wallet, chain)
+  const lostAmounts = await openLostAmounts(wallet, chain)
   const nonces = await openNonces(wallet, chain, address, () => node, lost)
-  const evm: Evm = { wallet, chain, address, signer, nonces, lost, lostTrades, node: () => node, holders: [] }
+  const evm: Evm = {
+    wallet,
+    chain,
+    address,
+    signer,
+    nonces,
+    lost,
+    lostAmounts,
+    node: () => node,
+    holders: [],
+  }
   await wallet.tracker.follow(chain.chainId, transactionRail(evm, await followReceipts(evm)))
   await followOperations(evm)
 

@@ -2,7 +2,7 @@ import { PurserError } from '../../../shared/errors.ts'
 import type { Asset, Chain } from '../../../shared/money/assets.ts'
 import { type Account, accountOn, type Wallet } from '../../core/wallet.ts'
 import type { EvmSigner } from '../../keys/evm.ts'
-import type { LostTrades } from './lost-trades.ts'
+import type { LostAmounts } from '../lost-amounts.ts'
 import type { Credit, Nonces } from './nonces.ts'
 import type { Node } from './rpc/node.ts'
 import type { Step } from './work.ts'
@@ -38,7 +38,7 @@ export interface Evm {
   node(): Node
   nonces: Nonces
   lost: LostSpends
-  lostTrades: LostTrades
+  lostAmounts: LostAmounts
   /** For rails that take no nonce: what their open work, unused at this block, can still take of an asset. */
   holders: ((symbol: string, block: number) => bigint)[]
   /** The gas coin that such a rail brought back after one block and up to another. Undefined until that is known. */

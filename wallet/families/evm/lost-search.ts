@@ -124,7 +124,7 @@ export async function searchOn(evm: Evm, unread: Unread, failures: number): Prom
       for (const spend of found.filter((_, at) => fresh[at])) {
         wallet.store.put(markedKey(spend), true)
         wallet.denials.markLost(spend)
-        evm.lostTrades.mark(spend)
+        evm.lostAmounts.mark(spend)
       }
     },
   }

@@ -2,7 +2,7 @@ import { messageOf } from '../../../shared/errors.ts'
 import type { Chain } from '../../../shared/money/assets.ts'
 import type { Account, Wallet } from '../../core/wallet.ts'
 import { openComparison } from '../comparison.ts'
-import { openLostTrades } from '../evm/lost-trades.ts'
+import { openLostAmounts } from '../lost-amounts.ts'
 import { inBtc } from './bolt11.ts'
 import { readUnpaid } from './invoices.ts'
 import { contexts, type Lightning } from './lightning.ts'
@@ -29,7 +29,7 @@ export async function openLightningAccount(wallet: Wallet, chain: Chain): Promis
       (since) => listUnknown(lightning, since),
       () => lightning.node().answeredAt(),
     ),
-    lost: await openLostTrades(wallet, chain),
+    lost: await openLostAmounts(wallet, chain),
     taken: new Map(),
     unpaid: await readUnpaid(wallet, network),
   }

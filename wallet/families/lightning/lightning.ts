@@ -4,7 +4,7 @@ import type { Chain } from '../../../shared/money/assets.ts'
 import type { Account, Follower, Wallet } from '../../core/wallet.ts'
 import { NostrEvent } from '../../keys/lightning.ts'
 import type { Comparison } from '../comparison.ts'
-import type { LostTrades } from '../evm/lost-trades.ts'
+import type { LostAmounts } from '../lost-amounts.ts'
 import type { LightningNode } from './node.ts'
 
 /** What the parts of a Lightning account share. */
@@ -17,7 +17,7 @@ export interface Lightning {
   follower(): Follower
   comparison: Comparison
   /** The amounts of the payments that the journal lacks. */
-  lost: LostTrades
+  lost: LostAmounts
   /** The proposal that has taken each payment hash since the unlock. Older ones are in the store. */
   taken: Map<string, string>
   /** The wallet's own invoices that are neither paid nor expired, by payment hash. */

@@ -1,24 +1,24 @@
-// A swap, bridge or deposit has no recipient by which a lost one could be known, so it is known by its amount.
+// A lost swap, bridge, deposit or Lightning payment shows no recipient by which to know it, so its amount must do.
 import * as v from 'valibot'
-import type { Chain } from '../../../shared/money/assets.ts'
-import { ask, type Money } from '../../../shared/money/proposal.ts'
-import type { LostSpend } from '../../core/denials.ts'
-import type { Plan } from '../../core/plan.ts'
-import { effectOf } from '../../core/proposals.ts'
-import type { Wallet } from '../../core/wallet.ts'
+import type { Chain } from '../../shared/money/assets.ts'
+import { ask, type Money } from '../../shared/money/proposal.ts'
+import type { LostSpend } from '../core/denials.ts'
+import type { Plan } from '../core/plan.ts'
+import { effectOf } from '../core/proposals.ts'
+import type { Wallet } from '../core/wallet.ts'
 
 const HASHES_NAMED = 3
 
 /** The latest lost transactions that sent an amount, and the effects that the owner has since signed for. */
 const Mark = v.object({ txHashes: v.array(v.string()), answered: v.array(v.string()) })
 
-export interface LostTrades {
+export interface LostAmounts {
   mark(spend: LostSpend): void
   /** Has a plan asked about if a lost transaction sent its amount, until the owner signs for one like it. */
   guard(plan: Plan): Plan
 }
 
-export async function openLostTrades({ store }: Wallet, { chainId }: Chain): Promise<LostTrades> {
+export async function openLostAmounts({ store, names }: Wallet, { chainId }: Chain): Promise<LostAmounts> {
   const prefix = `lost-amount/${chainId}/`
   // In memory, so that a decision sees a mark that was made after its plan.
   const marks = new Map(await store.scan({ prefix }, Mark))
@@ -36,18 +36,21 @@ export async function openLostTrades({ store }: Wallet, { chainId }: Chain): Pro
     },
     guard(plan) {
       const { action, objections, sign } = plan
-      const [key, effect = ''] = [keyOf(action), effectOf(action)]
-      const unanswered = () => (marks.get(key)?.answered.includes(effect) ? undefined : marks.get(key))
+      const [keys, effect = ''] = [names.aliasesOf(action).map(keyOf), effectOf(action)]
+      const unanswered = () =>
+        keys.flatMap((key) => {
+          const mark = marks.get(key)
+          return mark && !mark.answered.includes(effect) ? { key, mark } : []
+        })
       plan.objections = (earlier) => {
-        const hashes = unanswered()?.txHashes.join(' and ')
-        const message = `${key} also left the wallet in ${hashes}, which the journal may lack. This may do the same twice.`
+        const hashes = unanswered()[0]?.mark.txHashes.join(' and ')
+        const message = `${keyOf(action)} also left the wallet in ${hashes}, which the journal may lack. This may do the same twice.`
         return [...objections(earlier), ...(hashes ? [ask('lost_spend', message)] : [])]
       }
       // Only the owner's word gets a plan signed that is asked about.
       plan.sign = async (grant, earlier) => {
         const work = await sign(grant, earlier)
-        const mark = unanswered()
-        if (mark) save(key, { ...mark, answered: [...mark.answered, effect] })
+        for (const { key, mark } of unanswered()) save(key, { ...mark, answered: [...mark.answered, effect] })
         return work
       }
       return plan
