@@ -29,6 +29,27 @@ test('a payment that a node dated in the past stays in the day and the month', a
   t.alike(rules(await wallet.pay('5', recipient(0))).sort(), ['max_per_day', 'max_per_month'])
 })
 
+test('a payment made under a clock that was ahead leaves the day after 24 hours', async (t) => {
+  const chain = await startChain(t)
+  const policy = policyWith(['type: max_per_day, symbol: USDT, amount: 10'])
+  const made = await createHome(t, { chains: [chain], policy })
+  await chain.fund(made.address, { USDT: '100', ETH: '1' })
+  setClockOffset(made.home, 3 * DAY)
+  const { wallet, kill } = await startIsolate(made)
+  t.teardown(kill, { order: -1 })
+  const payment = { type: 'payment', symbol: 'USDT', chain: 'ethereum', to: recipient(0) }
+  const pay = (amount) => wallet('propose', { agent: 'agent', request: { ...payment, amount } })
+  const { id } = await pay('6')
+  await eventually(async () => (await wallet('proposal', { id })).status === 'confirmed')
+
+  setClockOffset(made.home, 0)
+  t.alike(rules(await pay('5')), ['max_per_day'])
+  setClockOffset(made.home, 25 * HOUR)
+  await chain.rpc('evm_increaseTime', (25 * HOUR) / 1000)
+  await chain.rpc('evm_mine')
+  t.is((await pay('7')).status, 'submitted')
+})
+
 test('a payment is still followed after the clock is set back', { timeout: 120_000 }, async (t) => {
   const chain = await startChain(t)
   const made = await createHome(t, { chains: [chain], policy: policyWith(ROOMY) })

@@ -6,6 +6,7 @@ import { isAgentsDoing } from '../../shared/policy/conduct.ts'
 import type { TotalQuery } from '../../shared/policy/facts.ts'
 import { parse } from '../../shared/schema.ts'
 import type { Store } from '../../shared/store/store.ts'
+import { MINUTE } from '../../shared/time.ts'
 import { headlineOf } from '../../shared/wording/proposal.ts'
 import { quote } from '../../shared/wording/text.ts'
 import { decrypt, encrypt } from '../store/box.ts'
@@ -27,6 +28,8 @@ const Live = v.object({
   charge: Charge,
   marks: v.array(v.string()),
   settledAt: v.optional(v.number()),
+  /** When blocks say that it settled, where the machine's clock was well ahead of them. */
+  provenAt: v.optional(v.number()),
   proof: v.optional(Proof),
 })
 type Live = v.InferOutput<typeof Live>
@@ -118,6 +121,7 @@ export async function openProposals(
   const quotas = createQuotas(clock)
   const open = new Map<string, ProposalRecord>()
   const earlierProofs = new Map<string, Proof>()
+  const datedByClock = new Map<string, Live>()
   const counts = await readCounts(store)
   const openCounts = new Map<string, number>()
   // The status under which each record in memory is counted. A record that is not here is new.
@@ -131,7 +135,10 @@ export async function openProposals(
     return record
   }
 
-  function index(id: string, { charge, marks, settledAt }: Live, earlier?: boolean): void {
+  function index(id: string, live: Live, earlier?: boolean): void {
+    const { charge, marks, settledAt, provenAt } = live
+    if (provenAt === undefined) datedByClock.delete(id)
+    else datedByClock.set(id, live)
     budget.set(id, charge, earlier)
     const { since = 0, spend } = charge
     recent.set(
@@ -141,7 +148,23 @@ export async function openProposals(
     )
   }
 
+  /** A clock that was ahead would hold a charge for too long. Once no clock or block bears its date out, it moves. */
+  function correctDates(): void {
+    if (datedByClock.size === 0 || clock.latestBlock() === 0) return
+    const latest = Math.max(clock.now(), clock.latestBlock())
+    for (const [id, live] of [...datedByClock]) {
+      const { since = 0 } = live.charge
+      const corrected = Math.max(latest, live.provenAt ?? 0)
+      if (since <= clock.latestBlock()) datedByClock.delete(id)
+      if (since <= corrected) continue
+      const moved = { ...live, charge: { ...live.charge, since: corrected } }
+      index(id, moved, true)
+      store.put(`live/${id}`, moved)
+    }
+  }
+
   function drop(id: string): void {
+    datedByClock.delete(id)
     recent.forget(id)
     store.put(`live/${id}`, undefined)
   }
@@ -211,7 +234,7 @@ export async function openProposals(
   function write(
     record: ProposalRecord,
     entry: Parameters<Proposals['save']>[1] = {},
-    ending?: { since: number; proof?: Proof },
+    ending?: { since: number } & Pick<Live, 'provenAt' | 'proof'>,
   ): void {
     const { proposal } = record
     const { id, status } = proposal
@@ -219,7 +242,8 @@ export async function openProposals(
     put(record)
     if (status !== 'rejected') {
       const charge = chargeOf(record, ending?.since)
-      const live = { charge, marks: marksOf(record), settledAt: ending && clock.now(), proof: ending?.proof }
+      const { provenAt, proof } = ending ?? {}
+      const live = { charge, marks: marksOf(record), settledAt: ending && clock.now(), provenAt, proof }
       index(id, live)
       store.put(`live/${id}`, live)
     } else if (open.has(id)) {
@@ -259,11 +283,13 @@ export async function openProposals(
       }
       if (outcome.status === 'confirmed' && to && !toPaidBefore) store.put(`paid/${to}`, true)
       // The later of the two, so that neither a wrong node nor a clock that is set back makes it old at once.
-      write(record, {}, { since: Math.max(blockTimeMs, clock.now()), proof })
+      const [since, proven] = [Math.max(blockTimeMs, clock.now()), Math.max(blockTimeMs, clock.proven())]
+      write(record, {}, { since, provenAt: since - proven > MINUTE ? proven : undefined, proof })
     },
     amend: (record, change) => put(Object.assign(record, change)),
     annotate: (record, note) => put(Object.assign(record, { proposal: { ...record.proposal, note } })),
     total(query) {
+      correctDates()
       for (const id of budget.age()) drop(id)
       return (query.period === 'month' || query.period === 'life' ? longTotals : budget).total(query)
     },
