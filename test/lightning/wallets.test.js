@@ -6,9 +6,11 @@ import { proveAddresses } from '../../app/owner/addresses.ts'
 import { requestInvoice } from '../../app/owner/lightning-invoice.ts'
 import { DAY, HOUR, MINUTE } from '../../shared/time.ts'
 import { policyFor } from '../support/bitcoin.js'
+import { startChain } from '../support/chain.js'
 import { setClockOffset, startIsolate } from '../support/isolate.js'
 import { createHome, eventually, PASSPHRASE, rules, startWallet } from '../support/purser.js'
 import { copyHome } from '../support/rollback.js'
+import { startProxy } from '../support/rpc-proxy.js'
 import { field, invoiceOf, PAYEE, routeOf } from './invoice.js'
 import { PRICE, startSeller } from './seller.js'
 import { startStandIn } from './stand-in.js'
@@ -464,4 +466,34 @@ test('one late payment confirms one of two cancelled tries', async (t) => {
   const lookups = standIn.lookups
   await eventually(() => standIn.lookups > lookups)
   t.alike(await statuses(), ['confirmed', 'failed'])
+})
+
+test('a clock set forward refills no month while no block is seen', { timeout: 120_000 }, async (t) => {
+  const [standIn, node] = await Promise.all([startStandIn(t), startProxy(t, await startChain(t))])
+  const policy = policyFor(['type: max_per_month, symbol: BTC, amount: 0.001'], [`"${PAYEE}"`])
+  const home = await startWallet(t, { chains: [node], policy })
+  await connect(home, standIn)
+  await home.stop()
+
+  /** Unlocks with the clock so far ahead, and returns the rules that stop the payment. */
+  async function unlockAndPay(offsetMs, amount) {
+    setClockOffset(home.home, offsetMs)
+    standIn.offsetMs = offsetMs
+    const { wallet, kill } = await startIsolate(home)
+    try {
+      const time = Math.floor((Date.now() + offsetMs) / 1000)
+      const { invoice } = standIn.invoiceWith({ prefix: 'lnbcrt', time })
+      const request = { type: 'payment', amount, to: invoice, ...ON_LIGHTNING }
+      const proposal = await wallet('propose', { agent: 'agent', confidence: 1, request })
+      await eventually(async () => (await wallet('proposal', { id: proposal.id })).status !== 'submitted')
+      return rules(proposal)
+    } finally {
+      await kill()
+    }
+  }
+
+  t.alike(await unlockAndPay(0, '0.0009'), [])
+  t.alike(await unlockAndPay(32 * DAY, '0.00001'), [])
+  node.intercept = () => 503
+  t.alike(await unlockAndPay(32 * DAY, '0.0008'), ['max_per_month'])
 })

@@ -69,6 +69,20 @@ test('a month is refilled by neither a clock set forward nor one set back, and o
   t.alike([restarted.month(), restarted.life(), restarted.life({ symbol: 'USD' })], ['1', '6', '6'])
 })
 
+test('a payment that a clock set forward has dated ends no month after a restart', async (t) => {
+  const totals = await open()
+  totals.at(JANUARY)
+  totals.move(payment('5'), 'confirmed', JANUARY)
+  totals.at(FEBRUARY, JANUARY)
+  totals.move(payment('1'), 'confirmed', FEBRUARY)
+  const restarted = await open(totals.disk)
+  restarted.at(MARCH, 0)
+  restarted.move(payment('2'), 'confirmed', MARCH)
+  t.is(restarted.month(), '8')
+  restarted.at(MARCH)
+  t.is(restarted.month(), '2')
+})
+
 test('a reorg takes a payment out of its month', async (t) => {
   const totals = await open()
   totals.at(JANUARY)

@@ -22,6 +22,8 @@ type Sum = v.InferOutput<typeof Sum>
 /** What one agent's payments in one month add up to. `month` is the key's, unless a wrong block gave that. */
 const Page = v.object({
   month: v.number(),
+  /** The month that blocks had borne out at its latest payment. The machine's clock may have been ahead of it. */
+  proven: v.optional(v.number()),
   agent: v.string(),
   life: v.number(),
   sums: v.record(v.string(), Sum),
@@ -81,11 +83,12 @@ export async function openLongTotals(store: Store, clock: Clock): Promise<LongTo
   function enter(item: TotalItem, month: number, life: number, sign: bigint): void {
     const { agent, chain, symbol, action, apart } = item
     const [key, line] = [`${month}/${life}/${agent}`, `${chain} ${symbol} ${action} ${apart}`]
-    const page = pages.get(key) ?? { month, agent, life, sums: {} }
+    const page: Page = pages.get(key) ?? { month, agent, life, sums: {} }
     const plus = (sum = '0', more = 0n): string => formatAmount(parseAmount(sum) + sign * more)
     const { amount, usd }: Partial<Sum> = page.sums[line] ?? {}
     const sum = { chain, symbol, action, apart, amount: plus(amount, item.amount), usd: plus(usd, item.usd) }
-    savePage(key, { ...page, month: sign > 0 ? month : page.month, sums: { ...page.sums, [line]: sum } })
+    const dates = sign > 0 ? { month, proven: provenMonth() } : {}
+    savePage(key, { ...page, ...dates, sums: { ...page.sums, [line]: sum } })
   }
 
   /** A wrong block can date a payment years ahead. Once the clock and a block agree, it moves to their month. */
@@ -99,12 +102,14 @@ export async function openLongTotals(store: Store, clock: Clock): Promise<LongTo
     for (const other of misdated) byMonth.delete(other)
   }
 
-  /** Until a block is seen, the last month with a payment is as far as blocks bear the clock out. */
+  /** Until a block is seen, blocks bear the clock out only as far as they did at an earlier payment. */
   function provenMonth(): number {
+    if (clock.proven() > 0) return monthOf(clock.proven())
     const now = monthOf(clock.now())
-    return clock.proven() > 0
-      ? monthOf(clock.proven())
-      : Math.max(0, ...[...byMonth.keys()].filter((month) => month <= now))
+    let latest = 0
+    for (const { month, proven = month } of pages.values())
+      if (proven <= now) latest = Math.max(latest, proven)
+    return latest
   }
 
   for (const [key, page] of pages) countPage(key, page, 1)
