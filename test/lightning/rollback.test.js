@@ -74,7 +74,8 @@ test('a Lightning wallet that cannot be compared keeps no phone from answering',
   t.is((await wallet.outcome(bill)).status, 'confirmed')
 })
 
-test('a lost payment to an address is not made again once the owner has approved another', async (t) => {
+/** A wallet that may pay a Lightning address unasked, and a copy of its home from before any payment. */
+async function startPayer(t) {
   const standIn = await startStandIn(t)
   const invoice = (btc) => standIn.invoiceWith({ prefix: `lnbcrt${Math.round(btc * 1e9)}n` })
   const seller = await startSeller({ invoice })
@@ -87,6 +88,11 @@ test('a lost payment to an address is not made again once the owner has approved
   await connect(wallet, standIn)
   const putBack = await copyHome(t, wallet)
   await wallet.unlock()
+  return { standIn, wallet, pay, putBack }
+}
+
+test('a lost payment to an address is not made again once the owner has approved another', async (t) => {
+  const { standIn, wallet, pay, putBack } = await startPayer(t)
   await wallet.outcome(await pay('0.00001', 'rent'))
   await wallet.outcome(await pay('0.00002', 'later'))
   const [lost] = standIn.paid
@@ -105,6 +111,21 @@ test('a lost payment to an address is not made again once the owner has approved
   await wallet.approve(retry.id)
   await wallet.outcome(retry)
   t.alike(rules(await pay('0.00001', 'next')), [], 'it is asked about until the owner approves one')
+})
+
+test('a lost payment is found behind one that was approved while the list could not be read', async (t) => {
+  const { standIn, wallet, pay, putBack } = await startPayer(t)
+  await wallet.outcome(await pay('0.0009', 'rent'))
+  await putBack()
+  Object.assign(standIn, { pageLength: 1, failsToList: true })
+  await wallet.unlock()
+  const other = await pay('0.00003', 'other')
+  t.alike(rules(other), ['budget_unverified'])
+  await wallet.approve(other.id)
+  await wallet.outcome(other)
+  standIn.failsToList = false
+  const retry = await pay('0.0009', 'rent')
+  t.alike([rules(retry).sort(), standIn.paid.length], [['lost_spend', 'unknown_spends'], 2])
 })
 
 await bitcoinSuite('a limit that Bitcoin shares with Lightning', (node, it) =>

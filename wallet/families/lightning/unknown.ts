@@ -17,25 +17,33 @@ async function standingOf(
 }
 
 const markedKey = ({ payment_hash }: Transaction): string => `lightning/marked/${payment_hash}`
+const comparedKey = ({ payment_hash }: Transaction): string => `lightning/compared/${payment_hash}`
 
 /**
- * What a rollback has lost is newer than all that the journal has settled or marked, so the list is read only
- * that far.
+ * The list is read as far as a payment that an earlier comparison has marked. That the journal has settled one is
+ * not enough: the owner may have approved it on top of lost ones, while the list could not be read.
  */
-async function readUnknown(lightning: Lightning, from: number, unpaid: boolean): Promise<Transaction[]> {
+async function readUnknown(
+  lightning: Lightning,
+  from: number,
+  unpaid: boolean,
+): Promise<{ unknown: Transaction[]; lastSettled?: Transaction }> {
   const { store } = lightning.wallet
   const unknown: Transaction[] = []
+  let lastSettled: Transaction | undefined
   const isRead = await readList(lightning.node(), { from, unpaid }, async (page) => {
     // Electrum adds its own unpaid invoices to any list.
     const payments = page.filter((each) => each.payment_hash && isLive(each))
     const standings = await Promise.all(payments.map((payment) => standingOf(lightning, payment)))
     const lacked = payments.filter((_, at) => standings[at] === 'unknown')
-    const marked = await Promise.all(lacked.map((payment) => store.get(markedKey(payment), v.boolean())))
+    const settled = payments.filter((_, at) => standings[at] === 'settled')
+    const keys = [...lacked.map(markedKey), ...settled.map(comparedKey)]
     unknown.push(...lacked)
-    return standings.includes('settled') || marked.includes(true)
+    lastSettled ??= settled[0]
+    return (await Promise.all(keys.map((key) => store.get(key, v.boolean())))).includes(true)
   })
-  if (!isRead && unknown.length === 0) throw new Error(UNREAD_LIST)
-  return unknown
+  if (!isRead && unknown.length === 0 && !lastSettled) throw new Error(UNREAD_LIST)
+  return { unknown, lastSettled }
 }
 
 /** The list does not say which address was paid, so a lost payment is known by its amount, which may include its fee. */
@@ -50,7 +58,10 @@ async function markLost({ wallet: { store }, lost }: Lightning, payment: Transac
 /** The hashes of the latest payments that the journal lacks. The paid ones are listed apart, since failures are many. */
 export async function listUnknown(lightning: Lightning, from: number): Promise<string[]> {
   const lists = await Promise.all([false, true].map((unpaid) => readUnknown(lightning, from, unpaid)))
-  const unknown = lists.flat()
+  const { store } = lightning.wallet
+  const unknown = lists.flatMap((list) => list.unknown)
   for (const payment of unknown) await markLost(lightning, payment)
+  for (const key of lists.flatMap(({ lastSettled }) => (lastSettled ? comparedKey(lastSettled) : [])))
+    if (!(await store.get(key, v.boolean()))) store.put(key, true)
   return unknown.flatMap(({ payment_hash }) => payment_hash ?? [])
 }
