@@ -1,10 +1,12 @@
 import test from 'brittle'
+import { Interface } from 'ethers'
 import { replace } from '../../app/owner/actions.ts'
+import { transact } from '../../app/sandbox/operator.ts'
 import { startChain } from '../support/chain.js'
-import { eventually, recipient } from '../support/purser.js'
+import { eventually, recipient, rules } from '../support/purser.js'
 import { copyHome } from '../support/rollback.js'
 import { answering, refusal, startProxy } from '../support/rpc-proxy.js'
-import { failure, offerOn, settle, startBuyer, startSeller } from './support.js'
+import { failure, offerOn, STRANGER, settle, startBuyer, startSeller } from './support.js'
 
 test('the owner can cancel an approved fetch until it is signed, and no later', async (t) => {
   const [chain, seller] = await Promise.all([startChain(t, 'plasma'), startSeller(t)])
@@ -79,4 +81,16 @@ test('an approved fetch also waits for another chain under the same limit', asyn
   node.intercept = undefined
   await eventually(() => wallet.fetch(url).catch(() => undefined))
   t.is(seller.payments('/report').length, 1)
+})
+
+test("an approved fetch is not signed once the token's issuer has blacklisted the seller", async (t) => {
+  const [chain, seller] = await Promise.all([startChain(t, 'base'), startSeller(t)])
+  const wallet = await startBuyer(t, [chain], [seller], { allowance: 0 })
+  const url = seller.sell('/report', [offerOn(chain)])
+  await wallet.approve((await wallet.fetch(url)).payment.id)
+  const data = new Interface(['function blacklist(address)']).encodeFunctionData('blacklist', [STRANGER])
+  await transact(chain, { to: chain.tokens.USDC, data })
+  const { payment } = await wallet.fetch(url)
+  t.alike([payment.status, rules(payment)], ['rejected', ['blacklisted_recipient']])
+  t.alike([seller.payments('/report'), (await wallet.limit('max_per_day', 'USDC')).spent], [[], '0'])
 })

@@ -18,6 +18,7 @@ import { simulate } from '../../core/simulate.ts'
 import { accountOn, type Wallet } from '../../core/wallet.ts'
 import { type Evm, evmOn } from '../../families/evm/evm.ts'
 import { readHead } from '../../families/evm/fees.ts'
+import { readLosses } from '../../families/evm/losses.ts'
 import { cover } from '../reserve/draw.ts'
 import { aboveMaximum } from './bounds.ts'
 import { markOwed, owedFor } from './owed.ts'
@@ -60,8 +61,14 @@ function eip3009On(evm: Evm): Scheme {
       return signature ? { signature, authorization } : undefined
     },
     async prepare(record) {
-      const [head] = await Promise.all([readHead(evm), requireCompared(evm)])
-      return (grant) => signWork(evm, grant, authorizationOf(record), purchaseOf(record), head.timestamp)
+      const purchase = purchaseOf(record)
+      const [head, losses] = await Promise.all([
+        readHead(evm),
+        readLosses(evm, findAsset(evm.chain, purchase.symbol), purchase.to),
+        requireCompared(evm),
+      ])
+      if (losses.length > 0) await evm.wallet.inTurn(async () => giveUp(evm.wallet, record, losses))
+      return (grant) => signWork(evm, grant, authorizationOf(record), purchase, head.timestamp)
     },
   }
 }
