@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import test from 'brittle'
 import { startAnvil } from '../../app/sandbox/anvil.ts'
-import { configFor, createHome, policyWith, recipient, rules } from '../support/purser.js'
+import { configFor, createHome, eventually, policyWith, recipient, rules } from '../support/purser.js'
 
 test('a chain or an asset that is renamed keeps its past', { timeout: 120_000 }, async (t) => {
   const ids = [777777, 777778]
@@ -61,4 +61,38 @@ test('a chain or an asset that is renamed keeps its past', { timeout: 120_000 },
     t.alike(rules(await pay('1.6')), ['max_per_month'])
     t.is((await wallet.outcome(await pay('1.5'))).status, 'confirmed')
   })
+})
+
+test('a reorg reopens a payment on its own chain, whose name another now has', {
+  timeout: 120_000,
+}, async (t) => {
+  const ids = [777777, 777778]
+  const nodes = await Promise.all(ids.map((id) => startAnvil(id, ['--disable-min-priority-fee'])))
+  for (const node of nodes) t.teardown(node.stop, { order: Number.POSITIVE_INFINITY })
+  const [first, second] = ids.map((chainId, at) => ({
+    rpc: [nodes[at].url],
+    chainId,
+    gasCoin: 'ETH',
+    confirmations: 1,
+    test: true,
+  }))
+  const policy = policyWith(['type: max_per_day, symbol: ETH, amount: 10'])
+  const wallet = await createHome(t, { policy, config: { chains: { one: first, two: second } } })
+  for (const node of nodes) await node.rpc('anvil_setBalance', wallet.address, '0x56bc75e2d63100000')
+  await wallet.unlock()
+  const pay = async (amount, chain) =>
+    wallet.outcome(await wallet.pay(amount, recipient(0), { symbol: 'ETH', chain }))
+
+  await pay('1', 'two')
+  const before = await nodes[0].rpc('evm_snapshot')
+  const paid = await pay('2', 'one')
+  writeFileSync(wallet.home.config, JSON.stringify(configFor([], { chains: { one: second, two: first } })))
+  await wallet.seal(policy)
+  await nodes[0].rpc('evm_revert', before)
+  await nodes[0].rpc('anvil_mine', 3)
+
+  await eventually(async () => BigInt(await nodes[0].rpc('eth_getBalance', recipient(0), 'latest')) > 0n)
+  t.is((await wallet.outcome(paid)).status, 'confirmed')
+  t.is((await wallet.limit('max_per_day', 'ETH')).spent, '3')
+  t.absent((await wallet.status()).frozen)
 })

@@ -218,7 +218,7 @@ export async function judgeAndSign<C extends Case>(
   const verdicts = judge(wallet, cases)
   if (verdicts.some((violations) => violations.length > 0)) return verdicts
   for (const trial of cases) {
-    const { chainId } = recordedAccountOn(wallet, trial.action.chain).chain
+    const { chainId } = recordedAccountOn(wallet, trial.action.chain, trial.replaces?.chainId).chain
     await withGrant({ chainId, action: trial.action }, (grant) => sign(trial, grant))
   }
   return verdicts

@@ -38,6 +38,8 @@ export const ProposalRecord = v.object({
   feeAtStake: v.optional(Money),
   /** While it waits for the owner: the proposals with the same effect that were signed meanwhile. */
   signedSince: v.optional(v.array(v.string())),
+  /** Set once a reorg has reopened it. Its chain may have been renamed by then, and its name given to another. */
+  chainId: v.optional(v.number()),
   /** How often the tracker has signed it again by itself. */
   bumps: v.optional(v.number()),
   /** Set once the owner has asked to cancel it. */

@@ -54,6 +54,7 @@ export async function openReorgWatch(wallet: Wallet, chainId: number, rail: Rail
       return wallet.journal.append(reversal)
     }
     const record = await proposals.find(id)
+    record.chainId = chainId
     const stage = await rail.reopen?.(record)
     stage?.()
     record.proposal = {

@@ -9,7 +9,7 @@ import type { ProposalRecord } from './record.ts'
 import { openReorgWatch } from './reorg-watch.ts'
 import { resign, revisionOf } from './resigning.ts'
 import { endBackoff, push, send } from './sending.ts'
-import type { Follower, Tracker, Wallet } from './wallet.ts'
+import { chainIdOf, type Follower, type Tracker, type Wallet } from './wallet.ts'
 
 /** After a broadcast the looks start this far apart, and slow down to the rail's own pace. */
 const FIRST_LOOK_MS = 25
@@ -20,10 +20,6 @@ interface Following extends Follower, Pick<Poller, 'stop'> {
   /** Something was sent or signed, so news is near. */
   hurry(): void
 }
-
-/** A reorg can reopen a proposal whose chain has been renamed since. */
-const chainIdOf = ({ names }: Wallet, { proposal }: ProposalRecord): number | undefined =>
-  names.chainIdOf(proposal.action.chain)
 
 async function openFollowing(wallet: Wallet, chainId: number, rail: Rail): Promise<Following> {
   const { proposals, tracker, clock } = wallet

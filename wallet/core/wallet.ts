@@ -142,9 +142,13 @@ export function accountOn(wallet: Wallet, chainName: string): Account {
   return account
 }
 
-/** For a proposal's own chain, which may have been renamed before a reorg reopened the proposal. */
-export const recordedAccountOn = (wallet: Wallet, chainName: string): Account =>
-  wallet.accounts.get(wallet.names.chainIdOf(chainName) ?? 0) ?? accountOn(wallet, chainName)
+/** A reorg can reopen a proposal whose chain has been renamed since. */
+export const chainIdOf = ({ names }: Wallet, { chainId, proposal }: ProposalRecord): number | undefined =>
+  chainId ?? names.chainIdOf(proposal.action.chain)
+
+/** For a chain that a proposal names, which may have been renamed. `chainId` is the record's, if it has one. */
+export const recordedAccountOn = (wallet: Wallet, chainName: string, chainId?: number): Account =>
+  wallet.accounts.get(chainId ?? wallet.names.chainIdOf(chainName) ?? 0) ?? accountOn(wallet, chainName)
 
 export const ownAddressesOf = (wallet: Wallet): string[] => [
   ...new Set(

@@ -32,11 +32,15 @@ function refuseOutsideNodes({ settings }: Draft): void {
 
 /** What is signed can be settled only while its chain is there. */
 function refuseStranding(wallet: OwnedWallet, { settings }: Draft): void {
-  for (const { proposal, work } of wallet.proposals.open.values()) {
+  for (const { proposal, work, chainId: ownId } of wallet.proposals.open.values()) {
     if (!work) continue
     const { action } = proposal
     for (const needed of [action.chain, action.receive?.chain ?? action.chain]) {
-      const { name, chainId } = recordedAccountOn(wallet, needed).chain
+      const { name, chainId } = recordedAccountOn(
+        wallet,
+        needed,
+        needed === action.chain ? ownId : undefined,
+      ).chain
       if (settings.chains.some((chain) => chain.name === name && chain.chainId === chainId)) continue
       const message = `${proposal.id} is not settled, so ${name} must stay for now.`
       throw new PurserError('invalid_config', message, 'Wait for it, or cancel it.')
