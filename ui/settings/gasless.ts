@@ -12,6 +12,7 @@ import { capital } from '../format.ts'
 import { html } from '../html.ts'
 import { live } from '../live.ts'
 import { button, card, show, tile } from '../parts.ts'
+import { readSealed } from '../sealed.ts'
 import { view } from '../view.ts'
 
 const openTurnOn = ({ name, chainId }: Chain) =>
@@ -57,7 +58,7 @@ function chainRow(chain: Chain, delegated?: boolean): unknown {
 }
 
 export const gaslessCard = view((scope) => {
-  const read = scope.load(() => wallet('sealed', {}), /^policy\./)
+  const read = scope.load(readSealed, /^policy\./)
   // A locked wallet asks no node.
   const onChains = scope.load(
     async () => (live.status?.locked ? [] : (await wallet('delegations', {})).chains),
