@@ -442,6 +442,9 @@ test('each payment is compared first, since another copy of the home may have pa
   standIn.failsToList = false
   standIn.paid.push('ab'.repeat(32))
   t.ok(rules(await pay()).includes('unknown_spends'))
+  const { invoice, hash } = standIn.invoice()
+  Object.assign(standIn, { onlyLists: true, paid: [...standIn.paid, hash] })
+  t.ok(rules(await pay(invoice)).includes('already_paid'), 'also where only the list shows it')
 })
 
 test('one late payment confirms one of two cancelled tries', async (t) => {

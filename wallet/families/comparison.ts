@@ -61,7 +61,8 @@ export async function openComparison(
     triedAt = clock.elapsed()
     try {
       const listed = await listUnknown(since())
-      const ids = [...new Set([...(moveStartBack() ? await listUnknown(since()) : listed), ...found])]
+      const earlier = moveStartBack() ? await listUnknown(since()) : []
+      const ids = [...new Set([...listed, ...earlier, ...found])]
       const accepted = await Promise.all(ids.map((id) => store.get(`${key}/${id}`, v.boolean())))
       unknown = ids.filter((_, at) => !accepted[at])
       if (unknown.join() !== found.join()) store.put(foundKey, unknown)

@@ -10,6 +10,7 @@ import { invoiceFrom, parseLightningAddress } from './address.ts'
 import { type Bolt11, decodeInvoice, hintedFee, inBtc, isInvoice, isPreimageOf } from './bolt11.ts'
 import { hashKey, type Lightning, type LightningWork, RAIL } from './lightning.ts'
 import { hasFailed } from './node.ts'
+import { wasListed } from './unknown.ts'
 
 /** NWC cannot bound a routing fee. What is reserved is the usual limit of wallets: 1%, and at least 10 sat. */
 const feeFor = (millisatoshis: bigint): bigint => larger(millisatoshis / 100n, 10_000n)
@@ -52,11 +53,11 @@ export async function planInvoice(
     const hint = 'Allow it in the Lightning wallet, and run `purser lightning connect` again.'
     throw new PurserError('node_refused', `The Lightning connection does not allow ${lacking}.`, hint)
   }
-  const [{ balance }, known, stored] = await Promise.all([
+  const [{ balance }, known, stored, isListed] = await Promise.all([
     node.call('get_balance'),
     node.lookUp(hash),
     wallet.store.get(hashKey(hash), v.string()),
-    lightning.comparison.beforeSpending(),
+    lightning.comparison.beforeSpending().then(() => wasListed(lightning, hash)),
   ])
 
   function repeats(isInBatch: boolean): Violation[] {
@@ -65,7 +66,8 @@ export async function planInvoice(
     if (isInBatch) return [block('already_paid', 'This invoice is in the batch twice.')]
     if (known?.type === 'incoming')
       return [block('own_invoice', "This is the Lightning wallet's own invoice.")]
-    const isUnderWay = known && !hasFailed(known)
+    // Some wallets look up only their own invoices, and show their payments in the list alone.
+    const isUnderWay = known ? !hasFailed(known) : isListed
     if (!isUnderWay && !isPreimageOf(hash, known?.preimage)) return []
     return [block('already_paid', "The owner's Lightning wallet has paid this invoice, or has it pending.")]
   }

@@ -19,6 +19,10 @@ async function standingOf(
 const markedKey = ({ payment_hash }: Transaction): string => `lightning/marked/${payment_hash}`
 const comparedKey = ({ payment_hash }: Transaction): string => `lightning/compared/${payment_hash}`
 
+/** Whether a comparison has found this hash among the payments that the journal lacks. */
+export const wasListed = async ({ wallet }: Lightning, payment_hash: string): Promise<boolean> =>
+  (await wallet.store.get(markedKey({ payment_hash }), v.boolean())) === true
+
 /**
  * The list is read as far as a payment that an earlier comparison has marked. That the journal has settled one is
  * not enough: the owner may have approved it on top of lost ones, while the list could not be read.

@@ -72,7 +72,7 @@ export async function uncounted(
   return live.filter((_, at) => !isCounted[at])
 }
 
-/** The recipients of the named assets' transfers that the journal lacks, newest first. */
+/** The named assets' transfers that the journal lacks, newest first. */
 export async function listUnknown(rgb: Rgb, since: number): Promise<string[]> {
   const lists = rgb.chain.tokens.map(async ({ address = '' }) => {
     const recent = (await transfersOf(rgb, address)).filter(
@@ -84,5 +84,5 @@ export async function listUnknown(rgb: Rgb, since: number): Promise<string[]> {
   return (await Promise.all(lists))
     .flat(2)
     .sort((a, b) => Number(b.idx - a.idx))
-    .flatMap(({ recipient_id }) => recipient_id ?? [])
+    .map(({ idx, recipient_id }) => `transfer ${idx} to ${recipient_id}`)
 }
