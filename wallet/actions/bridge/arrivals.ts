@@ -2,6 +2,7 @@ import { hasCode } from '../../../shared/errors.ts'
 import { MINUTE } from '../../../shared/time.ts'
 import type { Finding, Sighting } from '../../core/rail.ts'
 import type { Anchor, ProposalRecord } from '../../core/record.ts'
+import { chainIdOf } from '../../core/wallet.ts'
 import { addressTopic, decode } from '../../families/evm/contracts.ts'
 import { type Evm, evmsOf } from '../../families/evm/evm.ts'
 import { readHead } from '../../families/evm/fees.ts'
@@ -87,8 +88,7 @@ export async function followBridges(source: Evm): Promise<void> {
     name: 'bridges',
     async observe() {
       const departed = [...wallet.proposals.open.values()].filter(
-        ({ work, proposal }) =>
-          work?.hasDeparted && wallet.names.chainIdOf(proposal.action.chain) === source.chain.chainId,
+        (record) => record.work?.hasDeparted && chainIdOf(wallet, record) === source.chain.chainId,
       )
       const looks = await Promise.allSettled(departed.map(seek))
       const found = looks.flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []))
