@@ -253,9 +253,12 @@ function reserve(
   })
 
   if (work) wallet.tracker.track(record)
-  if (work && (approved || asker.agent === OWNER)) wallet.recipients.add(record.proposal)
-  if (work && approved) wallet.denials.forgive(record)
-  if (work && (approved || asker.agent === OWNER)) wallet.denials.forgiveLost(action)
+  if (work && (approved || asker.agent === OWNER)) {
+    wallet.recipients.add(record.proposal)
+    // The card of what may be repeated, such as a purchase, shows neither of these marks, so it lifts neither.
+    if (approved && !job.intent.repeatable) wallet.denials.forgive(record)
+    if (!job.intent.repeatable) wallet.denials.forgiveLost(action)
+  }
   if (work && approved) acceptShownSpends(wallet, earlierAsks)
   if (asksAgain) wallet.proposals.save(record, { change: 'repriced' })
   else wallet.proposals.save(record, { data: approved ? { approved: true } : { decision } })
