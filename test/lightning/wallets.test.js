@@ -380,6 +380,37 @@ test('a payment that the wallet calls paid without a preimage is counted', async
   t.is(await statusAfterLooks(held), 'submitted', 'a success that turned out to be pending proves nothing')
 })
 
+test('a success without a preimage is not confirmed while the wallet shows that try as failed', async (t) => {
+  const { standIn, wallet, owner, spent, setClocks, pay, statusOf, statusAfterLooks } = await startShifted(
+    t,
+    0,
+    createHome,
+  )
+  const hash = randomBytes(32)
+  const invoice = invoiceOf({ prefix: 'lnbcrt100n', hash, more: field(6, [31, 31, 31, 31]) })
+  async function payWithoutProof() {
+    Object.assign(standIn, { withholds: true, withheld: [] })
+    const payment = await pay(invoice)
+    const request = await eventually(() => standIn.withheld[0])
+    Object.assign(standIn, { withholds: false, failed: [hash.toString('hex')] })
+    standIn.serve(request)
+    standIn.paid.pop()
+    await eventually(async () => /success/.test((await wallet('proposal', { id: payment.id })).note))
+    return payment
+  }
+
+  const first = await payWithoutProof()
+  setClocks(25 * HOUR)
+  t.alike([await statusAfterLooks(first), await spent()], ['submitted', PRICE])
+  await act(owner, { type: 'cancel', id: first.id })
+  await eventually(async () => (await statusOf(first)) === 'failed')
+
+  const second = await payWithoutProof()
+  setClocks(50 * HOUR)
+  await eventually(async () => (await statusOf(second)) !== 'submitted')
+  t.is(await statusOf(second), 'confirmed', "the failure may be the earlier try's")
+})
+
 test('a payment that was seen pending ends only as the wallet shows or the owner says', async (t) => {
   const { standIn, wallet, owner, spent, setClocks, pay, statusOf } = await startShifted(t, 0, createHome)
   const becomes = (payment, status) => eventually(async () => (await statusOf(payment)) === status)

@@ -44,6 +44,8 @@ export const LightningWork = v.object({
   refusal: v.optional(v.string()),
   /** Set where the wallet has answered the request with success, and without the preimage. False once it shows it pending. */
   wasCalledPaid: v.optional(v.boolean()),
+  /** Set where the wallet showed a failed try at this hash before the signature. */
+  hadFailed: v.optional(v.boolean()),
   /** Set once the wallet has shown it under way. From then on, that the wallet lacks it proves nothing. */
   wasTaken: v.optional(v.boolean()),
   preimage: v.optional(v.string()),

@@ -115,6 +115,7 @@ export async function planInvoice(
         hash,
         expiresAt: invoice.expiresAt,
         walletTime: node.answeredAt(),
+        hadFailed: known && hasFailed(known),
         event: node.signer.pay(grant, cost, { invoice: invoice.text, amount }),
       }
     },

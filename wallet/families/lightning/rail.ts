@@ -141,13 +141,16 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
     const isShownFailed = found !== undefined && hasFailed(found)
     const mayEnd = mayFail && !isLive(found)
     // Its own word that it has paid outweighs that it lists nothing, or only an earlier try.
-    if (mayEnd && work.wasCalledPaid) return paid(result ?? {})
+    const isContradicted = work.wasCalledPaid && isShownFailed && !work.hadFailed
+    if (mayEnd && work.wasCalledPaid && !isContradicted) return paid(result ?? {})
     if (mayEnd && record.cancelling)
       return decided(record, { status: 'failed', note: 'The owner cancelled it as unpaid.' })
     if (!node.isOwn(work.event))
       throw new Error(
         'Another connection was asked to pay it. Connect that one again, or cancel it if that wallet has not paid it.',
       )
+    if (isContradicted)
+      throw new Error(`The Lightning wallet answered with success, and shows it as failed. ${WAY_OUT}`)
     if (isShownFailed && !work.wasCalledPaid)
       noteRefusal(record, work.refusal ?? 'The Lightning wallet could not pay it.')
     if (mayEnd && hasLapsed) {
