@@ -167,6 +167,21 @@ test('selling', { timeout: 240_000 }, async (t) => {
     },
   )
 
+  await t.test('a buyer who was told that its payment failed is not charged by an approval', async (t) => {
+    upstream.route('/files/asked', async (_call, response) => {
+      await wallet.seal(
+        policyWith([], { rest: 'rules: [{ id: all, match: { server: purser }, action: ask, reason: Why }]' }),
+      )
+      response.end()
+    })
+    const before = await earned()
+    t.is(await statusOf('files/asked', await sign('files')), 503)
+    const { id, status } = (await wallet.tool('audit_log', { limit: 1 })).entries[0].proposal
+    t.is(status, 'pending_approval')
+    await wallet.approve(id).catch(() => {})
+    t.alike([(await wallet.outcome({ id })).status, await earned()], ['rejected', before])
+  })
+
   await t.test('nothing is sold once settling would pass the fee limit', async (t) => {
     await wallet.seal(policyWith(['type: max_fee_per_day, symbol: ETH, amount: 0.000000001']))
     const before = upstream.seen.length

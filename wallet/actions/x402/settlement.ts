@@ -27,6 +27,9 @@ const MAX_GAS = 400_000n
  */
 export const ONLY_WITHOUT_CODE = 'Only an account without code can pay here.'
 
+/** A sale does not wait for the owner. */
+const TOO_LATE = block('expired', 'The buyer was told that the payment failed, so it is not collected.')
+
 /** The one delegate that Purser itself uses does no more than check the key's own signature. */
 export const mayBuy = (code: string): boolean => code === '0x' || code === DELEGATED_CODE
 
@@ -66,7 +69,11 @@ export function readPayment(wallet: Wallet, { service: name, chain, transfer }: 
   return { evm, service, asset, token, key: `x402/sale/${evm.chain.chainId}/${token}/${from}/${nonce}` }
 }
 
-async function planSettlement({ evm, service, asset, token }: Payment, { transfer }: Sale): Promise<Plan> {
+async function planSettlement(
+  { evm, service, asset, token }: Payment,
+  { transfer }: Sale,
+  isLate: boolean,
+): Promise<Plan> {
   const { name: chain, coin } = evm.chain
   const buyer = checksummed(transfer.authorization.from)
   const call = settlingCall(token, transfer)
@@ -91,6 +98,7 @@ async function planSettlement({ evm, service, asset, token }: Payment, { transfe
     asset: coin,
     amount: 0n,
     objections: [
+      ...(isLate ? [TOO_LATE] : []),
       ...(mayBuy(code) ? [] : [block('buyer_has_code', ONLY_WITHOUT_CODE)]),
       ...(gas > MAX_GAS
         ? [block('costly_payment', `Settling would take ${gas} gas, and ${MAX_GAS} is the most.`)]
@@ -109,6 +117,6 @@ export function parseSettlement(wallet: Wallet, request: SettlementRequest): Int
   return {
     request: { ...request, chain: payment.evm.chain.name },
     once: payment.key,
-    plan: () => planSettlement(payment, request),
+    plan: (approved) => planSettlement(payment, request, approved !== undefined),
   }
 }
