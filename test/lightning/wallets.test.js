@@ -8,7 +8,7 @@ import { DAY, HOUR, MINUTE } from '../../shared/time.ts'
 import { policyFor } from '../support/bitcoin.js'
 import { startChain } from '../support/chain.js'
 import { setClockOffset, startIsolate } from '../support/isolate.js'
-import { createHome, eventually, PASSPHRASE, rules, startWallet } from '../support/purser.js'
+import { createHome, eventually, PASSPHRASE, recipient, rules, startWallet } from '../support/purser.js'
 import { copyHome } from '../support/rollback.js'
 import { startProxy } from '../support/rpc-proxy.js'
 import { field, invoiceOf, PAYEE, routeOf } from './invoice.js'
@@ -17,6 +17,7 @@ import { startStandIn } from './stand-in.js'
 
 const LIMITS = ['type: max_per_day, symbol: BTC, amount: 0.001', 'type: duplicate_window, seconds: 0']
 const ON_LIGHTNING = { symbol: 'BTC', chain: 'lightning' }
+const ON_ETHEREUM = { type: 'payment', chain: 'ethereum', symbol: 'ETH', amount: '1', to: recipient(0) }
 const POLICY = policyFor(LIMITS, [`"${PAYEE}"`])
 
 async function connect(wallet, { connection }) {
@@ -91,10 +92,10 @@ test('a denied L402 purchase does not come back with a new invoice', async (t) =
 })
 
 /** The isolate with its clock in the test's hands. By default the wallet also has a chain with blocks. */
-async function startShifted(t, offsetMs, start = startWallet) {
+async function startShifted(t, offsetMs, start = startWallet, policy = POLICY) {
   const [standIn, home] = await Promise.all([startStandIn(t), start(t)])
   await home.unlock()
-  await home.seal(POLICY)
+  await home.seal(policy)
   await connect(home, standIn)
   await home.stop()
   setClockOffset(home.home, offsetMs)
@@ -344,6 +345,22 @@ test('a clock that is set back while a payment settles refills nothing', async (
   t.is(await statusAfterLooks(await pay()), 'confirmed')
   setClocks(0)
   t.is(await spent(), PRICE)
+})
+
+test('nor does it while the chains with blocks are down', async (t) => {
+  const node = await startProxy(t, await startChain(t))
+  node.intercept = () => 503
+  const policy = policyFor([...LIMITS, 'type: max_per_month, symbol: BTC, amount: 0.001'], [`"${PAYEE}"`])
+  const start = (t) => createHome(t, { chains: [node] })
+  const { wallet, setClocks, pay, statusAfterLooks } = await startShifted(t, -40 * DAY, start, policy)
+  t.is(await statusAfterLooks(await pay()), 'confirmed')
+  setClocks(0)
+  node.intercept = undefined
+  await eventually(async () => (await wallet('state', {})).chains.every(({ connected }) => connected))
+  await wallet('simulate', { agent: 'agent', request: ON_ETHEREUM })
+  const { limits } = await wallet('policyStatus', {})
+  const spentOf = (type) => limits.find((limit) => limit.type === type).spent
+  t.alike([spentOf('max_per_day'), spentOf('max_per_month')], [PRICE, PRICE])
 })
 
 test("without a chain with blocks, the Lightning wallet's clock shows that a day has passed", async (t) => {

@@ -12,7 +12,7 @@ const FAR = Date.parse('2040-01-01')
 /** Totals over a store in memory. `at` sets the machine's time and, unless another is given, the block's. */
 async function open(disk = new Map()) {
   let now = 0
-  const clock = createClock({ now: () => now })
+  const clock = createClock({ now: () => now, elapsed: () => 0 })
   const under = (prefix) => [...disk].filter(([key]) => key.startsWith(prefix))
   const store = {
     get: async (key, schema) => disk.get(key) && v.parse(schema, JSON.parse(disk.get(key))),

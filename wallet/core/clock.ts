@@ -14,20 +14,30 @@ export interface Clock extends Time {
   /** The time of the block that was read last, on any chain, and the latest time of any. Both start at 0. */
   lastBlock(): number
   latestBlock(): number
+  /** How long ago a block was last read, on the steady clock. It is infinite until the first. */
+  sinceBlock(): number
   sawBlock(timestampMs: number): void
+  /** Tells a listener of each block that is read, in the same tick. */
+  onBlock(listener: (timestampMs: number) => void): void
 }
 
 export function createClock(time: Time): Clock {
   let lastBlock = 0
   let latestBlock = 0
+  let sawBlockAt = Number.NEGATIVE_INFINITY
+  const listeners: ((timestampMs: number) => void)[] = []
   return {
     ...time,
     proven: () => Math.min(time.now(), latestBlock),
     lastBlock: () => lastBlock,
     latestBlock: () => latestBlock,
+    sinceBlock: () => time.elapsed() - sawBlockAt,
+    onBlock: (listener) => void listeners.push(listener),
     sawBlock(timestampMs) {
       lastBlock = timestampMs
       latestBlock = Math.max(latestBlock, timestampMs)
+      sawBlockAt = time.elapsed()
+      for (const listener of listeners) listener(timestampMs)
     },
   }
 }

@@ -34,11 +34,22 @@ const Live = v.object({
 })
 type Live = v.InferOutput<typeof Live>
 
+/** A proposal that settled while no chain told the time. It has no `live` once it has left the day. */
+interface Undated {
+  record: ProposalRecord
+  since: number
+  /** On the steady clock. */
+  knownAt: number
+  live?: Live
+}
+
 const Counts = v.record(v.string(), v.number())
 
 /** What the stores add to a record and its journal entry, beyond their text. */
 const OVERHEAD_BYTES = 2000
 export const MAX_TWINS_KEPT = 1000
+/** Twice the longest pause between two looks at an idle chain. */
+const OUTAGE_MS = 2 * MINUTE
 
 /** Every proposal, with the budgets and indexes that follow from them. */
 export interface Proposals {
@@ -122,6 +133,7 @@ export async function openProposals(
   const open = new Map<string, ProposalRecord>()
   const earlierProofs = new Map<string, Proof>()
   const datedByClock = new Map<string, Live>()
+  const undated = new Map<string, Undated>()
   const counts = await readCounts(store)
   const openCounts = new Map<string, number>()
   // The status under which each record in memory is counted. A record that is not here is new.
@@ -139,6 +151,7 @@ export async function openProposals(
     const { charge, marks, settledAt, provenAt } = live
     if (provenAt === undefined) datedByClock.delete(id)
     else datedByClock.set(id, live)
+    Object.assign(undated.get(id) ?? {}, { live })
     budget.set(id, charge, earlier)
     const { since = 0, spend } = charge
     recent.set(
@@ -163,7 +176,27 @@ export async function openProposals(
     }
   }
 
+  function forgetUndated(id: string): void {
+    if (undated.delete(id)) store.put(`undated/${id}`, undefined)
+  }
+
+  /** A clock that was set back would have a payment leave the day and the month at once. The next block dates it. */
+  function dateByBlock(blockTimeMs: number): void {
+    for (const [id, { record, since: byClock, knownAt, live }] of undated) {
+      forgetUndated(id)
+      const since = Math.round(blockTimeMs - (clock.elapsed() - knownAt))
+      if (since <= byClock) continue
+      longTotals.set(record, since)
+      put(record)
+      if (!live) continue
+      const moved = { ...live, charge: { ...live.charge, since }, provenAt: undefined }
+      index(id, moved, true)
+      store.put(`live/${id}`, moved)
+    }
+  }
+
   function drop(id: string): void {
+    Object.assign(undated.get(id) ?? {}, { live: undefined })
     datedByClock.delete(id)
     recent.forget(id)
     store.put(`live/${id}`, undefined)
@@ -174,6 +207,8 @@ export async function openProposals(
     openCounts.set(`${status} ${agent}`, countOf(agent, status) + change)
   }
 
+  for (const [id, since] of await store.scan({ prefix: 'undated/' }, v.number()))
+    undated.set(id, { record: await load(id), since, knownAt: clock.elapsed() })
   const live = await store.scan({ prefix: 'live/' }, Live)
   live.sort(([, a], [, b]) => (a.charge.since ?? 0) - (b.charge.since ?? 0))
   for (const [id, entry] of live) {
@@ -185,6 +220,8 @@ export async function openProposals(
     longTotals.set(record)
     countOpen(record.proposal.agent, record.proposal.status, 1)
   }
+
+  clock.onBlock(dateByBlock)
 
   function put(record: ProposalRecord): void {
     const work = record.work && encrypt(record.work, workKey)
@@ -238,6 +275,7 @@ export async function openProposals(
   ): void {
     const { proposal } = record
     const { id, status } = proposal
+    if (!ending) forgetUndated(id)
     longTotals.set(record, ending?.since)
     put(record)
     if (status !== 'rejected') {
@@ -266,7 +304,7 @@ export async function openProposals(
     open,
     earlierProofs,
     countOf,
-    find: async (id) => open.get(id) ?? load(id),
+    find: async (id) => open.get(id) ?? undated.get(id)?.record ?? load(id),
     save: (record, entry) => write(record, entry),
     settle(record, { feeAtStake, ...outcome }, blockTimeMs, proof) {
       const { fee, receive, to, toPaidBefore } = record.proposal.action
@@ -284,6 +322,10 @@ export async function openProposals(
       if (outcome.status === 'confirmed' && to && !toPaidBefore) store.put(`paid/${to}`, true)
       // The later of the two, so that neither a wrong node nor a clock that is set back makes it old at once.
       const [since, proven] = [Math.max(blockTimeMs, clock.now()), Math.max(blockTimeMs, clock.proven())]
+      if (clock.sinceBlock() > OUTAGE_MS) {
+        undated.set(record.proposal.id, { record, since, knownAt: clock.elapsed() })
+        store.put(`undated/${record.proposal.id}`, since)
+      }
       write(record, {}, { since, provenAt: since - proven > MINUTE ? proven : undefined, proof })
     },
     amend: (record, change) => put(Object.assign(record, change)),

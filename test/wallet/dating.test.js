@@ -1,0 +1,92 @@
+import test from 'brittle'
+import * as v from 'valibot'
+import { formatAmount } from '../../shared/money/amount.ts'
+import { DAY, HOUR } from '../../shared/time.ts'
+import { createClock } from '../../wallet/core/clock.ts'
+import { openProposals } from '../../wallet/core/proposals.ts'
+
+const TODAY = Date.parse('2027-03-15')
+const LONG_AGO = TODAY - 60 * DAY
+
+/** Proposals over a store in memory, on a machine whose clock is set back. */
+async function open(disk = new Map()) {
+  const time = { now: LONG_AGO, elapsed: 0 }
+  const clock = createClock({ now: () => time.now, elapsed: () => time.elapsed })
+  const read = (key, schema) => disk.get(key) && v.parse(schema, JSON.parse(disk.get(key)))
+  const store = {
+    get: async (key, schema) => read(key, schema),
+    scan: async ({ prefix }, schema) =>
+      [...disk.keys()]
+        .filter((key) => key.startsWith(prefix))
+        .map((key) => [key.slice(prefix.length), read(key, schema)]),
+    put: (key, value) => (value === undefined ? disk.delete(key) : disk.set(key, JSON.stringify(value))),
+  }
+  const proposals = await openProposals(store, { append() {} }, clock, Buffer.alloc(32))
+  const total = (period) => formatAmount(proposals.total({ kind: 'spend', symbol: 'BTC', period }))
+  return {
+    disk,
+    time,
+    clock,
+    totals: () => ['day', 'month'].map(total),
+    pay() {
+      const request = {
+        type: 'payment',
+        chain: 'lightning',
+        symbol: 'BTC',
+        amount: '1',
+        to: 'ann@example.com',
+      }
+      const action = { ...request, summary: 'Pay Ann', spends: true }
+      const proposal = {
+        id: 'p_1',
+        status: 'submitted',
+        agent: 'agent',
+        violations: [],
+        action,
+        createdAt: 0,
+        policyVersion: 1,
+      }
+      const record = { proposal, request }
+      proposals.save(record)
+      proposals.settle(record, { status: 'confirmed' }, Math.max(time.now, clock.latestBlock()))
+    },
+    /** The clock is right again, and a block bears it out. */
+    at(now) {
+      time.now = now
+      clock.sawBlock(now)
+    },
+  }
+}
+
+test('a payment that settles hours after the last block is dated by the next one', async (t) => {
+  const wallet = await open()
+  wallet.clock.sawBlock(TODAY - 20 * HOUR)
+  wallet.time.elapsed = 20 * HOUR
+  wallet.pay()
+  wallet.time.elapsed += HOUR
+  wallet.at(TODAY + HOUR)
+  wallet.at(TODAY + DAY - 1)
+  t.alike(wallet.totals(), ['1', '1'])
+  wallet.at(TODAY + DAY)
+  t.alike(wallet.totals(), ['0', '1'])
+})
+
+test('a payment that no block has dated outlasts a restart', async (t) => {
+  const before = await open()
+  before.pay()
+  const wallet = await open(before.disk)
+  wallet.at(TODAY)
+  t.alike(wallet.totals(), ['1', '1'])
+  const later = await open(before.disk)
+  later.at(TODAY + DAY)
+  t.alike(later.totals(), ['0', '1'], 'and is dated only once')
+})
+
+test('a payment that leaves the day before any block is read still counts in its month', async (t) => {
+  const wallet = await open()
+  wallet.pay()
+  wallet.time.elapsed = DAY
+  t.alike(wallet.totals(), ['0', '1'])
+  wallet.at(TODAY)
+  t.alike(wallet.totals(), ['0', '1'])
+})
