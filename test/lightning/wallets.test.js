@@ -495,6 +495,26 @@ test('each payment is compared first, since another copy of the home may have pa
   t.ok(rules(await pay(invoice)).includes('already_paid'), 'also where only the list shows it')
 })
 
+test('an invoice that the list shows as paid is refused, though the lookup shows a failed try', async (t) => {
+  const standIn = await startStandIn(t)
+  const wallet = await createHome(t, { policy: POLICY })
+  await wallet.unlock()
+  await connect(wallet, standIn)
+  const { invoice, hash } = standIn.invoice()
+  Object.assign(standIn, { failed: [hash], paid: [hash] })
+  const other = await wallet.pay(PRICE, standIn.invoice().invoice, ON_LIGHTNING)
+  await wallet.approve(other.id)
+  await wallet.outcome(other)
+
+  standIn.withholds = true
+  const again = () => wallet.pay(PRICE, invoice, ON_LIGHTNING)
+  t.alike(rules(await again()), ['already_paid'])
+  Object.assign(standIn, { paid: [], failed: [] })
+  t.alike(rules(await again()), ['already_paid'], 'also once it has left the list')
+  Object.assign(standIn, { failed: [hash] })
+  t.is((await again()).status, 'submitted', 'but not once the list shows that every try has failed')
+})
+
 test('one late payment confirms one of two cancelled tries', async (t) => {
   const { standIn, wallet, owner, pay, statusOf } = await startShifted(t, 0, createHome)
   const { invoice } = standIn.invoice()

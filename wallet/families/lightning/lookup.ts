@@ -39,9 +39,11 @@ export async function readList(
   return false
 }
 
-async function findListed(node: LightningNode, work: LightningWork): Promise<Transaction | undefined> {
-  const { hash, event, walletTime = event.created_at - DAY / 1000 } = work
-  const from = Math.min(walletTime, event.created_at) - SKEW_SECONDS
+export async function findListed(
+  node: LightningNode,
+  hash: string,
+  from: number,
+): Promise<Transaction | undefined> {
   const tries: Transaction[] = []
   const live = () => tries.find((each) => isPaid(hash, each)) ?? tries.find(isLive)
   const isRead = await readList(node, { from, unpaid: true }, (page) => {
@@ -56,9 +58,10 @@ export async function findPayment(
   node: LightningNode,
   work: LightningWork,
 ): Promise<Transaction | undefined> {
+  const { hash, event, walletTime = event.created_at - DAY / 1000 } = work
   const { methods } = await node.identify()
-  const found = await node.lookUp(work.hash)
+  const found = await node.lookUp(hash)
   const isInDoubt = !found || (hasFailed(found) && methods.includes('list_transactions'))
-  if (!isInDoubt || isPaid(work.hash, found)) return found
-  return (await findListed(node, work)) ?? found
+  if (!isInDoubt || isPaid(hash, found)) return found
+  return (await findListed(node, hash, Math.min(walletTime, event.created_at) - SKEW_SECONDS)) ?? found
 }

@@ -66,8 +66,8 @@ export async function planInvoice(
     if (isInBatch) return [block('already_paid', 'This invoice is in the batch twice.')]
     if (known?.type === 'incoming')
       return [block('own_invoice', "This is the Lightning wallet's own invoice.")]
-    // Some wallets look up only their own invoices, and show their payments in the list alone.
-    const isUnderWay = known ? !hasFailed(known) : isListed
+    // Some wallets look up only their own invoices, or only one of several tries.
+    const isUnderWay = isListed || (known && !hasFailed(known))
     if (!isUnderWay && !isPreimageOf(hash, known?.preimage)) return []
     return [block('already_paid', "The owner's Lightning wallet has paid this invoice, or has it pending.")]
   }

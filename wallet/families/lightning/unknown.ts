@@ -2,8 +2,8 @@ import * as v from 'valibot'
 import { otherAmount } from './amounts.ts'
 import { inBtc } from './bolt11.ts'
 import { hashKey, type Lightning } from './lightning.ts'
-import { isLive, readList, UNREAD_LIST } from './lookup.ts'
-import type { Transaction } from './node.ts'
+import { findListed, isLive, readList, UNREAD_LIST } from './lookup.ts'
+import { hasFailed, type Transaction } from './node.ts'
 
 /** An open proposal may be an older journal's, whose hash a later payment has used again. */
 async function standingOf(
@@ -19,9 +19,12 @@ async function standingOf(
 const markedKey = ({ payment_hash }: Transaction): string => `lightning/marked/${payment_hash}`
 const comparedKey = ({ payment_hash }: Transaction): string => `lightning/compared/${payment_hash}`
 
-/** Whether a comparison has found this hash among the payments that the journal lacks. */
-export const wasListed = async ({ wallet }: Lightning, payment_hash: string): Promise<boolean> =>
-  (await wallet.store.get(markedKey({ payment_hash }), v.boolean())) === true
+/** Whether a comparison has found this hash among the payments that the journal lacks, and it has not failed since. */
+export async function wasListed(lightning: Lightning, payment_hash: string): Promise<boolean> {
+  if (!(await lightning.wallet.store.get(markedKey({ payment_hash }), v.boolean()))) return false
+  const listed = await findListed(lightning.node(), payment_hash, lightning.comparison.since).catch(() => {})
+  return !listed || !hasFailed(listed)
+}
 
 /**
  * The list is read as far as a payment that an earlier comparison has marked. That the journal has settled one is
