@@ -6,13 +6,13 @@ import { isAgentsDoing } from '../../shared/policy/conduct.ts'
 import type { TotalQuery } from '../../shared/policy/facts.ts'
 import { parse } from '../../shared/schema.ts'
 import type { Store } from '../../shared/store/store.ts'
-import { MINUTE } from '../../shared/time.ts'
 import { headlineOf } from '../../shared/wording/proposal.ts'
 import { quote } from '../../shared/wording/text.ts'
 import { decrypt, encrypt } from '../store/box.ts'
 import type { Journal } from '../store/journal.ts'
 import { Charge, chargeOf, createBudget } from './budget.ts'
 import type { Clock } from './clock.ts'
+import { openDating } from './dating.ts'
 import { type LongTotals, openLongTotals } from './long-totals.ts'
 import { createQuotas, type Quotas } from './quotas.ts'
 import type { Outcome } from './rail.ts'
@@ -28,28 +28,16 @@ const Live = v.object({
   charge: Charge,
   marks: v.array(v.string()),
   settledAt: v.optional(v.number()),
-  /** When blocks say that it settled, where the machine's clock was well ahead of them. */
   provenAt: v.optional(v.number()),
   proof: v.optional(Proof),
 })
 type Live = v.InferOutput<typeof Live>
-
-/** A proposal that settled while no chain told the time. It has no `live` once it has left the day. */
-interface Undated {
-  record: ProposalRecord
-  since: number
-  /** On the steady clock. */
-  knownAt: number
-  live?: Live
-}
 
 const Counts = v.record(v.string(), v.number())
 
 /** What the stores add to a record and its journal entry, beyond their text. */
 const OVERHEAD_BYTES = 2000
 export const MAX_TWINS_KEPT = 1000
-/** Twice the longest pause between two looks at an idle chain. */
-const OUTAGE_MS = 2 * MINUTE
 
 /** Every proposal, with the budgets and indexes that follow from them. */
 export interface Proposals {
@@ -132,8 +120,6 @@ export async function openProposals(
   const quotas = createQuotas(clock)
   const open = new Map<string, ProposalRecord>()
   const earlierProofs = new Map<string, Proof>()
-  const datedByClock = new Map<string, Live>()
-  const undated = new Map<string, Undated>()
   const counts = await readCounts(store)
   const openCounts = new Map<string, number>()
   // The status under which each record in memory is counted. A record that is not here is new.
@@ -148,10 +134,8 @@ export async function openProposals(
   }
 
   function index(id: string, live: Live, earlier?: boolean): void {
-    const { charge, marks, settledAt, provenAt } = live
-    if (provenAt === undefined) datedByClock.delete(id)
-    else datedByClock.set(id, live)
-    Object.assign(undated.get(id) ?? {}, { live })
+    const { charge, marks, settledAt } = live
+    dating.note(id, live)
     budget.set(id, charge, earlier)
     const { since = 0, spend } = charge
     recent.set(
@@ -161,43 +145,8 @@ export async function openProposals(
     )
   }
 
-  /** A clock that was ahead would hold a charge for too long. Once no clock or block bears its date out, it moves. */
-  function correctDates(): void {
-    if (datedByClock.size === 0 || clock.latestBlock() === 0) return
-    const latest = Math.max(clock.now(), clock.latestBlock())
-    for (const [id, live] of [...datedByClock]) {
-      const { since = 0 } = live.charge
-      const corrected = Math.max(latest, live.provenAt ?? 0)
-      if (since <= clock.latestBlock()) datedByClock.delete(id)
-      if (since <= corrected) continue
-      const moved = { ...live, charge: { ...live.charge, since: corrected } }
-      index(id, moved, true)
-      store.put(`live/${id}`, moved)
-    }
-  }
-
-  function forgetUndated(id: string): void {
-    if (undated.delete(id)) store.put(`undated/${id}`, undefined)
-  }
-
-  /** A clock that was set back would have a payment leave the day and the month at once. The next block dates it. */
-  function dateByBlock(blockTimeMs: number): void {
-    for (const [id, { record, since: byClock, knownAt, live }] of undated) {
-      forgetUndated(id)
-      const since = Math.round(blockTimeMs - (clock.elapsed() - knownAt))
-      if (since <= byClock) continue
-      longTotals.set(record, since)
-      put(record)
-      if (!live) continue
-      const moved = { ...live, charge: { ...live.charge, since }, provenAt: undefined }
-      index(id, moved, true)
-      store.put(`live/${id}`, moved)
-    }
-  }
-
   function drop(id: string): void {
-    Object.assign(undated.get(id) ?? {}, { live: undefined })
-    datedByClock.delete(id)
+    dating.note(id)
     recent.forget(id)
     store.put(`live/${id}`, undefined)
   }
@@ -207,8 +156,17 @@ export async function openProposals(
     openCounts.set(`${status} ${agent}`, countOf(agent, status) + change)
   }
 
-  for (const [id, since] of await store.scan({ prefix: 'undated/' }, v.number()))
-    undated.set(id, { record: await load(id), since, knownAt: clock.elapsed() })
+  const dating = await openDating<Live>(store, clock, {
+    load,
+    moveInDay(id, live) {
+      index(id, live, true)
+      store.put(`live/${id}`, live)
+    },
+    moveInMonth(record, since) {
+      longTotals.set(record, since)
+      put(record)
+    },
+  })
   const live = await store.scan({ prefix: 'live/' }, Live)
   live.sort(([, a], [, b]) => (a.charge.since ?? 0) - (b.charge.since ?? 0))
   for (const [id, entry] of live) {
@@ -220,8 +178,6 @@ export async function openProposals(
     longTotals.set(record)
     countOpen(record.proposal.agent, record.proposal.status, 1)
   }
-
-  clock.onBlock(dateByBlock)
 
   function put(record: ProposalRecord): void {
     const work = record.work && encrypt(record.work, workKey)
@@ -275,7 +231,7 @@ export async function openProposals(
   ): void {
     const { proposal } = record
     const { id, status } = proposal
-    if (!ending) forgetUndated(id)
+    if (!ending) dating.forget(id)
     longTotals.set(record, ending?.since)
     put(record)
     if (status !== 'rejected') {
@@ -304,7 +260,7 @@ export async function openProposals(
     open,
     earlierProofs,
     countOf,
-    find: async (id) => open.get(id) ?? undated.get(id)?.record ?? load(id),
+    find: async (id) => open.get(id) ?? dating.recordOf(id) ?? load(id),
     save: (record, entry) => write(record, entry),
     settle(record, { feeAtStake, ...outcome }, blockTimeMs, proof) {
       const { fee, receive, to, toPaidBefore } = record.proposal.action
@@ -320,18 +276,12 @@ export async function openProposals(
         received,
       }
       if (outcome.status === 'confirmed' && to && !toPaidBefore) store.put(`paid/${to}`, true)
-      // The later of the two, so that neither a wrong node nor a clock that is set back makes it old at once.
-      const [since, proven] = [Math.max(blockTimeMs, clock.now()), Math.max(blockTimeMs, clock.proven())]
-      if (clock.sinceBlock() > OUTAGE_MS) {
-        undated.set(record.proposal.id, { record, since, knownAt: clock.elapsed() })
-        store.put(`undated/${record.proposal.id}`, since)
-      }
-      write(record, {}, { since, provenAt: since - proven > MINUTE ? proven : undefined, proof })
+      write(record, {}, { ...dating.date(record, blockTimeMs), proof })
     },
     amend: (record, change) => put(Object.assign(record, change)),
     annotate: (record, note) => put(Object.assign(record, { proposal: { ...record.proposal, note } })),
     total(query) {
-      correctDates()
+      dating.moveBack()
       for (const id of budget.age()) drop(id)
       return (query.period === 'month' || query.period === 'life' ? longTotals : budget).total(query)
     },

@@ -1,0 +1,102 @@
+// The date from which a settled proposal ages. It is the later of its block's time and the machine's clock, so
+// that neither a wrong node nor a clock that is set back makes it old at once. Later blocks correct the clock.
+import * as v from 'valibot'
+import type { Store } from '../../shared/store/store.ts'
+import { MINUTE } from '../../shared/time.ts'
+import type { Charge } from './budget.ts'
+import type { Clock } from './clock.ts'
+import type { ProposalRecord } from './record.ts'
+
+/** Twice the longest pause between two looks at an idle chain. */
+const OUTAGE_MS = 2 * MINUTE
+
+/** A proposal's entry in the index of the last day. */
+interface Entry {
+  charge: Charge
+  /** When blocks say that it settled, where the machine's clock was well ahead of them. */
+  provenAt?: number
+}
+
+/** A proposal that settled while no chain told the time. It has no `entry` once it has left the day. */
+interface Undated<E> {
+  record: ProposalRecord
+  since: number
+  /** On the steady clock. */
+  knownAt: number
+  entry?: E
+}
+
+interface Totals<E> {
+  load(id: string): Promise<ProposalRecord>
+  moveInDay(id: string, entry: E): void
+  moveInMonth(record: ProposalRecord, since: number): void
+}
+
+export interface Dating<E> {
+  /** Dates a proposal that settles now. */
+  date(record: ProposalRecord, blockTimeMs: number): { since: number; provenAt?: number }
+  /** Hears of each change to a proposal's entry. It has none once it has left the day. */
+  note(id: string, entry?: E): void
+  /** The proposal is open again. */
+  forget(id: string): void
+  /** The one copy in memory of a record that waits for a block to date it. */
+  recordOf(id: string): ProposalRecord | undefined
+  /** A clock that was ahead would hold a charge for too long. Once no clock or block bears its date out, it moves. */
+  moveBack(): void
+}
+
+export async function openDating<E extends Entry>(
+  store: Store,
+  clock: Clock,
+  totals: Totals<E>,
+): Promise<Dating<E>> {
+  const datedByClock = new Map<string, E>()
+  const undated = new Map<string, Undated<E>>()
+  for (const [id, since] of await store.scan({ prefix: 'undated/' }, v.number()))
+    undated.set(id, { record: await totals.load(id), since, knownAt: clock.elapsed() })
+
+  function forget(id: string): void {
+    if (undated.delete(id)) store.put(`undated/${id}`, undefined)
+  }
+
+  // Without a recent block only the clock gave the date, and it may have been set back.
+  clock.onBlock((blockTimeMs) => {
+    for (const [id, { record, since: byClock, knownAt, entry }] of undated) {
+      forget(id)
+      const since = Math.round(blockTimeMs - (clock.elapsed() - knownAt))
+      if (since <= byClock) continue
+      totals.moveInMonth(record, since)
+      if (entry) totals.moveInDay(id, { ...entry, charge: { ...entry.charge, since }, provenAt: undefined })
+    }
+  })
+
+  return {
+    forget,
+    recordOf: (id) => undated.get(id)?.record,
+    date(record, blockTimeMs) {
+      const [since, proven] = [Math.max(blockTimeMs, clock.now()), Math.max(blockTimeMs, clock.proven())]
+      if (clock.sinceBlock() > OUTAGE_MS) {
+        undated.set(record.proposal.id, { record, since, knownAt: clock.elapsed() })
+        store.put(`undated/${record.proposal.id}`, since)
+      }
+      return { since, provenAt: since - proven > MINUTE ? proven : undefined }
+    },
+    note(id, entry) {
+      if (entry?.provenAt === undefined) datedByClock.delete(id)
+      else datedByClock.set(id, entry)
+      const waiting = undated.get(id)
+      if (waiting) waiting.entry = entry
+    },
+    moveBack() {
+      if (datedByClock.size === 0 || clock.latestBlock() === 0) return
+      const latest = Math.max(clock.now(), clock.latestBlock())
+      for (const [id, entry] of [...datedByClock]) {
+        const { since = 0 } = entry.charge
+        const corrected = Math.max(latest, entry.provenAt ?? 0)
+        if (since <= clock.latestBlock()) datedByClock.delete(id)
+        if (since > corrected)
+          totals.moveInDay(id, { ...entry, charge: { ...entry.charge, since: corrected } })
+      }
+    },
+  }
+}
