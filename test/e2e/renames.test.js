@@ -89,9 +89,16 @@ test('a reorg reopens a payment on its own chain, whose name another now has', {
   writeFileSync(wallet.home.config, JSON.stringify(configFor([], { chains: { one: second, two: first } })))
   await wallet.seal(policy)
   await nodes[0].rpc('evm_revert', before)
-  await nodes[0].rpc('anvil_mine', 3)
+  async function mineAt(baseFee) {
+    await nodes[0].rpc('anvil_setNextBlockBaseFeePerGas', baseFee)
+    await nodes[0].rpc('evm_mine')
+    return wallet.tool('proposal_status', { id: paid.id })
+  }
 
-  await eventually(async () => BigInt(await nodes[0].rpc('eth_getBalance', recipient(0), 'latest')) > 0n)
+  // The limits on the new name would not bind a higher fee.
+  await eventually(async () => /renamed to two/.test((await mineAt('0x174876e800')).note))
+  await eventually(async () => (await mineAt('0x1')).status !== 'submitted', 90_000)
+  t.ok(BigInt(await nodes[0].rpc('eth_getBalance', recipient(0), 'latest')) > 0n)
   t.is((await wallet.outcome(paid)).status, 'confirmed')
   t.is((await wallet.limit('max_per_day', 'ETH')).spent, '3')
   t.absent((await wallet.status()).frozen)

@@ -38,6 +38,14 @@ export function checkEarlierWord({ authority }: Wallet, record?: ProposalRecord)
   ]
 }
 
+/** A limit may name a chain, so what a reorg has reopened under a former name cannot be held to the limits. */
+export function checkChainName(wallet: Wallet, { chain }: Action, record?: ProposalRecord): Violation[] {
+  const present = wallet.accounts.get(record?.chainId ?? 0)?.chain.name ?? chain
+  return present === chain
+    ? []
+    : [block('renamed', `Its chain was renamed to ${present} after it was signed.`)]
+}
+
 /** Blocks a near copy of someone whom the owner has paid, and marks one of a recipient who is waiting. */
 export function checkKnownRecipients(wallet: Wallet, { to, spends, trade }: Action): Violation[] {
   const { policies, recipients, proposals } = wallet

@@ -20,7 +20,14 @@ import { checkBudget } from '../../shared/policy/task.ts'
 import { createTotals } from '../../shared/policy/totals.ts'
 import { type Grant, withGrant } from '../keys/grant.ts'
 import { chargeOf, itemsOf } from './budget.ts'
-import { checkCrowding, checkEarlierWord, checkFreeze, checkKnownRecipients, isUnvouched } from './checks.ts'
+import {
+  checkChainName,
+  checkCrowding,
+  checkEarlierWord,
+  checkFreeze,
+  checkKnownRecipients,
+  isUnvouched,
+} from './checks.ts'
 import { DENIED } from './denials.ts'
 import { checkCeiling, checkProportion, FEE_ROSE, OUT_OF_PROPORTION } from './fee-checks.ts'
 import type { ProposalRecord } from './record.ts'
@@ -185,6 +192,7 @@ function verdictOn(wallet: Wallet, trial: Case, findings: Violation[]): Violatio
       ]
     case 'bump':
       return [
+        ...checkChainName(wallet, action, trial.replaces),
         ...overCeiling,
         ...all.filter((each) => isBlock(each) && !PASSING_RULES.includes(each.rule)),
         ...asksSince(wallet, all, trial.replaces?.proposal),
