@@ -112,7 +112,7 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
     const result = v.is(Transaction, response?.result) ? v.parse(Transaction, response?.result) : undefined
     if (isPreimageOf(hash, result?.preimage)) {
       const found = result.fees_paid === undefined && (await node.lookUp(hash).catch(() => undefined))
-      return paid(found || result, result.preimage)
+      return paid(found && !hasFailed(found) ? found : result, result.preimage)
     }
     if (
       result &&
