@@ -59,7 +59,13 @@ await bitcoinSuite('Electrum servers', (node, test) => {
     const sinceNews = () => asked.slice(asked.lastIndexOf('scripthash.listunspent') + 1)
     await eventually(() => sinceNews().filter((method) => method === 'estimatefee').length >= 3)
     asked.length = 0
-    t.is((await wallet.pay('0.1')).status, 'submitted')
+    // A look between the signature and the broadcast would read the coins too, so looks wait.
+    const paying = wallet.pay('0.1')
+    node.electrum.intercept = async (method, _, answer) => {
+      if (method === 'scripthash.subscribe') await paying
+      return asked.push(method) && answer()
+    }
+    t.is((await paying).status, 'submitted')
     t.absent(asked.slice(0, asked.indexOf('transaction.broadcast')).includes('scripthash.listunspent'))
 
     await node.rpc('sendtoaddress', wallet.address, '2')
