@@ -515,6 +515,17 @@ test('an invoice that the list shows as paid is refused, though the lookup shows
   t.is((await again()).status, 'submitted', 'but not once the list shows that every try has failed')
 })
 
+test('a second try whose answer is lost is found in the list, though the lookup shows the first', async (t) => {
+  const { standIn, pay, statusAfterLooks } = await startShifted(t, 0, createHome)
+  const { invoice, hash } = standIn.invoice()
+  Object.assign(standIn, { withholds: true, failed: [hash] })
+  const payment = await pay(invoice)
+  const request = await eventually(() => standIn.withheld[0])
+  standIn.withholds = false
+  standIn.serve(request, { isAnswerLost: true })
+  t.is(await statusAfterLooks(payment), 'confirmed')
+})
+
 test('one late payment confirms one of two cancelled tries', async (t) => {
   const { standIn, wallet, owner, pay, statusOf } = await startShifted(t, 0, createHome)
   const { invoice } = standIn.invoice()

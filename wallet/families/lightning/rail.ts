@@ -132,7 +132,8 @@ export async function openRail(lightning: Lightning): Promise<Rail> {
     const seconds = Math.min(wallet.clock.now() / 1000, node.answeredAt()) - SKEW_SECONDS
     const hasLapsed = seconds > Math.max(lapseOf(work), work.event.created_at + REQUEST_SECONDS)
     const mayFail = hasLapsed || (record.cancelling && mayCancel(work))
-    const found = await (mayFail ? findPayment(node, work) : node.lookUp(hash))
+    // After a failed try, the lookup may go on showing that one.
+    const found = await (mayFail || work.hadFailed ? findPayment(node, work) : node.lookUp(hash))
     if (isLive(found) && !work.wasTaken) learn(record, { wasTaken: true })
     if (found && isPaid(hash, found)) return paid(found)
     if (found?.state === 'pending' && work.wasCalledPaid) learn(record, { wasCalledPaid: false })
