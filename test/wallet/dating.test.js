@@ -71,6 +71,22 @@ test('a payment that settles hours after the last block is dated by the next one
   t.alike(wallet.totals(), ['0', '1'])
 })
 
+for (const fault of ['is stuck on', 'comes back with'])
+  test(`a node that ${fault} an old block makes no payment older`, async (t) => {
+    const wallet = await open()
+    const old = TODAY - 2 * DAY
+    wallet.clock.sawBlock(old)
+    wallet.time.elapsed = 2 * DAY
+    if (fault === 'is stuck on') wallet.clock.sawBlock(old)
+    wallet.pay()
+    wallet.clock.sawBlock(old)
+    t.alike(wallet.totals(), ['1', '1'])
+    wallet.at(TODAY + DAY - 1)
+    t.alike(wallet.totals(), ['1', '1'])
+    wallet.at(TODAY + DAY)
+    t.alike(wallet.totals(), ['0', '1'])
+  })
+
 test('a payment that no block has dated outlasts a restart', async (t) => {
   const before = await open()
   before.pay()

@@ -16,6 +16,8 @@ export interface Clock extends Time {
   latestBlock(): number
   /** How long ago a block was last read, on the steady clock. It is infinite until the first. */
   sinceBlock(): number
+  /** The same since the latest block was first read. A node that repeats an old block does not reset it. */
+  sinceLatestBlock(): number
   sawBlock(timestampMs: number): void
   /** Tells a listener of each block that is read, in the same tick. */
   onBlock(listener: (timestampMs: number) => void): void
@@ -25,6 +27,7 @@ export function createClock(time: Time): Clock {
   let lastBlock = 0
   let latestBlock = 0
   let sawBlockAt = Number.NEGATIVE_INFINITY
+  let sawLatestAt = Number.NEGATIVE_INFINITY
   const listeners: ((timestampMs: number) => void)[] = []
   return {
     ...time,
@@ -32,11 +35,13 @@ export function createClock(time: Time): Clock {
     lastBlock: () => lastBlock,
     latestBlock: () => latestBlock,
     sinceBlock: () => time.elapsed() - sawBlockAt,
+    sinceLatestBlock: () => time.elapsed() - sawLatestAt,
     onBlock: (listener) => void listeners.push(listener),
     sawBlock(timestampMs) {
       lastBlock = timestampMs
-      latestBlock = Math.max(latestBlock, timestampMs)
       sawBlockAt = time.elapsed()
+      if (timestampMs > latestBlock) sawLatestAt = sawBlockAt
+      latestBlock = Math.max(latestBlock, timestampMs)
       for (const listener of listeners) listener(timestampMs)
     },
   }

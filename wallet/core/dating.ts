@@ -59,6 +59,13 @@ export async function openDating<E extends Entry>(
     if (undated.delete(id)) store.put(`undated/${id}`, undefined)
   }
 
+  /** A node may be stuck on an old block, or come back with it. The steady clock tells how old that is at least. */
+  function broughtForward(blockTimeMs: number): number {
+    const [latest, age] = [clock.latestBlock(), clock.sinceLatestBlock()]
+    const isStale = latest > 0 && blockTimeMs >= latest && age > OUTAGE_MS
+    return isStale ? Math.max(blockTimeMs, Math.round(latest + age)) : blockTimeMs
+  }
+
   // Without a recent block only the clock gave the date, and it may have been set back.
   clock.onBlock((blockTimeMs) => {
     for (const [id, { record, since: byClock, knownAt, entry }] of undated) {
@@ -74,7 +81,8 @@ export async function openDating<E extends Entry>(
     forget,
     recordOf: (id) => undated.get(id)?.record,
     date(record, blockTimeMs) {
-      const [since, proven] = [Math.max(blockTimeMs, clock.now()), Math.max(blockTimeMs, clock.proven())]
+      const byBlock = broughtForward(blockTimeMs)
+      const [since, proven] = [Math.max(byBlock, clock.now()), Math.max(byBlock, clock.proven())]
       if (clock.sinceBlock() > OUTAGE_MS) {
         undated.set(record.proposal.id, { record, since, knownAt: clock.elapsed() })
         store.put(`undated/${record.proposal.id}`, since)
