@@ -71,6 +71,18 @@ test('a payment that settles hours after the last block is dated by the next one
   t.alike(wallet.totals(), ['0', '1'])
 })
 
+test('a payment just after a suspend is dated by the next block', async (t) => {
+  const wallet = await open()
+  wallet.clock.sawBlock(TODAY - 2 * DAY)
+  // The steady clock stands still while the machine sleeps.
+  wallet.time.elapsed = 1000
+  wallet.pay()
+  wallet.at(TODAY)
+  t.alike(wallet.totals(), ['1', '1'])
+  wallet.at(TODAY + DAY)
+  t.alike(wallet.totals(), ['0', '1'])
+})
+
 for (const fault of ['is stuck on', 'comes back with'])
   test(`a node that ${fault} an old block makes no payment older`, async (t) => {
     const wallet = await open()

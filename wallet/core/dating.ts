@@ -52,6 +52,8 @@ export async function openDating<E extends Entry>(
 ): Promise<Dating<E>> {
   const datedByClock = new Map<string, E>()
   const undated = new Map<string, Undated<E>>()
+  /** Open proposals that no block has followed. The steady clock misses a suspend, so the last block may be old. */
+  const afterLastBlock = new Set<string>()
   for (const [id, since] of await store.scan({ prefix: 'undated/' }, v.number()))
     undated.set(id, { record: await totals.load(id), since, knownAt: clock.elapsed() })
 
@@ -68,6 +70,7 @@ export async function openDating<E extends Entry>(
 
   // Without a recent block only the clock gave the date, and it may have been set back.
   clock.onBlock((blockTimeMs) => {
+    afterLastBlock.clear()
     for (const [id, { record, since: byClock, knownAt, entry }] of undated) {
       forget(id)
       const since = Math.round(blockTimeMs - (clock.elapsed() - knownAt))
@@ -83,13 +86,15 @@ export async function openDating<E extends Entry>(
     date(record, blockTimeMs) {
       const byBlock = broughtForward(blockTimeMs)
       const [since, proven] = [Math.max(byBlock, clock.now()), Math.max(byBlock, clock.proven())]
-      if (clock.sinceBlock() > OUTAGE_MS) {
+      if (clock.sinceBlock() > OUTAGE_MS || afterLastBlock.has(record.proposal.id)) {
         undated.set(record.proposal.id, { record, since, knownAt: clock.elapsed() })
         store.put(`undated/${record.proposal.id}`, since)
       }
       return { since, provenAt: since - proven > MINUTE ? proven : undefined }
     },
     note(id, entry) {
+      if (entry && entry.charge.since === undefined) afterLastBlock.add(id)
+      else afterLastBlock.delete(id)
       if (entry?.provenAt === undefined) datedByClock.delete(id)
       else datedByClock.set(id, entry)
       const waiting = undated.get(id)
