@@ -154,6 +154,21 @@ test('RGB through a stand-in for the node', { timeout: 400_000 }, async (t) => {
     await wallet.asOwner((owner) => unfreeze(owner, reason))
   })
 
+  await t.test('a failure that settles after all ends the retry that waits', async (t) => {
+    node.fate = 'Failed'
+    const again = () => transfer(invoiceOf('utxob:15'))
+    const { id } = await approved(again())
+    const retry = await again()
+    node.fate = 'Settled'
+    node.transfers.at(-1).status = 'Settled'
+    await wallet.unlock()
+    const reason = await eventually(async () => (await wallet.status()).frozenReason)
+    await wallet.asOwner((owner) => unfreeze(owner, reason))
+    const ended = await wallet.tool('proposal_status', { id: retry.id })
+    t.alike([retry.status, ended.status, rules(ended)[0]], ['pending_approval', 'rejected', 'already_paid'])
+    t.is((await again()).id, id)
+  })
+
   await t.test('a transfer that two tries could have made confirms only one', async (t) => {
     Object.assign(node, { refusal: 'Busy', errorStatus: 403 })
     const tries = [await approved(transfer(invoiceOf('utxob:14')))]
@@ -243,7 +258,7 @@ test('RGB through a stand-in for the node', { timeout: 400_000 }, async (t) => {
     await t.exception(cancel(), /neither sped up nor cancelled/)
     node.stop()
     await cancel()
-    t.alike([(await wallet.outcome({ id })).status, await spent()], ['failed', '35'])
+    t.alike([(await wallet.outcome({ id })).status, await spent()], ['failed', '40'])
   })
 
   await t.test('a node that is down is named, also by the doctor', async (t) => {

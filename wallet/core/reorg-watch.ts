@@ -2,8 +2,11 @@
 import mutexify from 'mutexify/promise.js'
 import * as v from 'valibot'
 import { Entry } from '../../shared/messages/ledger.ts'
+import { block } from '../../shared/money/proposal.ts'
 import type { Finding, Rail } from './rail.ts'
-import { Anchor } from './record.ts'
+import { Anchor, type ProposalRecord } from './record.ts'
+import { retryOf } from './repeats.ts'
+import { giveUp, reject } from './resigning.ts'
 import type { Follower, Wallet } from './wallet.ts'
 
 /** One answer may be wrong, and a node that has not reached a block yet is more likely behind than right. */
@@ -19,6 +22,14 @@ const Receipt = v.object({ anchor: Anchor, reversal: v.pick(Entry, ['type', 'sum
 export interface ReorgWatch extends Pick<Follower, 'review' | 'watch'> {
   /** Watches a proposal that has just been settled. Its own record keeps the anchor. */
   watchProposal(id: string, anchor: Anchor): void
+}
+
+/** A reopened proposal may pay after all, so it takes the place of a retry for which nothing can move. */
+function endRetry(wallet: Wallet, { key, proposal: { id } }: ProposalRecord, retry: ProposalRecord): void {
+  const why = [block('already_paid', `${id} had failed, and may now pay the same after all.`)]
+  if (retry.proposal.status === 'pending_approval') reject(wallet, retry, why)
+  else giveUp(wallet, retry, why)
+  if (key && ['rejected', 'failed'].includes(retry.proposal.status)) wallet.store.put(key, id)
 }
 
 export async function openReorgWatch(wallet: Wallet, chainId: number, rail: Rail): Promise<ReorgWatch> {
@@ -54,6 +65,7 @@ export async function openReorgWatch(wallet: Wallet, chainId: number, rail: Rail
       return wallet.journal.append(reversal)
     }
     const record = await proposals.find(id)
+    const retry = await retryOf(wallet, record)
     record.chainId = chainId
     const stage = await rail.reopen?.(record)
     stage?.()
@@ -67,6 +79,7 @@ export async function openReorgWatch(wallet: Wallet, chainId: number, rail: Rail
     forget(id)
     wallet.tracker.track(record)
     proposals.save(record, { change: 'reopened' })
+    if (retry) endRetry(wallet, record, retry)
   }
 
   async function review(): Promise<boolean> {

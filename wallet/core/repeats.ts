@@ -61,6 +61,15 @@ export async function findByKey(wallet: Wallet, key: string): Promise<ProposalRe
 export const proposalFor = async (wallet: Wallet, once: string): Promise<Proposal | undefined> =>
   (await findByKey(wallet, onceKey(once)))?.proposal
 
+/** What is paid at most once may be asked for again after it has failed. This finds the latest such proposal. */
+export async function retryOf(
+  wallet: Wallet,
+  { key, proposal }: ProposalRecord,
+): Promise<ProposalRecord | undefined> {
+  const latest = key?.startsWith(onceKey('')) ? await findByKey(wallet, key) : undefined
+  return latest?.proposal.id === proposal.id ? undefined : latest
+}
+
 export async function proposalByKey(
   wallet: Wallet,
   agent: string,

@@ -142,3 +142,15 @@ export function giveUp(
   else wallet.proposals.save(record)
   return true
 }
+
+/** Refuses a proposal that waits for the owner. */
+export function reject(wallet: Wallet, record: ProposalRecord, why: Violation[]): void {
+  const { proposal } = record
+  record.proposal = {
+    ...proposal,
+    status: 'rejected',
+    violations: [...why, ...proposal.violations],
+    expiresAt: undefined,
+  }
+  wallet.proposals.save(record)
+}

@@ -11,23 +11,12 @@ import { DENIED } from '../core/denials.ts'
 import { askedSince, judge, lastingBlocks } from '../core/judge.ts'
 import { askerOf, requireAgent, runApproved } from '../core/money-path.ts'
 import type { ProposalRecord } from '../core/record.ts'
-import { giveUp } from '../core/resigning.ts'
+import { giveUp, reject } from '../core/resigning.ts'
 import { isBeingSigned } from '../core/signing.ts'
 import type { Signatory, Wallet } from '../core/wallet.ts'
 
 const isWaiting = ({ proposal }: ProposalRecord): boolean => proposal.status === 'pending_approval'
 const waiting = (wallet: Wallet): ProposalRecord[] => [...wallet.proposals.open.values()].filter(isWaiting)
-
-function reject(wallet: Wallet, record: ProposalRecord, why: Violation[]): void {
-  const { proposal } = record
-  record.proposal = {
-    ...proposal,
-    status: 'rejected',
-    violations: [...why, ...proposal.violations],
-    expiresAt: undefined,
-  }
-  wallet.proposals.save(record)
-}
 
 /** Refuses the chosen proposals for which nothing is signed: those that wait, and those approved and put off. */
 export function withdraw(
