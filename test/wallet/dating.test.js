@@ -99,6 +99,31 @@ for (const fault of ['is stuck on', 'comes back with'])
     t.alike(wallet.totals(), ['0', '1'])
   })
 
+test('a node that is catching up makes no payment older', async (t) => {
+  const wallet = await open()
+  const old = TODAY - 2 * DAY
+  wallet.clock.sawBlock(old)
+  wallet.time.elapsed = 2 * DAY
+  wallet.clock.sawBlock(old + 12_000)
+  wallet.pay()
+  wallet.clock.sawBlock(old + 24_000)
+  wallet.at(TODAY + DAY - 1)
+  t.alike(wallet.totals(), ['1', '1'])
+  wallet.at(TODAY + DAY)
+  t.alike(wallet.totals(), ['0', '1'])
+})
+
+test('a chain that is behind the others dates no payment after a suspend', async (t) => {
+  const wallet = await open()
+  wallet.clock.sawBlock(TODAY - 2 * DAY)
+  wallet.pay()
+  wallet.clock.sawBlock(TODAY - 3 * DAY)
+  wallet.at(TODAY)
+  t.alike(wallet.totals(), ['1', '1'])
+  wallet.at(TODAY + DAY)
+  t.alike(wallet.totals(), ['0', '1'])
+})
+
 test('a payment that no block has dated outlasts a restart', async (t) => {
   const before = await open()
   before.pay()

@@ -16,8 +16,8 @@ export interface Clock extends Time {
   latestBlock(): number
   /** How long ago a block was last read, on the steady clock. It is infinite until the first. */
   sinceBlock(): number
-  /** The same since the latest block was first read. A node that repeats an old block does not reset it. */
-  sinceLatestBlock(): number
+  /** The least that the time can be: of every block, its time plus what the steady clock has run since it was read. */
+  reckoned(): number
   sawBlock(timestampMs: number): void
   /** Tells a listener of each block that is read, in the same tick. */
   onBlock(listener: (timestampMs: number) => void): void
@@ -27,7 +27,7 @@ export function createClock(time: Time): Clock {
   let lastBlock = 0
   let latestBlock = 0
   let sawBlockAt = Number.NEGATIVE_INFINITY
-  let sawLatestAt = Number.NEGATIVE_INFINITY
+  let startedAt = Number.NEGATIVE_INFINITY
   const listeners: ((timestampMs: number) => void)[] = []
   return {
     ...time,
@@ -35,12 +35,12 @@ export function createClock(time: Time): Clock {
     lastBlock: () => lastBlock,
     latestBlock: () => latestBlock,
     sinceBlock: () => time.elapsed() - sawBlockAt,
-    sinceLatestBlock: () => time.elapsed() - sawLatestAt,
+    reckoned: () => startedAt + time.elapsed(),
     onBlock: (listener) => void listeners.push(listener),
     sawBlock(timestampMs) {
       lastBlock = timestampMs
       sawBlockAt = time.elapsed()
-      if (timestampMs > latestBlock) sawLatestAt = sawBlockAt
+      startedAt = Math.max(startedAt, timestampMs - sawBlockAt)
       latestBlock = Math.max(latestBlock, timestampMs)
       for (const listener of listeners) listener(timestampMs)
     },

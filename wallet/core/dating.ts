@@ -61,15 +61,17 @@ export async function openDating<E extends Entry>(
     if (undated.delete(id)) store.put(`undated/${id}`, undefined)
   }
 
-  /** A node may be stuck on an old block, or come back with it. The steady clock tells how old that is at least. */
+  /** A node may be stuck on an old block, or be catching up. The steady clock tells how old its block is at least. */
   function broughtForward(blockTimeMs: number): number {
-    const [latest, age] = [clock.latestBlock(), clock.sinceLatestBlock()]
-    const isStale = latest > 0 && blockTimeMs >= latest && age > OUTAGE_MS
-    return isStale ? Math.max(blockTimeMs, Math.round(latest + age)) : blockTimeMs
+    const [latest, reckoned] = [clock.latestBlock(), Math.round(clock.reckoned())]
+    const isStale = blockTimeMs >= latest && reckoned - latest > OUTAGE_MS
+    return isStale ? Math.max(blockTimeMs, reckoned) : blockTimeMs
   }
 
   // Without a recent block only the clock gave the date, and it may have been set back.
   clock.onBlock((blockTimeMs) => {
+    // A chain that is behind another tells nothing of the time.
+    if (clock.latestBlock() - blockTimeMs > OUTAGE_MS) return
     afterLastBlock.clear()
     for (const [id, { record, since: byClock, knownAt, entry }] of undated) {
       forget(id)
@@ -86,7 +88,8 @@ export async function openDating<E extends Entry>(
     date(record, blockTimeMs) {
       const byBlock = broughtForward(blockTimeMs)
       const [since, proven] = [Math.max(byBlock, clock.now()), Math.max(byBlock, clock.proven())]
-      if (clock.sinceBlock() > OUTAGE_MS || afterLastBlock.has(record.proposal.id)) {
+      const isUnfollowed = afterLastBlock.has(record.proposal.id) && blockTimeMs >= clock.latestBlock()
+      if (clock.sinceBlock() > OUTAGE_MS || isUnfollowed) {
         undated.set(record.proposal.id, { record, since, knownAt: clock.elapsed() })
         store.put(`undated/${record.proposal.id}`, since)
       }
