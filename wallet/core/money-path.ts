@@ -132,6 +132,7 @@ async function run(wallet: Wallet, jobs: Job[]): Promise<Proposal[]> {
 
   // One turn holds the decision, the signature and the reservation, so no two proposals share a budget.
   const records = await wallet.inTurn(async () => {
+    for (const job of jobs) if (job.intent.once && !job.approved) await refuseReopened(wallet, job)
     if (wallet.denials.count() !== jobs[0]?.footing.denials) await readDenialsAgain(wallet, planned)
     for (const job of jobs) refuseOvertaken(wallet, job)
     for (const { signatory } of jobs) signatory?.check()
@@ -177,6 +178,11 @@ const overtaken = (what: string): PurserError =>
     `${what} while this was being planned, and nothing was signed.`,
     'Look again, then repeat it.',
   )
+
+/** The failure that this retries may have been reopened meanwhile, and so may pay after all. */
+async function refuseReopened(wallet: Wallet, { identity, intent }: Job): Promise<void> {
+  if (await firstOf(wallet, identity, [intent])) throw overtaken('An earlier try was reopened')
+}
 
 /** A denial that was undone meanwhile may have brought this very request back. */
 async function readDenialsAgain(wallet: Wallet, planned: Planned[]): Promise<void> {

@@ -5,7 +5,7 @@ import { Entry } from '../../shared/messages/ledger.ts'
 import { block } from '../../shared/money/proposal.ts'
 import type { Finding, Rail } from './rail.ts'
 import { Anchor, type ProposalRecord } from './record.ts'
-import { retryOf } from './repeats.ts'
+import { noteReopened, retryOf } from './repeats.ts'
 import { giveUp, reject } from './resigning.ts'
 import type { Follower, Wallet } from './wallet.ts'
 
@@ -25,11 +25,10 @@ export interface ReorgWatch extends Pick<Follower, 'review' | 'watch'> {
 }
 
 /** A reopened proposal may pay after all, so it takes the place of a retry for which nothing can move. */
-function endRetry(wallet: Wallet, { key, proposal: { id } }: ProposalRecord, retry: ProposalRecord): void {
+function endRetry(wallet: Wallet, { proposal: { id } }: ProposalRecord, retry: ProposalRecord): void {
   const why = [block('already_paid', `${id} had failed, and may now pay the same after all.`)]
   if (retry.proposal.status === 'pending_approval') reject(wallet, retry, why)
   else giveUp(wallet, retry, why)
-  if (key && ['rejected', 'failed'].includes(retry.proposal.status)) wallet.store.put(key, id)
 }
 
 export async function openReorgWatch(wallet: Wallet, chainId: number, rail: Rail): Promise<ReorgWatch> {
@@ -66,6 +65,7 @@ export async function openReorgWatch(wallet: Wallet, chainId: number, rail: Rail
     }
     const record = await proposals.find(id)
     const retry = await retryOf(wallet, record)
+    await noteReopened(wallet, record)
     record.chainId = chainId
     const stage = await rail.reopen?.(record)
     stage?.()

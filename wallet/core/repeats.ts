@@ -52,9 +52,27 @@ export function identifyBatch(
   }
 }
 
+const isOnceKey = (key?: string): key is string => key?.startsWith(onceKey('')) === true
+const paysNothing = ({ proposal: { status } }: ProposalRecord): boolean =>
+  status === 'rejected' || status === 'failed'
+
+const reopenedKey = (key: string): string => `reopened/${key}`
+const readReopened = async ({ store }: Wallet, key: string): Promise<string[]> =>
+  (await store.get(reopenedKey(key), v.array(v.string()))) ?? []
+
+/** The latest proposal under a key. If that pays nothing, an earlier one that was reopened may stand for it. */
 export async function findByKey(wallet: Wallet, key: string): Promise<ProposalRecord | undefined> {
   const id = await wallet.store.get(key, v.string())
-  return id === undefined ? undefined : wallet.proposals.find(id)
+  const latest = id === undefined ? undefined : await wallet.proposals.find(id)
+  if (!latest || !isOnceKey(key) || !paysNothing(latest)) return latest
+  const reopened = await Promise.all((await readReopened(wallet, key)).map(wallet.proposals.find))
+  return reopened.find((record) => !paysNothing(record)) ?? latest
+}
+
+/** Has the key of what is paid at most once lead to this proposal too, which is about to be reopened. */
+export async function noteReopened(wallet: Wallet, { key, proposal }: ProposalRecord): Promise<void> {
+  if (!isOnceKey(key)) return
+  wallet.store.put(reopenedKey(key), [...new Set([...(await readReopened(wallet, key)), proposal.id])])
 }
 
 /** The latest proposal for an intent's `once`, unless the policy blocked it outright. */
@@ -66,7 +84,7 @@ export async function retryOf(
   wallet: Wallet,
   { key, proposal }: ProposalRecord,
 ): Promise<ProposalRecord | undefined> {
-  const latest = key?.startsWith(onceKey('')) ? await findByKey(wallet, key) : undefined
+  const latest = isOnceKey(key) ? await findByKey(wallet, key) : undefined
   return latest?.proposal.id === proposal.id ? undefined : latest
 }
 
