@@ -1,7 +1,7 @@
 import test from 'brittle'
 import * as v from 'valibot'
 import { formatAmount } from '../../shared/money/amount.ts'
-import { DAY, HOUR } from '../../shared/time.ts'
+import { DAY, HOUR, MINUTE } from '../../shared/time.ts'
 import { createClock } from '../../wallet/core/clock.ts'
 import { openProposals } from '../../wallet/core/proposals.ts'
 
@@ -55,6 +55,11 @@ async function open(disk = new Map()) {
       time.now = now
       clock.sawBlock(now)
     },
+    /** Some minutes pass, in which every chain answers. */
+    settleIn() {
+      time.elapsed += 3 * MINUTE
+      this.at(time.now + 3 * MINUTE)
+    },
   }
 }
 
@@ -65,6 +70,7 @@ test('a payment that settles hours after the last block is dated by the next one
   wallet.pay()
   wallet.time.elapsed += HOUR
   wallet.at(TODAY + HOUR)
+  wallet.settleIn()
   wallet.at(TODAY + DAY - 1)
   t.alike(wallet.totals(), ['1', '1'])
   wallet.at(TODAY + DAY)
@@ -78,6 +84,7 @@ test('a payment just after a suspend is dated by the next block', async (t) => {
   wallet.time.elapsed = 1000
   wallet.pay()
   wallet.at(TODAY)
+  wallet.settleIn()
   t.alike(wallet.totals(), ['1', '1'])
   wallet.at(TODAY + DAY)
   t.alike(wallet.totals(), ['0', '1'])
@@ -93,6 +100,8 @@ for (const fault of ['is stuck on', 'comes back with'])
     wallet.pay()
     wallet.clock.sawBlock(old)
     t.alike(wallet.totals(), ['1', '1'])
+    wallet.time.elapsed += 3 * MINUTE
+    wallet.clock.sawBlock(old)
     wallet.at(TODAY + DAY - 1)
     t.alike(wallet.totals(), ['1', '1'])
     wallet.at(TODAY + DAY)
@@ -107,6 +116,8 @@ test('a node that is catching up makes no payment older', async (t) => {
   wallet.clock.sawBlock(old + 12_000)
   wallet.pay()
   wallet.clock.sawBlock(old + 24_000)
+  wallet.time.elapsed += 3 * MINUTE
+  wallet.clock.sawBlock(old + 36_000)
   wallet.at(TODAY + DAY - 1)
   t.alike(wallet.totals(), ['1', '1'])
   wallet.at(TODAY + DAY)
@@ -119,6 +130,19 @@ test('a chain that is behind the others dates no payment after a suspend', async
   wallet.pay()
   wallet.clock.sawBlock(TODAY - 3 * DAY)
   wallet.at(TODAY)
+  wallet.settleIn()
+  t.alike(wallet.totals(), ['1', '1'])
+  wallet.at(TODAY + DAY)
+  t.alike(wallet.totals(), ['0', '1'])
+})
+
+test('a chain that is behind dates no payment by answering first after an unlock', async (t) => {
+  const wallet = await open()
+  wallet.pay()
+  wallet.clock.sawBlock(TODAY - 3 * DAY)
+  wallet.time.elapsed = 1000
+  wallet.at(TODAY)
+  wallet.settleIn()
   t.alike(wallet.totals(), ['1', '1'])
   wallet.at(TODAY + DAY)
   t.alike(wallet.totals(), ['0', '1'])

@@ -23,6 +23,8 @@ interface Undated<E> {
   since: number
   /** On the steady clock. */
   knownAt: number
+  /** When the first block dated it. The chain that answers first may be behind, so the others get their turn. */
+  firstBlockAt?: number
   entry?: E
 }
 
@@ -73,10 +75,14 @@ export async function openDating<E extends Entry>(
     // A chain that is behind another tells nothing of the time.
     if (clock.latestBlock() - blockTimeMs > OUTAGE_MS) return
     afterLastBlock.clear()
-    for (const [id, { record, since: byClock, knownAt, entry }] of undated) {
-      forget(id)
+    for (const [id, waiting] of undated) {
+      const { record, knownAt, firstBlockAt, entry } = waiting
+      if (firstBlockAt === undefined) store.put(`undated/${id}`, undefined)
+      waiting.firstBlockAt ??= clock.elapsed()
       const since = Math.round(blockTimeMs - (clock.elapsed() - knownAt))
-      if (since <= byClock) continue
+      if (clock.elapsed() - waiting.firstBlockAt > OUTAGE_MS) undated.delete(id)
+      if (since <= waiting.since + (firstBlockAt === undefined ? 0 : OUTAGE_MS)) continue
+      waiting.since = since
       totals.moveInMonth(record, since)
       if (entry) totals.moveInDay(id, { ...entry, charge: { ...entry.charge, since }, provenAt: undefined })
     }
