@@ -1,6 +1,7 @@
 import test from 'brittle'
 import * as v from 'valibot'
 import { formatAmount } from '../../shared/money/amount.ts'
+import { DAY } from '../../shared/time.ts'
 import { createClock } from '../../wallet/core/clock.ts'
 import { openLongTotals } from '../../wallet/core/long-totals.ts'
 
@@ -11,8 +12,8 @@ const FAR = Date.parse('2040-01-01')
 
 /** Totals over a store in memory. `at` sets the machine's time and, unless another is given, the block's. */
 async function open(disk = new Map()) {
-  let now = 0
-  const clock = createClock({ now: () => now, elapsed: () => 0 })
+  let [now, elapsed] = [0, 0]
+  const clock = createClock({ now: () => now, elapsed: () => elapsed })
   const under = (prefix) => [...disk].filter(([key]) => key.startsWith(prefix))
   const store = {
     get: async (key, schema) => disk.get(key) && v.parse(schema, JSON.parse(disk.get(key))),
@@ -29,6 +30,9 @@ async function open(disk = new Map()) {
     at(time, block = time) {
       now = time
       if (block) clock.sawBlock(block)
+    },
+    wait(ms) {
+      elapsed += ms
     },
     month: (more) => total('month', more),
     life: (more) => total('life', { agent: 'task', ...more }),
@@ -114,6 +118,29 @@ test('a clock set back to a stalled node’s time refills no month', async (t) =
   const restarted = await open(totals.disk)
   restarted.at(MARCH)
   t.is(restarted.month(), '5')
+})
+
+test('nor does a clock that is then set to a month between the stalled node’s and the true one', async (t) => {
+  const totals = await open()
+  totals.at(MARCH)
+  totals.move(payment('5'), 'confirmed', MARCH)
+  totals.at(JANUARY)
+  t.is(totals.month(), '5')
+  totals.at(FEBRUARY, MARCH)
+  t.is(totals.month(), '5')
+  totals.at(FEBRUARY, JANUARY)
+  t.is(totals.month(), '5', 'whichever node answered last')
+})
+
+test('one block from years ahead holds no later month while the wallet stays unlocked', async (t) => {
+  const totals = await open()
+  totals.at(JANUARY, FAR)
+  totals.move(payment('5'), 'confirmed', FAR)
+  totals.at(JANUARY)
+  t.is(totals.month(), '5')
+  totals.wait(DAY)
+  totals.at(FEBRUARY)
+  t.is(totals.month(), '0')
 })
 
 test('a new life starts at nothing, whatever becomes of the last one’s payments', async (t) => {

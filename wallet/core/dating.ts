@@ -4,11 +4,8 @@ import * as v from 'valibot'
 import type { Store } from '../../shared/store/store.ts'
 import { MINUTE } from '../../shared/time.ts'
 import type { Charge } from './budget.ts'
-import type { Clock } from './clock.ts'
+import { type Clock, OUTAGE_MS } from './clock.ts'
 import type { ProposalRecord } from './record.ts'
-
-/** Twice the longest pause between two looks at an idle chain. */
-const OUTAGE_MS = 2 * MINUTE
 
 /** A proposal's entry in the index of the last day. */
 interface Entry {

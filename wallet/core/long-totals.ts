@@ -45,7 +45,7 @@ export async function openLongTotals(store: Store, clock: Clock): Promise<LongTo
   const lives = new Map(await store.get('lives', v.array(v.tuple([v.string(), v.number()]))))
   const byMonth = new Map<number, Totals>()
   /** What was moved out of a month. The move may have been the mistake, so it counts again if that month comes. */
-  const movedFrom = new Map<number, Totals>()
+  const moved = new Map<string, { dated: number; month: number; totals: Totals }>()
   const byLife = createTotals()
   const unsettled = new Map<string, TotalItem>()
 
@@ -58,7 +58,8 @@ export async function openLongTotals(store: Store, clock: Clock): Promise<LongTo
 
   function countPage(key: string, { month, agent, life, sums }: Page, sign: 1 | -1): void {
     const dated = Number.parseInt(key, 10)
-    if (dated !== month && !movedFrom.has(dated)) movedFrom.set(dated, createTotals())
+    const move = `${dated} ${month}`
+    if (dated !== month && !moved.has(move)) moved.set(move, { dated, month, totals: createTotals() })
     for (const { amount, usd = '0', ...sum } of Object.values(sums)) {
       const item: TotalItem = {
         kind: 'spend',
@@ -68,7 +69,7 @@ export async function openLongTotals(store: Store, clock: Clock): Promise<LongTo
         usd: parseAmount(usd),
       }
       count(item, month, life, sign)
-      if (dated !== month) movedFrom.get(dated)?.add(item, sign)
+      moved.get(move)?.totals.add(item, sign)
     }
   }
 
@@ -121,10 +122,12 @@ export async function openLongTotals(store: Store, clock: Clock): Promise<LongTo
       correctDates()
       // Later months count too, so that a clock that is set back refills nothing.
       const from = provenMonth()
-      return [...byMonth].reduce(
-        (sum, [month, totals]) => sum + (month >= from ? totals.total(query) : 0n),
-        movedFrom.get(from)?.total(query) ?? 0n,
-      )
+      const reached = Math.max(from, monthOf(clock.leadingBlock()))
+      let sum = 0n
+      for (const [month, totals] of byMonth) if (month >= from) sum += totals.total(query)
+      for (const { dated, month, totals } of moved.values())
+        if (month < from && from <= dated && dated <= reached) sum += totals.total(query)
+      return sum
     },
     set(record, since) {
       const { id, status, agent } = record.proposal
