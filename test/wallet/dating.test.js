@@ -28,7 +28,7 @@ async function open(disk = new Map()) {
     time,
     clock,
     totals: () => ['day', 'month'].map(total),
-    pay() {
+    pay(blockTimeMs = Math.max(time.now, clock.latestBlock())) {
       const request = {
         type: 'payment',
         chain: 'lightning',
@@ -48,7 +48,7 @@ async function open(disk = new Map()) {
       }
       const record = { proposal, request }
       proposals.save(record)
-      proposals.settle(record, { status: 'confirmed' }, Math.max(time.now, clock.latestBlock()))
+      proposals.settle(record, { status: 'confirmed' }, blockTimeMs)
     },
     /** The clock is right again, and a block bears it out. */
     at(now) {
@@ -143,6 +143,17 @@ test('a chain that is behind dates no payment by answering first after an unlock
   wallet.time.elapsed = 1000
   wallet.at(TODAY)
   wallet.settleIn()
+  t.alike(wallet.totals(), ['1', '1'])
+  wallet.at(TODAY + DAY)
+  t.alike(wallet.totals(), ['0', '1'])
+})
+
+test('a payment whose own node gives an old time is dated by the other chains', async (t) => {
+  const wallet = await open()
+  wallet.clock.sawBlock(TODAY)
+  wallet.clock.sawBlock(LONG_AGO)
+  wallet.pay(LONG_AGO)
+  wallet.at(TODAY + DAY - 1)
   t.alike(wallet.totals(), ['1', '1'])
   wallet.at(TODAY + DAY)
   t.alike(wallet.totals(), ['0', '1'])

@@ -62,6 +62,8 @@ export async function openDating<E extends Entry>(
 
   /** A node may be stuck on an old block, or be catching up. The steady clock tells how old its block is at least. */
   function broughtForward(blockTimeMs: number): number {
+    // Its own chain may be behind the others, by whose blocks it would age.
+    if (clock.leadingBlock() - blockTimeMs > OUTAGE_MS) return broughtForward(clock.leadingBlock())
     const [latest, reckoned] = [clock.latestBlock(), Math.round(clock.reckoned())]
     const isStale = blockTimeMs >= latest && reckoned - latest > OUTAGE_MS
     return isStale ? Math.max(blockTimeMs, reckoned) : blockTimeMs
