@@ -29,6 +29,10 @@ async function open(disk = new Map()) {
     clock,
     totals: () => ['day', 'month'].map(total),
     pay(blockTimeMs = Math.max(time.now, clock.latestBlock())) {
+      proposals.settle(this.sign(), { status: 'confirmed' }, blockTimeMs)
+    },
+    settleWithoutBlock: (record) => proposals.settle(record, { status: 'confirmed' }),
+    sign() {
       const request = {
         type: 'payment',
         chain: 'lightning',
@@ -48,7 +52,7 @@ async function open(disk = new Map()) {
       }
       const record = { proposal, request }
       proposals.save(record)
-      proposals.settle(record, { status: 'confirmed' }, blockTimeMs)
+      return record
     },
     /** The clock is right again, and a block bears it out. */
     at(now) {
@@ -140,6 +144,19 @@ test('a chain that is behind dates no payment by answering first after an unlock
   const wallet = await open()
   wallet.pay()
   wallet.clock.sawBlock(TODAY - 3 * DAY)
+  wallet.time.elapsed = 1000
+  wallet.at(TODAY)
+  wallet.settleIn()
+  t.alike(wallet.totals(), ['1', '1'])
+  wallet.at(TODAY + DAY)
+  t.alike(wallet.totals(), ['0', '1'])
+})
+
+test('nor by answering while a payment that no block dates is under way', async (t) => {
+  const wallet = await open()
+  const record = wallet.sign()
+  wallet.clock.sawBlock(TODAY - 3 * DAY)
+  wallet.settleWithoutBlock(record)
   wallet.time.elapsed = 1000
   wallet.at(TODAY)
   wallet.settleIn()

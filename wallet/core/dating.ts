@@ -32,8 +32,8 @@ interface Totals<E> {
 }
 
 export interface Dating<E> {
-  /** Dates a proposal that settles now. */
-  date(record: ProposalRecord, blockTimeMs: number): { since: number; provenAt?: number }
+  /** Dates a proposal that settles now. Without a block's time, the next blocks may date it later. */
+  date(record: ProposalRecord, blockTimeMs?: number): { since: number; provenAt?: number }
   /** Hears of each change to a proposal's entry. It has none once it has left the day. */
   note(id: string, entry?: E): void
   /** The proposal is open again. */
@@ -90,11 +90,12 @@ export async function openDating<E extends Entry>(
   return {
     forget,
     recordOf: (id) => undated.get(id)?.record,
-    date(record, blockTimeMs) {
+    date(record, ownBlockMs) {
+      const blockTimeMs = ownBlockMs ?? Math.max(clock.now(), clock.latestBlock())
       const byBlock = broughtForward(blockTimeMs)
       const [since, proven] = [Math.max(byBlock, clock.now()), Math.max(byBlock, clock.proven())]
       const isUnfollowed = afterLastBlock.has(record.proposal.id) && blockTimeMs >= clock.latestBlock()
-      if (clock.sinceBlock() > OUTAGE_MS || isUnfollowed) {
+      if (ownBlockMs === undefined || clock.sinceBlock() > OUTAGE_MS || isUnfollowed) {
         undated.set(record.proposal.id, { record, since, knownAt: clock.elapsed() })
         store.put(`undated/${record.proposal.id}`, since)
       }

@@ -52,7 +52,7 @@ export interface Proposals {
    */
   save(record: ProposalRecord, entry?: { change?: string; data?: Record<string, unknown> }): void
   /** For the tracker alone: ends a proposal. Its rail has told the clock of the block that proves it. */
-  settle(record: ProposalRecord, outcome: Outcome, blockTimeMs: number, proof?: Proof): void
+  settle(record: ProposalRecord, outcome: Outcome, blockTimeMs?: number, proof?: Proof): void
   /** Stages a change to what the record keeps beside its proposal. The journal gets no entry. */
   amend(record: ProposalRecord, change: Pick<ProposalRecord, 'isFromOlderJournal' | 'work'>): void
   /** Rewrites the note of a settled proposal. Its status and its budget stay as they are. */

@@ -1,6 +1,7 @@
 // The one tracker. For each rail it looks at the chain, and alone moves a proposal from signed to settled.
 
 import { messageOf, PurserError } from '../../shared/errors.ts'
+import { hasAddress } from '../../shared/money/assets.ts'
 import { createPoller, type Poller } from './poller.ts'
 import { refreshPricesIfDue } from './prices.ts'
 import { signNext } from './queue.ts'
@@ -9,7 +10,7 @@ import type { ProposalRecord } from './record.ts'
 import { openReorgWatch } from './reorg-watch.ts'
 import { resign, revisionOf } from './resigning.ts'
 import { endBackoff, push, send } from './sending.ts'
-import { chainIdOf, type Follower, type Tracker, type Wallet } from './wallet.ts'
+import { chainIdOf, chainsOf, type Follower, type Tracker, type Wallet } from './wallet.ts'
 
 /** After a broadcast the looks start this far apart, and slow down to the rail's own pace. */
 const FIRST_LOOK_MS = 25
@@ -19,6 +20,12 @@ const SECOND_OPINION_MS = 500
 interface Following extends Follower, Pick<Poller, 'stop'> {
   /** Something was sent or signed, so news is near. */
   hurry(): void
+}
+
+/** Lightning and RGB have no blocks. The last one that was read elsewhere may be from a chain that is behind. */
+function isDatedByOthers(wallet: Wallet, chainId: number): boolean {
+  const withBlocks = chainsOf(wallet).filter(hasAddress)
+  return withBlocks.length > 0 && withBlocks.every((chain) => chain.chainId !== chainId)
 }
 
 async function openFollowing(wallet: Wallet, chainId: number, rail: Rail): Promise<Following> {
@@ -45,7 +52,8 @@ async function openFollowing(wallet: Wallet, chainId: number, rail: Rail): Promi
     } else {
       const { outcome, blockTimeMs, anchor, stage } = conclusion
       tracker.followerOf(record).open.delete(id)
-      proposals.settle(record, outcome, blockTimeMs, anchor && { chainId, rail: rail.name, anchor })
+      const ownBlockMs = isDatedByOthers(wallet, chainId) ? undefined : blockTimeMs
+      proposals.settle(record, outcome, ownBlockMs, anchor && { chainId, rail: rail.name, anchor })
       if (anchor) watchProposal(id, anchor)
       if (outcome.status === 'failed') wallet.recipients.remove(record.proposal)
       stage?.()
