@@ -65,7 +65,10 @@ function showNext(line: Line, notice: Card): void {
   const { cards, waiting } = line
   const held = cards.all().filter(({ source, state }) => source === notice.source && state === 'held')
   if (held.length === 0) cards.tell(notice, 'No more of those requests wait.')
-  cards.update(notice, { state: 'closed', tapped: true })
+  // An earlier notice ends with it. The owner takes it as answered, so it must not stand in for the next flood's.
+  for (const card of cards.all())
+    if (card.source === notice.source && !card.id)
+      cards.update(card, { state: 'closed', tapped: true, unsent: undefined })
   for (const card of held.slice(0, CARDS_AT_ONCE)) {
     const approval = card.id ? waiting.get(card.id) : undefined
     cards.remove(card)
