@@ -58,14 +58,17 @@ await bitcoinSuite('Electrum servers', (node, test) => {
     // A second look begins only when the first has ended.
     const sinceNews = () => asked.slice(asked.lastIndexOf('scripthash.listunspent') + 1)
     await eventually(() => sinceNews().filter((method) => method === 'estimatefee').length >= 3)
-    asked.length = 0
-    // A look between the signature and the broadcast would read the coins too, so looks wait.
-    const paying = wallet.pay('0.1')
+    // A look that ends between the signature and the broadcast reads the coins too, so the next one is held up.
+    let release
     node.electrum.intercept = async (method, _, answer) => {
-      if (method === 'scripthash.subscribe') await paying
+      if (method === 'scripthash.subscribe' && !release) await new Promise((resolve) => (release = resolve))
       return asked.push(method) && answer()
     }
-    t.is((await paying).status, 'submitted')
+    await eventually(() => release)
+    asked.length = 0
+    t.is((await wallet.pay('0.1')).status, 'submitted')
+    release()
+    t.ok(asked.includes('transaction.broadcast'))
     t.absent(asked.slice(0, asked.indexOf('transaction.broadcast')).includes('scripthash.listunspent'))
 
     await node.rpc('sendtoaddress', wallet.address, '2')
