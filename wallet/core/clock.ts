@@ -16,6 +16,8 @@ export interface Time {
 export interface Clock extends Time {
   /** The time by which budgets age: the machine's, as far as a block bears it out. */
   proven(): number
+  /** The later of the machine's time and the latest block's, so that a clock that is set back does not lower it. */
+  latest(): number
   /** The time of the block that was read last, on any chain, and the latest time of any. Both start at 0. */
   lastBlock(): number
   latestBlock(): number
@@ -40,6 +42,7 @@ export function createClock(time: Time): Clock {
   return {
     ...time,
     proven: () => Math.min(time.now(), latestBlock),
+    latest: () => Math.max(time.now(), latestBlock),
     lastBlock: () => lastBlock,
     latestBlock: () => latestBlock,
     leadingBlock: () => leading.time,

@@ -91,7 +91,7 @@ export async function openDating<E extends Entry>(
     forget,
     recordOf: (id) => undated.get(id)?.record,
     date(record, ownBlockMs) {
-      const blockTimeMs = ownBlockMs ?? Math.max(clock.now(), clock.latestBlock())
+      const blockTimeMs = ownBlockMs ?? clock.latest()
       const byBlock = broughtForward(blockTimeMs)
       const [since, proven] = [Math.max(byBlock, clock.now()), Math.max(byBlock, clock.proven())]
       const isUnfollowed = afterLastBlock.has(record.proposal.id) && blockTimeMs >= clock.latestBlock()
@@ -111,7 +111,7 @@ export async function openDating<E extends Entry>(
     },
     moveBack() {
       if (datedByClock.size === 0 || clock.latestBlock() === 0) return
-      const latest = Math.max(clock.now(), clock.latestBlock())
+      const latest = clock.latest()
       for (const [id, entry] of [...datedByClock]) {
         const { since = 0 } = entry.charge
         const corrected = Math.max(latest, entry.provenAt ?? 0)

@@ -16,7 +16,7 @@ export const isTestChain = ({ keys }: Wallet, { test, chainId }: Chain): boolean
 export const hasBlockTimes = (wallet: Wallet): boolean => chainsOf(wallet).some(hasAddress)
 
 /** The time of an outcome that no block dates. A clock that is set back must not make it old at once. */
-export const timeWithoutBlocks = ({ clock }: Wallet): number => Math.max(clock.now(), clock.latestBlock())
+export const timeWithoutBlocks = ({ clock }: Wallet): number => clock.latest()
 
 /** Says on a proposal why the owner's node gave no outcome for it. It returns no sightings. */
 export function noteUnknown(record: ProposalRecord, error: unknown): [] {
