@@ -67,6 +67,15 @@ async function open(disk = new Map()) {
   }
 }
 
+/** Once the clock is right and the chains have answered, the payment counts for a day from then. */
+function countsFromToday(t, wallet) {
+  wallet.at(TODAY)
+  wallet.settleIn()
+  t.alike(wallet.totals(), ['1', '1'])
+  wallet.at(TODAY + DAY)
+  t.alike(wallet.totals(), ['0', '1'])
+}
+
 test('a payment that settles hours after the last block is dated by the next one', async (t) => {
   const wallet = await open()
   wallet.clock.sawBlock(TODAY - 20 * HOUR)
@@ -87,11 +96,7 @@ test('a payment just after a suspend is dated by the next block', async (t) => {
   // The steady clock stands still while the machine sleeps.
   wallet.time.elapsed = 1000
   wallet.pay()
-  wallet.at(TODAY)
-  wallet.settleIn()
-  t.alike(wallet.totals(), ['1', '1'])
-  wallet.at(TODAY + DAY)
-  t.alike(wallet.totals(), ['0', '1'])
+  countsFromToday(t, wallet)
 })
 
 for (const fault of ['is stuck on', 'comes back with'])
@@ -133,11 +138,7 @@ test('a chain that is behind the others dates no payment after a suspend', async
   wallet.clock.sawBlock(TODAY - 2 * DAY)
   wallet.pay()
   wallet.clock.sawBlock(TODAY - 3 * DAY)
-  wallet.at(TODAY)
-  wallet.settleIn()
-  t.alike(wallet.totals(), ['1', '1'])
-  wallet.at(TODAY + DAY)
-  t.alike(wallet.totals(), ['0', '1'])
+  countsFromToday(t, wallet)
 })
 
 test('a chain that is behind dates no payment by answering first after an unlock', async (t) => {
@@ -145,11 +146,7 @@ test('a chain that is behind dates no payment by answering first after an unlock
   wallet.pay()
   wallet.clock.sawBlock(TODAY - 3 * DAY)
   wallet.time.elapsed = 1000
-  wallet.at(TODAY)
-  wallet.settleIn()
-  t.alike(wallet.totals(), ['1', '1'])
-  wallet.at(TODAY + DAY)
-  t.alike(wallet.totals(), ['0', '1'])
+  countsFromToday(t, wallet)
 })
 
 test('nor by answering while a payment that no block dates is under way', async (t) => {
@@ -158,11 +155,7 @@ test('nor by answering while a payment that no block dates is under way', async 
   wallet.clock.sawBlock(TODAY - 3 * DAY)
   wallet.settleWithoutBlock(record)
   wallet.time.elapsed = 1000
-  wallet.at(TODAY)
-  wallet.settleIn()
-  t.alike(wallet.totals(), ['1', '1'])
-  wallet.at(TODAY + DAY)
-  t.alike(wallet.totals(), ['0', '1'])
+  countsFromToday(t, wallet)
 })
 
 test('a payment whose own node gives an old time is dated by the other chains', async (t) => {
