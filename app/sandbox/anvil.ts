@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import { createRequire } from 'node:module'
 import * as v from 'valibot'
 import { PurserError } from '../../shared/errors.ts'
+import { watchForStranded } from './stranded.ts'
 
 export interface Anvil {
   url: string
@@ -92,5 +93,6 @@ export async function startAnvil(chainId: number, args: readonly string[] = []):
   }
 
   await rpc('anvil_setLoggingEnabled', false)
+  watchForStranded(rpc, () => running.has(child))
   return { url, rpc, stop }
 }

@@ -6,6 +6,7 @@ import { impersonate, transact } from '../../../app/sandbox/operator.ts'
 import { TESTNET_CHAINS } from '../../../shared/config/network.ts'
 import { assetsOf, KNOWN_CHAINS } from '../../../shared/money/assets.ts'
 import { startChain } from '../../support/chain.js'
+import { eventually } from '../../support/purser.js'
 
 const holder = '0x1111111111111111111111111111111111111111'
 const other = '0x2222222222222222222222222222222222222222'
@@ -126,6 +127,17 @@ test('funding works on a chain that mines only on demand', async (t) => {
   const chain = await startChain(t, 'ethereum', { anvilArgs: ['--no-mining'] })
   await chain.fund(holder, { USDT: '7' })
   t.is(await chain.balanceOf(holder, 'USDT'), '7')
+})
+
+test('transactions that wait for a nonce which is already used are mined', async (t) => {
+  const chain = await startChain(t)
+  const [from] = await chain.rpc('eth_accounts')
+  for (const nonce of ['0x1', '0x2', '0x4'])
+    await chain.rpc('eth_sendTransaction', { from, to: other, nonce, gas: '0x5208', gasPrice: '0x3b9aca00' })
+  await chain.rpc('anvil_setNonce', from, '0x1')
+  await eventually(async () => (await chain.nonceOf(from)) === 3)
+  await eventually(async () => (await chain.rpc('txpool_status')).queued === '0x1')
+  t.is(await chain.nonceOf(from), 3, 'a real gap still holds back what follows it')
 })
 
 test('a chain that cannot start says why', async (t) => {
