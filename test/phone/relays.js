@@ -41,12 +41,21 @@ async function startFront(t, serve) {
   })
 }
 
-/** An ntfy server with its defaults, but for the rate limit, which a test's own polling would use up. */
+/**
+ * An ntfy server that bears a test's own polling. That would use up the rate limit, and the default cache, in
+ * memory, fails a write with status 500 while it is read.
+ */
 export async function startNtfyServer(t) {
   const dir = mkdtempSync(join(tmpdir(), 'purser-ntfy-'))
   const address = `127.0.0.1:${await freePort(0)}`
   const config = join(dir, 'server.yml')
-  writeFileSync(config, `listen-http: "${address}"\nvisitor-request-limit-exempt-hosts: "127.0.0.1"\n`)
+  const settings = {
+    'listen-http': address,
+    'visitor-request-limit-exempt-hosts': '127.0.0.1',
+    'cache-file': join(dir, 'cache.db'),
+    'cache-startup-queries': 'pragma journal_mode = WAL; pragma synchronous = off;',
+  }
+  writeFileSync(config, JSON.stringify(settings))
   const child = spawn(NTFY, ['serve', '--config', config], { stdio: 'ignore' })
   const exited = once(child, 'exit')
   t.teardown(
@@ -112,6 +121,8 @@ export async function startNtfy(t) {
           ),
         }))
     },
+    /** All that was posted to the topic of the answers, as one text. */
+    answers: async () => (await fetch(`${direct}/${topic}-answers/json?poll=1`)).text(),
     /** As the ntfy app does for an `http` action. */
     tap: ({ url, method, headers, data }) => post(url, { method, headers, body: data }),
     /** A genuine button's data, from somewhere other than the phone's own way in. */

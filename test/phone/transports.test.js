@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import test from 'brittle'
 import { unfreeze } from '../../app/owner/actions.ts'
+import { RECEIPT } from '../../wallet/phone/buttons.ts'
 import { startChain } from '../support/chain.js'
 import { eventually, policyWith, ROOMY, recipient, startWallet } from '../support/purser.js'
 import { copyHome } from '../support/rollback.js'
@@ -207,13 +208,22 @@ async function suite(t, start) {
   if (!phone.api) {
     await t.test('an older copy of the home does not act on the taps that were read since', async (t) => {
       const [failed, late] = [await askWithCard('7'), await askWithCard('8')]
+      // By its end, the wallet has noted both cards as sent, and neither copy sends one again.
+      await earlierTapsAreRead()
       const putBack = await copyHome(t, wallet)
       await wallet.unlock()
       await request('purser/deny', { id: late.id })
       await told('Refused', late)
       await wallet.cli(['freeze'])
-      for (const { buttons } of [late, failed]) await phone.tap(buttons.Approve)
+      await phone.tap(failed.buttons.Approve)
       await cardFor(phone, failed, 1)
+      // The subscription stays open, while the relay turns away the receipt for the next tap.
+      phone.front.mode = 'limited'
+      await phone.tap(late.buttons.Approve)
+      await eventually(() => phone.front.turnedAway >= 3)
+      phone.front.set('up')
+      const [, key] = late.buttons.Approve.data.split('.')
+      await eventually(async () => (await phone.answers()).includes(`${RECEIPT}.${key}`))
       await putBack()
       await wallet.unlock()
       for (const [each, nth] of [

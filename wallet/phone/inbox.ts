@@ -67,6 +67,19 @@ export async function openInbox(
     await transport.leave?.(buttons.receiptFor(card.key))
   }
 
+  /** For an approval that came too late. An older copy may still have its card open. */
+  async function insistOnReceipt(card: Card, verb: Verb): Promise<void> {
+    const retry = backoff()
+    while (desk.isOpen()) {
+      try {
+        return await leaveReceipt(card, verb)
+      } catch (error) {
+        log(error)
+        await retry.wait(error)
+      }
+    }
+  }
+
   function startDenial(card: Card): void {
     const denial = exchange
       .unlessLocking(() => denyOn(line, card).then(() => store.commit()))
@@ -88,7 +101,7 @@ export async function openInbox(
     } else if (!card || !take(line, button.verb, card, isBacklog)) {
       sayStale()
       if (card && isApproval(button.verb) && receipted.get(card) !== button.verb)
-        leaveReceipt(card, button.verb).catch(log)
+        insistOnReceipt(card, button.verb)
     } else if (button.verb === 'deny') startDenial(card)
   }
 
