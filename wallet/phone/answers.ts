@@ -9,7 +9,7 @@ import { approve, deny } from '../owner/approvals.ts'
 import { describePhone } from '../owner/phones.ts'
 import { isApproval, type Verb } from './buttons.ts'
 import { awaitsTap, type Card, GATE } from './cards.ts'
-import { CARDS_AT_ONCE } from './flood.ts'
+import { CARDS_AT_ONCE, endNotices } from './flood.ts'
 import { worthOverLimit } from './limit.ts'
 import { type Line, objectionTo } from './line.ts'
 import { failureOf } from './wording.ts'
@@ -65,10 +65,7 @@ function showNext(line: Line, notice: Card): void {
   const { cards, waiting } = line
   const held = cards.all().filter(({ source, state }) => source === notice.source && state === 'held')
   if (held.length === 0) cards.tell(notice, 'No more of those requests wait.')
-  // An earlier notice ends with it. The owner takes it as answered, so it must not stand in for the next flood's.
-  for (const card of cards.all())
-    if (card.source === notice.source && !card.id)
-      cards.update(card, { state: 'closed', tapped: true, unsent: undefined })
+  endNotices(cards, notice.source)
   for (const card of held.slice(0, CARDS_AT_ONCE)) {
     const approval = card.id ? waiting.get(card.id) : undefined
     cards.remove(card)

@@ -1,6 +1,6 @@
 // When an agent's requests stop becoming cards. Each agent is counted by itself, so none can drown out another.
 import { DAY, HOUR, MINUTE } from '../../shared/time.ts'
-import { awaitsTap, type Card } from './cards.ts'
+import { awaitsTap, type Card, type Cards } from './cards.ts'
 
 /** How many cards "Show next" brings. */
 export const CARDS_AT_ONCE = 3
@@ -37,3 +37,13 @@ export const hasNotice = (cards: Card[], source: string, now: number, withinMs: 
       card.expiresAt > now &&
       ageOf(card, now) < withinMs,
   )
+
+/**
+ * A source's notices end together, when one is tapped or expires. The owner goes by the one that came last,
+ * so none that is further up the screen may stand in for a new one.
+ */
+export function endNotices(cards: Cards, source: string): void {
+  for (const card of cards.all())
+    if (card.source === source && card.id === undefined && !card.tapped)
+      cards.update(card, { state: 'closed', tapped: true, unsent: undefined })
+}

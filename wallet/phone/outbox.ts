@@ -54,15 +54,17 @@ function messagesOf(line: Line, card: Card): Message[] | undefined {
   })
 }
 
+/** News goes first, so that what is said of an old card never comes after the card that replaces it. */
 export function nextDelivery(line: Line): Delivery | undefined {
   const { cards } = line
   for (const card of cards.all()) {
-    const { state } = card
     const [news] = card.news
-    if (news) {
-      const messages = [{ title: titled(line), text: news, quiet: !card.tapped && !card.froze }]
-      return { messages, sent: () => cards.update(card, { news: card.news.slice(1) }) }
-    }
+    if (!news) continue
+    const messages = [{ title: titled(line), text: news, quiet: !card.tapped && !card.froze }]
+    return { messages, sent: () => cards.update(card, { news: card.news.slice(1) }) }
+  }
+  for (const card of cards.all()) {
+    const { state } = card
     const messages = card.unsent && messagesOf(line, card)
     if (messages)
       return { messages, sent: () => card.state === state && cards.update(card, { unsent: undefined }) }

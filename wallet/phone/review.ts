@@ -7,7 +7,7 @@ import { stateOf } from '../../shared/wording/proposal.ts'
 import { readProposal } from '../core/batches.ts'
 import { listApprovals } from '../owner/approvals.ts'
 import { type Card, GATE, sourceOf } from './cards.ts'
-import { hasNotice, isFlooding, NOTICE_EVERY_MS } from './flood.ts'
+import { endNotices, hasNotice, isFlooding, NOTICE_EVERY_MS } from './flood.ts'
 import type { Line } from './line.ts'
 import { gateOutcomeOf, outcomeOf } from './wording.ts'
 
@@ -52,8 +52,7 @@ export async function review(line: Line, questions: Approval[] | undefined): Pro
     // A denial that is under way closes its own card.
     if (card.id && card.state !== 'closed' && isKnown && card.kept !== 'deny') retire(line, card, card.id)
     // A notice that has expired stays so, also if the clock is set back.
-    if (!card.id && !card.tapped && card.expiresAt <= now)
-      cards.update(card, { state: 'closed', tapped: true, unsent: undefined })
+    if (!card.id && !card.tapped && card.expiresAt <= now) endNotices(cards, card.source)
     if (card.id && card.following !== undefined) await follow(line, card, card.id)
     const isDone =
       (card.state === 'closed' || !card.id) && card.following === undefined && card.news.length === 0
