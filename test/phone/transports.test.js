@@ -43,6 +43,22 @@ async function suite(t, start) {
     await phone.tap(marker.buttons.Deny)
     await told('Refused', marker)
   }
+  /** Taps Approve, and holds the node's answers until the function that it returns is called. */
+  async function approveOnSlowNode({ to, buttons }) {
+    let release
+    const held = new Promise((resolve) => (release = resolve))
+    let isPlanning = false
+    node.intercept = (calls, forward) => {
+      isPlanning ||= JSON.stringify(calls).includes(to.slice(2).toLowerCase())
+      return held.then(() => forward(calls))
+    }
+    await phone.tap(buttons.Approve)
+    await eventually(() => isPlanning)
+    return () => {
+      node.intercept = undefined
+      release()
+    }
+  }
 
   await t.test("a card's button pays once, and the ledger names the phone", async (t) => {
     const rent = await askWithCard('12.5', { reason: HOSTILE })
@@ -185,24 +201,30 @@ async function suite(t, start) {
 
   await t.test('a Deny and a Freeze act while an approval waits for the node', async (t) => {
     const [slow, queued] = [await askWithCard('7'), await askWithCard('8')]
-    let release
-    const held = new Promise((resolve) => (release = resolve))
-    let isPlanning = false
-    node.intercept = (calls, forward) => {
-      isPlanning ||= JSON.stringify(calls).includes(slow.to.slice(2).toLowerCase())
-      return held.then(() => forward(calls))
-    }
-    await phone.tap(slow.buttons.Approve)
-    await eventually(() => isPlanning)
+    const release = await approveOnSlowNode(slow)
     for (const button of [queued.buttons.Approve, slow.buttons.Deny, slow.buttons.Freeze])
       await phone.tap(button)
     await eventually(async () => (await wallet.status()).frozen && (await statusOf(slow)) === 'rejected')
     await lift()
-    node.intercept = undefined
     release()
     await phone.tap((await cardFor(phone, queued, 1)).buttons.Deny)
     await Promise.all([told('Refused', slow), told('Refused', queued)])
     t.alike([await slow.paid(), await queued.paid()], ['0', '0'])
+  })
+
+  await t.test('a lock stops an approval that waits for the node', async (t) => {
+    const slow = await askWithCard('9')
+    const release = await approveOnSlowNode(slow)
+    const { link } = await wallet.daemon()
+    const locking = link.request('wallet/lock', {})
+    // Requests are served in order, so the lock has begun once this one is answered or refused.
+    await link.request('wallet/state', {}).catch(() => {})
+    release()
+    await locking
+    await wallet.unlock()
+    await phone.tap((await cardFor(phone, slow, 1)).buttons.Deny)
+    await told('Refused', slow)
+    t.is(await slow.paid(), '0')
   })
 
   if (!phone.api) {
@@ -221,7 +243,9 @@ async function suite(t, start) {
       phone.front.mode = 'limited'
       await phone.tap(late.buttons.Approve)
       await eventually(() => phone.front.turnedAway >= 3)
+      await wallet.stop()
       phone.front.set('up')
+      await wallet.unlock()
       const [, key] = late.buttons.Approve.data.split('.')
       await eventually(async () => (await phone.answers()).includes(`${RECEIPT}.${key}`))
       await putBack()

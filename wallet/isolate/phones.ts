@@ -12,7 +12,7 @@ const FAREWELL = 'This phone was removed or suspended. It gets no more cards, an
 export function servePhones(
   wallet: OwnedWallet,
   watching: boolean,
-  unlessLocking: Exchange['unlessLocking'],
+  lock: Pick<Exchange, 'unlessLocking' | 'isLocking'>,
 ): Handlers<typeof phoneIsolateApi> {
   /** By the phone's epoch. */
   const channels = new Map<string, Channel>()
@@ -23,7 +23,7 @@ export function servePhones(
   })
   let opening = Promise.resolve()
   const catchUp = () => opening.then(() => Promise.all([...channels.values()].map((each) => each.catchUp())))
-  const exchange = { wallet, unlessLocking, listed, catchUp, questions: () => questions }
+  const exchange = { wallet, ...lock, listed, catchUp, questions: () => questions }
 
   async function openNew(): Promise<void> {
     for (const phone of watching ? wallet.phones.trusted() : []) {

@@ -200,7 +200,7 @@ export async function serveUnlocked(
     stateOf(wallet, !watching, Number.isFinite(locksAt) ? locksAt : undefined)
   const dispatch = dispatcher(walletApi, {
     ...handlersOf(wallet, watching, prolongOwnerOnly),
-    ...servePhones(wallet, watching, unlessLocking),
+    ...servePhones(wallet, watching, { unlessLocking, isLocking: () => locking !== undefined }),
     state,
     lock: () => lock().then(() => ({ ending: true })),
   })

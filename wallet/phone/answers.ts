@@ -38,6 +38,8 @@ function signatoryOf(line: Line, card: Card, approval: Approval): Signatory {
     check() {
       if (card.kept === 'deny') throw new Error('You tapped Deny after it.')
       if (card.metFreeze) throw new Error('The wallet was frozen before it could be paid.')
+      // From then on no tap is read, so a Deny or a Freeze could not stop it.
+      if (line.isLocking()) throw new Error('The wallet was locked before it could be paid.')
       refuseUntilCompared(line.wallet)
       const objection = objectionTo({ ...line, phone: phoneNow() }, approval)
       if (objection) throw new Error(objection)
@@ -94,11 +96,11 @@ async function decide(line: Line, card: Card, id: string, approval?: Approval): 
           signatoryOf(line, card, approval),
         )
       else await deny(wallet, id)
-      cards.update(card, { state: 'closed', tapped: true, following: '' })
+      cards.update(card, { state: 'closed', tapped: true, unsent: undefined, following: '' })
     }
     record(line, id, answer)
   } catch (error) {
-    cards.update(card, { state: 'closed', tapped: true })
+    cards.update(card, { state: 'closed', tapped: true, unsent: undefined })
     // A denial fails only for a request that has ended.
     if (!approval) cards.update(card, { following: followingOn(card) })
     cards.tell(card, failureOf(messageOf(error)))

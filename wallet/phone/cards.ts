@@ -34,6 +34,8 @@ const Card = v.object({
   kept: v.optional(v.picklist(['approve', 'confirm', 'deny', 'next'])),
   /** The wallet was frozen when that tap was read, or has been since. */
   metFreeze: v.optional(v.boolean()),
+  /** An approval came too late, and the relay has yet to take its receipt. */
+  owesReceipt: v.optional(v.boolean()),
   tapped: v.optional(v.boolean()),
   froze: v.optional(v.boolean()),
 })

@@ -30,12 +30,13 @@ export interface Channel extends Pick<Inbox, 'catchUp'> {
 }
 
 export async function openChannel(exchange: Exchange, phone: StoredPhone): Promise<Channel> {
-  const { wallet } = exchange
+  const { wallet, isLocking } = exchange
   const { store, clock, phones } = wallet
   const prefix = `phone/${phone.id}/${phone.epoch}/`
   const cards = await openCards(store, `${prefix}card/`, clock.now)
   const line: Line = {
     wallet,
+    isLocking,
     phone,
     cards,
     buttons: buttonsUnder(wallet.keys.keyFor(prefix)),
@@ -86,8 +87,9 @@ export async function openChannel(exchange: Exchange, phone: StoredPhone): Promi
         // A button must not reach the phone before its card is on disk.
         await store.commit()
         for (const message of delivery.messages) {
-          if (!taken.has(message.text)) await transport.send(message)
-          taken.add(message.text)
+          const page = `${message.title}\n${message.text}`
+          if (!taken.has(page)) await transport.send(message)
+          taken.add(page)
         }
         report('sending')
         retry.reset()

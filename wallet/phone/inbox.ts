@@ -70,9 +70,11 @@ export async function openInbox(
   /** For an approval that came too late. An older copy may still have its card open. */
   async function insistOnReceipt(card: Card, verb: Verb): Promise<void> {
     const retry = backoff()
+    cards.update(card, { owesReceipt: true })
     while (desk.isOpen()) {
       try {
-        return await leaveReceipt(card, verb)
+        await leaveReceipt(card, verb)
+        return cards.update(card, { owesReceipt: undefined })
       } catch (error) {
         log(error)
         await retry.wait(error)
@@ -166,7 +168,10 @@ export async function openInbox(
 
   return {
     async listen() {
-      for (const card of cards.all()) if (card.kept === 'deny') startDenial(card)
+      for (const card of cards.all()) {
+        if (card.kept === 'deny') startDenial(card)
+        if (card.owesReceipt) insistOnReceipt(card, 'approve')
+      }
       const listener = { connected: () => desk.report('listening'), answer, caughtUp: () => setCurrent(true) }
       while (desk.isOpen()) {
         const began = clock.elapsed()

@@ -16,11 +16,11 @@ export interface Exchange {
   catchUp(): Promise<unknown>
   /** Runs work that a lock waits for. Once the wallet is locking, the work is left for the next unlock. */
   unlessLocking(work: () => Promise<void>): Promise<void>
+  isLocking(): boolean
 }
 
 /** What the parts of one phone's channel share. */
-export interface Line {
-  wallet: OwnedWallet
+export interface Line extends Pick<Exchange, 'wallet' | 'isLocking'> {
   /** As it is now, since the owner may change its limit. */
   phone: StoredPhone
   cards: Cards
