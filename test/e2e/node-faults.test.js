@@ -92,6 +92,20 @@ for (const [when, reaches] of [
   })
 }
 
+test('a batch that is paid as the wallet locks is not reported as refused', async (t) => {
+  const { node, wallet } = await behindProxy(t)
+  node.intercept = async (calls, forward) => {
+    const answers = await forward(calls)
+    return calls.some(isBroadcast) ? new Promise(() => {}) : answers
+  }
+  const payments = [{ to: recipient(0), amount: '5', symbol: 'USDT', chain: 'ethereum' }]
+  const answer = wallet.tool('propose_batch', { payments, reason: 'Payroll', confidence: 1 })
+  const ending = answer.catch(({ code }) => code)
+  await eventually(async () => (await paid(wallet)) === '5')
+  await (await wallet.daemon()).wallet('lock', {})
+  t.is(await ending, 'connection_lost')
+})
+
 test('a transaction that is mined and reverts is failed, and only its fee is counted', async (t) => {
   const { node, wallet } = await behindProxy(t)
   node.intercept = async (calls, forward) => {
