@@ -232,6 +232,8 @@ async function suite(t, start) {
       const [failed, late] = [await askWithCard('7'), await askWithCard('8')]
       // By its end, the wallet has noted both cards as sent, and neither copy sends one again.
       await earlierTapsAreRead()
+      const replays = async () => (await messagesWith(phone, ['does not count again'])).length
+      const before = await replays()
       const putBack = await copyHome(t, wallet)
       await wallet.unlock()
       await request('purser/deny', { id: late.id })
@@ -256,7 +258,7 @@ async function suite(t, start) {
       ])
         await phone.tap((await cardFor(phone, each, nth)).buttons.Deny)
       await eventually(async () => (await wallet.approvals()).length === 0)
-      t.is((await messagesWith(phone, ['does not count again'])).length, 2)
+      t.is(await replays(), before + 2)
       t.alike([await failed.paid(), await late.paid()], ['0', '0'])
     })
 
@@ -275,6 +277,17 @@ async function suite(t, start) {
       await wallet.cli(['phone', 'remove', id], { input: '' })
     })
   }
+
+  await t.test('an approval that a lock cut short is not paid at the next unlock', async (t) => {
+    const slow = await askWithCard('9')
+    const release = await approveOnSlowNode(slow)
+    await request('wallet/lock')
+    release()
+    await wallet.unlock()
+    await phone.tap((await cardFor(phone, slow, 1)).buttons.Deny)
+    await told('Refused', slow)
+    t.is(await slow.paid(), '0')
+  })
 
   if (phone.api) {
     await t.test('the paired chat can freeze with no card, and Telegram took every message', async (t) => {

@@ -158,7 +158,7 @@ export function noteFreeze({ cards }: Line): void {
   for (const card of cards.all()) if (isApproval(card.kept)) cards.update(card, { metFreeze: true })
 }
 
-/** For an approval that was read before, as its receipt shows, though the card has no outcome of it. */
+/** For an approval that an earlier process read, though the card has no outcome of it. */
 export function dropReplay({ cards }: Line, card: Card): void {
   if (!isApproval(card.kept)) return
   cards.update(card, { kept: undefined })

@@ -170,7 +170,9 @@ export async function openInbox(
     async listen() {
       for (const card of cards.all()) {
         if (card.kept === 'deny') startDenial(card)
-        if (card.owesReceipt) insistOnReceipt(card, 'approve')
+        // A lock stops an approval also if the process ended before the approval's turn came.
+        if (card.owesReceipt || isApproval(card.kept)) insistOnReceipt(card, 'approve')
+        dropReplay(line, card)
       }
       const listener = { connected: () => desk.report('listening'), answer, caughtUp: () => setCurrent(true) }
       while (desk.isOpen()) {
