@@ -64,7 +64,9 @@ export function servePhones(
       await opening
       await Promise.all([...channels.values()].map((channel) => channel.look()))
       await wallet.store.commit()
-      return { answers: [...channels.values()].flatMap((channel) => channel.gateAnswers()) }
+      const answers = [...channels.values()].flatMap((channel) => channel.gateAnswers())
+      // The gate takes the first answer to a question, and one phone's Deny outweighs another's Approve.
+      return { answers: answers.sort((a, b) => Number(a.approved) - Number(b.approved)) }
     },
   }
 }

@@ -24,6 +24,13 @@ const followingOn = ({ source }: Card): string | undefined => (source === GATE ?
 
 export const signatureOf = ({ phone }: Line): string => `${phone.name} (${phone.id})`
 
+function refuseIfTakenBack(line: Line, card: Card): void {
+  if (card.kept === 'deny') throw new Error('You tapped Deny after it.')
+  if (card.metFreeze) throw new Error('The wallet was frozen before it took effect.')
+  // From then on no tap is read, so a Deny or a Freeze could not stop it.
+  if (line.isLocking()) throw new Error('The wallet was locked before it took effect.')
+}
+
 /** The owner may deny, freeze, remove the phone or lower its limit while its approval is planned. */
 function signatoryOf(line: Line, card: Card, approval: Approval): Signatory {
   function phoneNow(): Line['phone'] {
@@ -36,10 +43,7 @@ function signatoryOf(line: Line, card: Card, approval: Approval): Signatory {
     id: line.phone.epoch,
     name: signatureOf(line),
     check() {
-      if (card.kept === 'deny') throw new Error('You tapped Deny after it.')
-      if (card.metFreeze) throw new Error('The wallet was frozen before it could be paid.')
-      // From then on no tap is read, so a Deny or a Freeze could not stop it.
-      if (line.isLocking()) throw new Error('The wallet was locked before it could be paid.')
+      refuseIfTakenBack(line, card)
       refuseUntilCompared(line.wallet)
       const objection = objectionTo({ ...line, phone: phoneNow() }, approval)
       if (objection) throw new Error(objection)
@@ -87,8 +91,10 @@ async function decide(line: Line, card: Card, id: string, approval?: Approval): 
     const objection = approval && objectionTo(line, approval)
     if (objection) throw new Error(objection)
     // The gate takes its answers from the cards, so none of its questions reaches the money path.
-    if (card.source === GATE) cards.update(card, { state: answer, tapped: true, unsent: undefined })
-    else {
+    if (card.source === GATE) {
+      if (approval) refuseIfTakenBack(line, card)
+      cards.update(card, { state: answer, tapped: true, unsent: undefined })
+    } else {
       if (approval)
         await approve(
           wallet,

@@ -27,7 +27,7 @@ function choicesOn(line: Line, card: Card, approval: Approval): { verbs: Verb[];
   const risk = riskOf(approval)
   if (card.state === 'confirming')
     return { verbs: ['deny', 'confirm', 'freeze'], advice: `By tapping Approve now, you say: ${risk}.` }
-  const isFrozen = approval.kind === 'proposal' && line.wallet.freeze.reason() !== undefined
+  const isFrozen = line.wallet.freeze.reason() !== undefined
   const advice = isFrozen
     ? 'The wallet is frozen, so Approve works only once you have lifted that in Purser.'
     : risk && 'This one is risky, so Approve will ask you once more.'
