@@ -67,6 +67,11 @@ function questionOn(shown: Approval, grant?: string, leaveOut: string[] = []): s
   return `${summaryOf(kept)}, and deny the other ${leaveOut.length}. Approve it?`
 }
 
+function statusAfter(error?: ErrorBody): string {
+  if (!error) return 'approved'
+  return error.code === 'connection_lost' ? 'unknown' : 'not_approved'
+}
+
 /** One that fails does not stop the rest. */
 async function approveEach(command: Command, ids: string[]): Promise<void> {
   const results = await withDaemon(homeOf(command), async (daemon) => {
@@ -84,13 +89,13 @@ async function approveEach(command: Command, ids: string[]): Promise<void> {
     return outcomes
   })
   const approved = results.map(
-    ({ id, proposal, error }) => proposal ?? { id, status: error ? 'not_approved' : 'approved', error },
+    ({ id, proposal, error }) => proposal ?? { id, status: statusAfter(error), error },
   )
   const lines = results.flatMap(({ id, proposal, error }) =>
     proposal ? proposalLines(proposal) : [error ? red(`${id}: ${error.message}`) : green(`Approved ${id}.`)],
   )
   report(command, { approved }, lines)
-  if (approved.some(({ status }) => ['not_approved', 'rejected', 'failed'].includes(status)))
+  if (approved.some(({ status }) => ['not_approved', 'unknown', 'rejected', 'failed'].includes(status)))
     process.exitCode = 1
 }
 

@@ -48,7 +48,8 @@ export type SweepPlan = v.InferOutput<typeof SweepPlan>
 
 export const SweepResult = v.object({
   summary: v.string(),
-  status: v.union([Status, v.literal('skipped')]),
+  /** `unknown`: the wallet's answer was lost, and the step may have been sent. */
+  status: v.union([Status, v.picklist(['skipped', 'unknown'])]),
   txHash: v.optional(v.string()),
   problem: v.optional(v.string()),
 })

@@ -92,18 +92,40 @@ for (const [when, reaches] of [
   })
 }
 
-test('a batch that is paid as the wallet locks is not reported as refused', async (t) => {
-  const { node, wallet } = await behindProxy(t)
+/** Runs `spending`, and locks the wallet once `to` is paid and before the node has said so. */
+async function lockedAsItPays({ node, wallet }, to, spending) {
   node.intercept = async (calls, forward) => {
     const answers = await forward(calls)
     return calls.some(isBroadcast) ? new Promise(() => {}) : answers
   }
-  const payments = [{ to: recipient(0), amount: '5', symbol: 'USDT', chain: 'ethereum' }]
-  const answer = wallet.tool('propose_batch', { payments, reason: 'Payroll', confidence: 1 })
-  const ending = answer.catch(({ code }) => code)
-  await eventually(async () => (await paid(wallet)) === '5')
+  const answer = spending()
+  await eventually(async () => (await wallet.chain.balanceOf(to, 'USDT')) !== '0')
   await (await wallet.daemon()).wallet('lock', {})
-  t.is(await ending, 'connection_lost')
+  return answer
+}
+
+test('a batch that is paid as the wallet locks is not reported as refused', async (t) => {
+  const proxied = await behindProxy(t)
+  const payments = [{ to: recipient(0), amount: '5', symbol: 'USDT', chain: 'ethereum' }]
+  const batch = { payments, reason: 'Payroll', confidence: 1 }
+  const propose = () => proxied.wallet.tool('propose_batch', batch).catch(({ code }) => code)
+  t.is(await lockedAsItPays(proxied, recipient(0), propose), 'connection_lost')
+})
+
+test("a sweep's step that is paid as the wallet locks is not reported as refused", async (t) => {
+  const proxied = await behindProxy(t)
+  const sweep = () => proxied.wallet.cli(['sweep', '--to', recipient(0), '--passphrase-stdin', '--json'])
+  const { code, json } = await lockedAsItPays(proxied, recipient(0), sweep)
+  t.alike([code, json.results[0].status], [1, 'unknown'])
+})
+
+test('one of several approvals that is paid as the wallet locks is not reported as refused', async (t) => {
+  const proxied = await behindProxy(t)
+  const { wallet } = proxied
+  const ids = [(await wallet.pay('5', recipient(8))).id, (await wallet.pay('6', recipient(9))).id]
+  const approve = () => wallet.cli(['approve', ...ids, '--passphrase-stdin', '--json'])
+  const { code, json } = await lockedAsItPays(proxied, recipient(8), approve)
+  t.alike([code, ...json.approved.map(({ status }) => status)], [1, 'unknown', 'not_approved'])
 })
 
 test('a transaction that is mined and reverts is failed, and only its fee is counted', async (t) => {

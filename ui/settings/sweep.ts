@@ -19,6 +19,12 @@ import { html } from '../html.ts'
 import { badge, button, notice } from '../parts.ts'
 import { view } from '../view.ts'
 
+const RESULTS = {
+  ...STATUSES,
+  skipped: { label: 'Skipped', tone: 'warn' },
+  unknown: { label: 'Unknown', tone: 'warn' },
+} as const
+
 const remarks = (plan: SweepPlan) => remarksOn(plan).map((text) => notice('warn', text))
 
 const stepRow = ({ summary, to, fee, problem }: SweepStep, at: number) => html`<li>
@@ -31,9 +37,8 @@ const stepRow = ({ summary, to, fee, problem }: SweepStep, at: number) => html`<
 </li>`
 
 function resultRow({ summary, status, problem, txHash }: SweepResult): unknown {
-  const state =
-    status === 'skipped' ? badge('Skipped', 'warn') : badge(STATUSES[status].label, STATUSES[status].tone)
-  return html`<li><div class="grow">${summary}<small>${problem ?? txHash}</small></div>${state}</li>`
+  const { label, tone } = RESULTS[status]
+  return html`<li><div class="grow">${summary}<small>${problem ?? txHash}</small></div>${badge(label, tone)}</li>`
 }
 
 const outcomeSheet = (outcome: SweepOutcome) => html`

@@ -1,5 +1,5 @@
 // Carries out a sweep. A chain's gas coin goes only once nothing else is on that chain or on its way there.
-import { errorBody } from '../../../shared/errors.ts'
+import { errorBody, hasCode } from '../../../shared/errors.ts'
 import { feeCeiling } from '../../../shared/messages/owner-action.ts'
 import type { Chain } from '../../../shared/money/assets.ts'
 import { type Money, Proposal } from '../../../shared/money/proposal.ts'
@@ -85,8 +85,8 @@ export async function sweep(
       report({ summary, status, txHash, problem: note ?? (txHash ? undefined : violations[0]?.message) })
     } catch (error) {
       // Once it is sent, losing sight of it does not make it refused.
-      const { status = 'rejected', txHash } = proposal ?? {}
-      report({ summary, status, txHash, problem: errorBody(error).message })
+      const status = proposal?.status ?? (hasCode(error, 'connection_lost') ? 'unknown' : 'rejected')
+      report({ summary, status, txHash: proposal?.txHash, problem: errorBody(error).message })
     }
     return proposal
   }
