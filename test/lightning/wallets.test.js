@@ -4,7 +4,7 @@ import test from 'brittle'
 import { act } from '../../app/owner/actions.ts'
 import { proveAddresses } from '../../app/owner/addresses.ts'
 import { requestInvoice } from '../../app/owner/lightning-invoice.ts'
-import { DAY, HOUR, MINUTE } from '../../shared/time.ts'
+import { DAY, HOUR, MINUTE, sleep } from '../../shared/time.ts'
 import { policyFor } from '../support/bitcoin.js'
 import { startChain } from '../support/chain.js'
 import { setClockOffset, startIsolate } from '../support/isolate.js'
@@ -89,6 +89,35 @@ test('a denied L402 purchase does not come back with a new invoice', async (t) =
   t.is((await buy('/other')).status, 'pending_approval')
   await wallet.seal(POLICY)
   t.alike([(await buy()).status, standIn.paid], ['rejected', []], 'nor once the policy would allow it')
+})
+
+test('an L402 purchase that settles as the wallet locks is shown with its payment', async (t) => {
+  const [standIn, node] = await Promise.all([startStandIn(t), startProxy(t, await startChain(t))])
+  const seller = await startSeller(standIn)
+  t.teardown(seller.close)
+  const config = { x402: { allowPrivateHosts: [seller.host] } }
+  const wallet = await startWallet(t, { chains: [node], config, policy: POLICY })
+  await connect(wallet, standIn)
+  const buy = (more) => wallet.tool('x402_fetch', { url: seller.url, ...more }).catch((error) => error)
+  standIn.withholds = true
+  t.ok((await buy({ waitSeconds: 0 })).pending)
+  const buying = buy()
+
+  // The lock waits for this proposal, and the invoice is paid meanwhile.
+  node.intercept = () => new Promise(() => {})
+  wallet.pay('1').catch(() => {})
+  await sleep(500)
+  const locking = (await wallet.daemon()).wallet('lock', {})
+  await sleep(200)
+  standIn.withholds = false
+  standIn.serve(standIn.withheld[0])
+  await locking
+  const { code, payment } = await buying
+  t.alike([code, payment?.status, standIn.paid.length], [undefined, 'confirmed', 1])
+
+  node.intercept = undefined
+  await wallet.unlock()
+  t.alike([(await buy()).body, standIn.paid.length], ['The paid answer', 1])
 })
 
 /** The isolate with its clock in the test's hands. By default the wallet also has a chain with blocks. */

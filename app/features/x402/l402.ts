@@ -1,5 +1,5 @@
 // Buying from an L402 seller: have the isolate pay the invoice, and send the request again with the proof.
-import { messageOf } from '../../../shared/errors.ts'
+import { hasCode, messageOf } from '../../../shared/errors.ts'
 import { LIGHTNING } from '../../../shared/families/lightning/chain.ts'
 import { type L402Request, readChallenge } from '../../../shared/families/lightning/l402.ts'
 import type { Evidence } from '../../../shared/messages/origin.ts'
@@ -15,6 +15,8 @@ import { follow } from './request.ts'
 
 const PAYING_MS = 30_000
 const REPEAT = 'Repeating this call shows the seller the same proof, and pays nothing more.'
+const LOCKED_SINCE =
+  'It is paid, and the wallet was locked before the answer was fetched. Once it is unlocked, repeat this call, which pays nothing more.'
 
 /** `sent` is the request that got the 402, and `request` is what the isolate is asked to pay. */
 export interface L402Terms {
@@ -63,7 +65,13 @@ export async function payL402(
     progress.show(() => underWay)
     const ended = await awaitOutcome(host, id, PAYING_MS, progress.signal)
     if (ended.status !== 'confirmed') return { outcome: unpaid(ended) }
-    bought = await buy()
+    try {
+      bought = await buy()
+    } catch (error) {
+      // That error would tell the agent that nothing was recorded.
+      if (!hasCode(error, 'locked')) throw error
+      return { outcome: unanswered(ended, LOCKED_SINCE) }
+    }
   }
   const { authorization, isUsed } = bought
   const proposal = { ...bought.proposal, duplicate }
