@@ -38,6 +38,8 @@ interface Outcome {
   approval: Approval
   /** Why it did not go through. */
   refusal?: string
+  /** The answer was lost, so it may have gone through after all. */
+  isUnknown?: boolean
 }
 
 /** One failure does not stop the rest. Only a passphrase that is not given does. */
@@ -47,20 +49,27 @@ async function approveOne(approval: Approval): Promise<Outcome> {
   } catch (error) {
     const { code, message } = errorBody(error)
     if (code === 'cancelled') throw error
-    return { approval, refusal: message }
+    return { approval, refusal: message, isUnknown: code === 'connection_lost' }
   }
 }
 
-const outcomeRow = ({ approval, refusal }: Outcome) => html`<li>
-  <div class="grow">${approval.summary}<small>${refusal}</small></div>
-  ${refusal === undefined ? badge('Approved', 'good') : badge('Not done', 'bad')}
+function badgeOf({ refusal, isUnknown }: Outcome): unknown {
+  if (isUnknown) return badge('Unknown', 'warn')
+  return refusal === undefined ? badge('Approved', 'good') : badge('Not done', 'bad')
+}
+
+const outcomeRow = (outcome: Outcome) => html`<li>
+  <div class="grow">${outcome.approval.summary}<small>${outcome.refusal}</small></div>
+  ${badgeOf(outcome)}
 </li>`
 
 function summary(outcomes: Outcome[], close: () => void): unknown {
   const failed = outcomes.filter(({ refusal }) => refusal !== undefined)
   const done = outcomes.filter(({ refusal }) => refusal === undefined)
+  const unknown = outcomes.filter(({ isUnknown }) => isUnknown).length
   return html`<div class="stack">
     ${notice(failed.length > 0 ? 'bad' : 'good', `${done.length} of ${count(outcomes.length, 'request')} went through.`)}
+    ${unknown > 0 && notice('warn', `The outcome of ${unknown} is unknown. Look at Activity before you pay again.`)}
     ${totals(done.map(({ approval }) => approval))}
     <ul class="rows">${[...failed, ...done].map(outcomeRow)}</ul>
     <div class="actions">${button({ label: 'Done', look: 'primary', run: close })}</div>
