@@ -9,7 +9,7 @@ import { spawnIsolate, TWO_WAY } from './isolate.ts'
 import { superviseWorker } from './worker-process.ts'
 
 /** These may have taken effect before a lost answer, and the next isolate's "locked" would say that they have not. */
-const NOT_REPEATED = ['propose', 'proposeBatch', 'x402/authorize', 'x402/l402', 'owner', 'deny']
+const NOT_REPEATED = ['propose', 'proposeBatch', 'x402/authorize', 'x402/l402', 'owner', 'deny', 'withdraw']
 /** Reads that agents poll. Equal ones share an answer, so that a flood of them does not hold up payments. */
 const SHARED = ['policyStatus', 'balances']
 

@@ -66,7 +66,8 @@ export async function asOwner<T>(
     clearInterval(timer)
     if (--shared.users === 0) {
       openings.delete(home.dir)
-      await opened?.close()
+      // An error here would hide what the work has paid, and an unlock for the owner alone ends by itself.
+      await opened?.close().catch(() => {})
     }
   }
 }

@@ -273,7 +273,7 @@ export const connectionLost = (): PurserError =>
   new PurserError(
     'connection_lost',
     'The connection closed before the answer came, so the outcome is unknown.',
-    'Check the outcome first, or repeat the call with the same idempotency key.',
+    'Check the outcome before you try again. A call that had an idempotency key can be repeated with that key.',
   )
 
 /** JSON-RPC 2.0 in both directions over a stream, one message a line. Every process speaks this. */
