@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import test from 'brittle'
 import { eventually } from '../support/purser.js'
-import { agree, refusal, sharedScope, startTrader, startWorld } from './support.js'
+import { agree, refusal, sharedScope, startStranger, startTrader, startWorld } from './support.js'
 
 const shared = sharedScope()
 const world = await startWorld(shared)
@@ -150,6 +150,27 @@ test('a deadline ends a deal in which one side vanishes, and says who owed what'
   await bob.submit(sale)
   await bob.deliver(wanted)
   for (const id of [sale, wanted]) await ann.reaches(id, 'settled')
+})
+
+test('a room that ends while the buyer is locked does not deny its payment', slow, async (t) => {
+  const eve = await startStranger(t, world)
+  const id = await eve.post({ prepaid: true })
+  await bob.bid(id, '2')
+  await eve.accept(id)
+  await bob.reaches(id, 'accepted')
+  await chain.rpc('evm_setAutomine', false)
+  const { txHash } = await bob.submit(id)
+  await bob.cli(['lock'])
+  await chain.rpc('evm_setAutomine', true)
+  await chain.rpc('evm_mine')
+  t.is(await balanceOf(eve), 2)
+
+  await eve.move(id, { type: 'cancel' })
+  const { note } = await bob.reaches(id, 'cancelled')
+  t.absent(/nothing owed|never paid/.test(note), note)
+  t.ok(note.includes('the wallet is unlocked'))
+  await bob.unlock()
+  t.is((await bob.reaches(id, 'paid')).txHash, txHash)
 })
 
 test('teardown', () => shared.end())

@@ -58,6 +58,9 @@ function debtOf({ owing, deal }: Standpoint): RoomView['owed'] {
   return { by: owing, what: owing === 'buyer' ? amount : `the delivery, or ${amount} back` }
 }
 
+/** A room can end while its payment is under way, or while a locked wallet follows no chain. */
+const SEEN_LATE = 'A payment that was sent shows here once it is confirmed and the wallet is unlocked.'
+
 function headlineOf(now: Standpoint): string {
   const { room, side, status, deal, counter, latest, met } = now
   const { symbol } = room.listing
@@ -84,9 +87,10 @@ function headlineOf(now: Standpoint): string {
     case 'cancelled':
     case 'expired': {
       const ending = status === 'expired' ? 'The deadline passed' : 'Cancelled'
-      if (debt) return `${ending}, and the ${debt.by} owes ${debt.what}.`
-      const missed = paidFirst ? 'The buyer never paid.' : 'The seller never delivered.'
-      return `${ending}, with nothing owed.${deal && status === 'expired' ? ` ${missed}` : ''}`
+      if (!deal) return `${ending}, with nothing owed.`
+      if (debt) return `${ending}, and the ${debt.by} owes ${debt.what}.${now.txHash ? '' : ` ${SEEN_LATE}`}`
+      const missed = status === 'expired' && !paidFirst ? ' The seller never delivered.' : ''
+      return `${ending}, and no payment was seen.${missed} ${SEEN_LATE}`
     }
   }
 }
