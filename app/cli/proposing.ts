@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { errorBody, PurserError } from '../../shared/errors.ts'
 import { Proposal } from '../../shared/money/proposal.ts'
 import { asAgent } from './as-agent.ts'
 import { reportProposal } from './proposal.ts'
@@ -18,7 +19,19 @@ function proposeBy(command: Command, name: string, args: Record<string, unknown>
     const proposed = await tool(name, args, Proposal)
     if (!command.opts().wait) return proposed
     const { id, duplicate } = proposed
-    return { ...(await tool('proposal_status', { id, waitSeconds: WAIT_SECONDS }, Proposal)), duplicate }
+    const latest = await tool('proposal_status', { id, waitSeconds: WAIT_SECONDS }, Proposal).catch(
+      (cause) => {
+        const { code, message } = errorBody(cause)
+        const hint = `Do not propose it again. Run \`purser proposals show ${id}\`.`
+        throw new PurserError(
+          code,
+          `It was proposed as ${id}, and then the wait failed. ${message}`,
+          hint,
+          cause,
+        )
+      },
+    )
+    return { ...latest, duplicate }
   })
 }
 

@@ -128,6 +128,27 @@ test('one of several approvals that is paid as the wallet locks is not reported 
   t.alike([code, ...json.approved.map(({ status }) => status)], [1, 'unknown', 'not_approved'])
 })
 
+test('`pay --wait` names its proposal when the daemon dies during the wait', async (t) => {
+  const wallet = await startWallet(t)
+  const paying = wallet.cli([
+    'pay',
+    '1',
+    'USDT',
+    '--to',
+    recipient(8),
+    '--chain',
+    'ethereum',
+    '--wait',
+    '--json',
+  ])
+  const { id } = await eventually(async () => (await wallet.approvals())[0])
+  // Answers leave in order, so the command has its own once a later payment has ended.
+  await wallet.outcome(await wallet.pay('2'))
+  await wallet.kill()
+  const { code, message } = (await paying).json.error
+  t.alike([code, message.includes(id)], ['connection_lost', true])
+})
+
 test('a transaction that is mined and reverts is failed, and only its fee is counted', async (t) => {
   const { node, wallet } = await behindProxy(t)
   node.intercept = async (calls, forward) => {

@@ -33,6 +33,8 @@ import type { Surroundings } from './surroundings.ts'
 const WHILE_LOCKING = ['lock', 'devices', 'proposal', ...Object.keys(recordsApi)]
 /** How long an unlock for the owner alone outlasts the owner's latest signature, if the client never locks it. */
 const OWNER_ONLY_MS = 10 * MINUTE
+/** A lock waits for these calls, which may sign, for up to `DRAIN_MS`. */
+const DRAINED = ['propose', 'proposeBatch', 'owner', 'x402/authorize', 'x402/l402', 'x402/collect']
 const DRAIN_MS = 2000
 
 /** The address of the EVM chains, or without one of those the first chain's. */
@@ -221,8 +223,7 @@ export async function serveUnlocked(
       if (!watching && (method.startsWith('x402/') || ['proposeBatch', 'invoices/create'].includes(method)))
         throw locked()
       const answer = dispatch(method, params)
-      if (!['propose', 'proposeBatch', 'owner', 'x402/authorize', 'x402/collect'].includes(method))
-        return answer
+      if (!DRAINED.includes(method)) return answer
       underWay.add(answer)
       return Promise.resolve(answer).finally(() => underWay.delete(answer))
     },
