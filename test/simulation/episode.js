@@ -5,24 +5,21 @@ import { formatAmount } from '../../shared/money/amount.ts'
 import { compilePolicy } from '../../shared/policy/compile.ts'
 import { digestOf } from '../../shared/store/digest.ts'
 import { DAY, HOUR, MINUTE } from '../../shared/time.ts'
-import { configureAccounts } from '../../wallet/core/accounts.ts'
 import { recordsOf, wholeOf } from '../../wallet/core/batches.ts'
 import { footingOf } from '../../wallet/core/cases.ts'
 import { createClock } from '../../wallet/core/clock.ts'
 import { propose, proposeBatch, spendAsOwner } from '../../wallet/core/money-path.ts'
-import { openCore } from '../../wallet/core/open.ts'
 import { approve, deny } from '../../wallet/owner/approvals.ts'
 import { replace } from '../../wallet/owner/replace.ts'
-import { openJournal } from '../../wallet/store/journal.ts'
 import { createDice } from '../faults/dice.js'
 import { createChain, ORDINARY_FEE } from './chain.js'
 import { findProblems, limitsWith, TASK_BUDGET } from './checks.js'
 import { CHAIN, memoryPlugins, unreachable } from './family.js'
 import { createTimeline, openStore } from './machine.js'
+import { openWallet, PASSPHRASE } from './wallet.js'
 
 const address = (n) => `0x${digestOf(n).slice(0, 40)}`
 const [CONTACT, STRANGER] = [address(1), address(2)]
-const PASSPHRASE = { id: 'owner', name: 'passphrase', check() {} }
 const policyWith = (monthly) => ({
   sealed: { version: 1, settings: { chains: [CHAIN] } },
   compiled: compilePolicy({
@@ -70,24 +67,13 @@ export async function runEpisode(seed, crashes, count) {
     const store = openStore(disk, timeline, dice)
     // One answer in twenty suggests a fee that is a thousand times too high.
     const suggestedFee = () => chain.marketFee * (isStormy && dice.chance(0.05) ? 1000n : 1n)
-    const wallet = await openCore({
+    const wallet = await openWallet({
       clock,
       store,
-      journal: await openJournal(store, clock.now, () => {}),
-      keys: { signer: {}, keyFor: () => Buffer.alloc(32) },
-      freeze: { reason() {} },
-      policies: { current: () => policy },
-      authority: {
-        objectionsTo: () => [],
-        budgetOf: (agent) => (agent === 'task' ? TASK_BUDGET : undefined),
-        standingOf: () => '',
-        trusts: () => true,
-        note() {},
-      },
+      policy,
+      budgetOf: (agent) => (agent === 'task' ? TASK_BUDGET : undefined),
       plugins: memoryPlugins({ chain, ask, suggestedFee, onSigned: (each) => signed.push(each) }),
-      log() {},
     })
-    await configureAccounts(wallet, [CHAIN])
     for (const { wake } of wallet.tracker.followersOn(CHAIN.chainId)) wake(0)
     return wallet
   }

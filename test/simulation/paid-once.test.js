@@ -1,19 +1,16 @@
 import test from 'brittle'
 import { compilePolicy } from '../../shared/policy/compile.ts'
-import { configureAccounts } from '../../wallet/core/accounts.ts'
 import { createClock } from '../../wallet/core/clock.ts'
 import { propose } from '../../wallet/core/money-path.ts'
-import { openCore } from '../../wallet/core/open.ts'
 import { proposalFor } from '../../wallet/core/repeats.ts'
 import { replace } from '../../wallet/owner/replace.ts'
-import { openJournal } from '../../wallet/store/journal.ts'
 import { createDice } from '../faults/dice.js'
 import { createChain } from './chain.js'
 import { CHAIN, memoryPlugins } from './family.js'
 import { createTimeline, openStore } from './machine.js'
+import { openWallet, PASSPHRASE } from './wallet.js'
 
 const SELLER = `0x${'12'.repeat(20)}`
-const PASSPHRASE = { id: 'owner', name: 'passphrase', check() {} }
 
 /** A wallet with a deal whose payment was cancelled. Like any trade, the deal has no duplicate check. */
 async function withCancelledDeal() {
@@ -40,18 +37,7 @@ async function withCancelledDeal() {
       return { ...plan, action: { ...plan.action, trade: true } }
     },
   })
-  const wallet = await openCore({
-    clock,
-    store,
-    journal: await openJournal(store, clock.now, () => {}),
-    keys: { signer: {}, keyFor: () => Buffer.alloc(32) },
-    freeze: { reason() {} },
-    policies: { current: () => policy },
-    authority: { objectionsTo: () => [], budgetOf() {}, standingOf: () => '', trusts: () => true, note() {} },
-    plugins: { ...plugins, parse },
-    log() {},
-  })
-  await configureAccounts(wallet, [CHAIN])
+  const wallet = await openWallet({ clock, store, policy, plugins: { ...plugins, parse } })
 
   const finish = async (job) => (await Promise.all([job, timeline.run(1000)]))[0]
   const request = { type: 'payment', chain: CHAIN.name, symbol: 'USDT', amount: '5', to: SELLER }

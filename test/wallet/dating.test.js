@@ -76,6 +76,14 @@ function countsFromToday(t, wallet) {
   t.alike(wallet.totals(), ['0', '1'])
 }
 
+/** The payment counts up to the last millisecond of a day from today, and no longer. */
+function countsUntilTomorrow(t, wallet) {
+  wallet.at(TODAY + DAY - 1)
+  t.alike(wallet.totals(), ['1', '1'])
+  wallet.at(TODAY + DAY)
+  t.alike(wallet.totals(), ['0', '1'])
+}
+
 test('a payment that settles hours after the last block is dated by the next one', async (t) => {
   const wallet = await open()
   wallet.clock.sawBlock(TODAY - 20 * HOUR)
@@ -84,10 +92,7 @@ test('a payment that settles hours after the last block is dated by the next one
   wallet.time.elapsed += HOUR
   wallet.at(TODAY + HOUR)
   wallet.settleIn()
-  wallet.at(TODAY + DAY - 1)
-  t.alike(wallet.totals(), ['1', '1'])
-  wallet.at(TODAY + DAY)
-  t.alike(wallet.totals(), ['0', '1'])
+  countsUntilTomorrow(t, wallet)
 })
 
 test('a payment just after a suspend is dated by the next block', async (t) => {
@@ -111,10 +116,7 @@ for (const fault of ['is stuck on', 'comes back with'])
     t.alike(wallet.totals(), ['1', '1'])
     wallet.time.elapsed += 3 * MINUTE
     wallet.clock.sawBlock(old)
-    wallet.at(TODAY + DAY - 1)
-    t.alike(wallet.totals(), ['1', '1'])
-    wallet.at(TODAY + DAY)
-    t.alike(wallet.totals(), ['0', '1'])
+    countsUntilTomorrow(t, wallet)
   })
 
 test('a node that is catching up makes no payment older', async (t) => {
@@ -127,10 +129,7 @@ test('a node that is catching up makes no payment older', async (t) => {
   wallet.clock.sawBlock(old + 24_000)
   wallet.time.elapsed += 3 * MINUTE
   wallet.clock.sawBlock(old + 36_000)
-  wallet.at(TODAY + DAY - 1)
-  t.alike(wallet.totals(), ['1', '1'])
-  wallet.at(TODAY + DAY)
-  t.alike(wallet.totals(), ['0', '1'])
+  countsUntilTomorrow(t, wallet)
 })
 
 test('a chain that is behind the others dates no payment after a suspend', async (t) => {
@@ -163,10 +162,7 @@ test('a payment whose own node gives an old time is dated by the other chains', 
   wallet.clock.sawBlock(TODAY)
   wallet.clock.sawBlock(LONG_AGO)
   wallet.pay(LONG_AGO)
-  wallet.at(TODAY + DAY - 1)
-  t.alike(wallet.totals(), ['1', '1'])
-  wallet.at(TODAY + DAY)
-  t.alike(wallet.totals(), ['0', '1'])
+  countsUntilTomorrow(t, wallet)
 })
 
 test('a payment that no block has dated outlasts a restart', async (t) => {
